@@ -1,0 +1,1 @@
+"""Bayesian registration with a conditional autoregressive prior on the warps."""

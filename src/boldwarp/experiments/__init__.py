@@ -1,0 +1,1 @@
+"""The papers' simulation studies: simulate, fit, and score against the truth."""

@@ -1,0 +1,1 @@
+"""Functional principal components: ordinary, separable, on surfaces and elastic."""

@@ -1,0 +1,1 @@
+"""Files in and out: the data that users bring, and the results that they get."""

@@ -1,0 +1,1 @@
+"""Figures, one module per study method. Only this package imports matplotlib."""

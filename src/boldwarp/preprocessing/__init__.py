@@ -1,0 +1,1 @@
+"""From a dataset as read to a dataset ready for analysis."""

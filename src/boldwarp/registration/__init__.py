@@ -1,0 +1,1 @@
+"""Elastic registration of curves in the square-root velocity framework."""

@@ -1,0 +1,1 @@
+"""Data with known truth, one module per `simulate: {model: ...}`."""

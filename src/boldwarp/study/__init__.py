@@ -1,0 +1,1 @@
+"""The study file, and what the workflow and the command line do with it."""
