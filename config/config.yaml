@@ -1,0 +1,4 @@
+datasets:
+  peaks: {simulate: {model: curves}}
+analyses:
+  alignment: {method: register, dataset: peaks}

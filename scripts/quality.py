@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from boldwarp.io import store
+from boldwarp.io.tables import write_table
+from boldwarp.study.job import job
+
+with job(snakemake):
+    for name, path in snakemake.output.items():
+        write_table(store.load_tables(snakemake.input, name), Path(path))

@@ -1,0 +1,79 @@
+"""A result as the files that users open: tables, maps in the input's space, and summary.json."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from boldwarp.dataset import Layout, Surface, Table
+from boldwarp.files import file_name, write_text
+from boldwarp.io.store import FORMAT_VERSION, to_json
+from boldwarp.io.tables import write_curves, write_table
+from boldwarp.results import Result
+from boldwarp.validation import Floats
+
+
+def write_outputs(result: Result, folder: Path) -> list[Path]:
+    """Write every table, map and set of curves of `result` into `folder`, and list the files."""
+    files = []
+    for name, table in result.tables.items():
+        files += write_table(table, folder / f"{file_name(name)}.csv")
+    if (layout := result.layout) is None:
+        return files
+    if isinstance(layout.geometry, Table):
+        for name, values in result.curves.items():
+            files += write_curves(values, layout, folder / name)
+        if result.maps:
+            files += write_table(layout.sites.assign(**_columns(result.maps)), folder / "maps.csv")
+        return files
+    for name, values in result.maps.items():
+        files += _write_image(values, layout, folder / file_name(name))
+    step = float(np.median(np.diff(layout.time))) if result.curves else None
+    for name, values in result.curves.items():
+        for sample, series in zip(layout.samples["sample"], values, strict=True):
+            stem = folder / name if len(values) == 1 else folder / name / file_name(str(sample))
+            files += _write_image(series.T, layout, stem, step)
+    return files
+
+
+def write_summary(
+    result: Result, settings: dict[str, Any], seed: int, files: list[Path], path: Path
+) -> None:
+    """Write the headline numbers, the text for the report and how the result was made."""
+    about = {
+        "format_version": FORMAT_VERSION,
+        "method": settings["method"],
+        "findings": result.findings,
+        "warnings": result.warnings,
+    }
+    provenance = {
+        "methods": result.methods,
+        "references": result.references,
+        "settings": settings,
+        "seed": seed,
+        "files": [file.relative_to(path.parent).as_posix() for file in files],
+    }
+    if clashes := result.summary.keys() & (about | provenance).keys():
+        raise ValueError(f"summary.json keeps {sorted(clashes)} for itself.")
+    write_text(path, to_json(about | result.summary | provenance, indent=2) + "\n")
+
+
+def _columns(maps: dict[str, Floats]) -> dict[str, Floats]:
+    columns = {}
+    for name, values in maps.items():
+        stacked = {f"{name}_{k}": row for k, row in enumerate(values, 1)} if values.ndim > 1 else {}
+        columns |= stacked or {name: values}
+    return columns
+
+
+def _write_image(
+    values: Floats, layout: Layout, stem: Path, time_step: float | None = None
+) -> list[Path]:
+    # Imported here, so that a study of tables never waits for nibabel.
+    if isinstance(layout.geometry, Surface):
+        from boldwarp.io.surfaces import write_surface
+
+        return write_surface(values, layout, stem)
+    from boldwarp.io.volumes import write_volume
+
+    return write_volume(values, layout, stem, time_step)

@@ -1,0 +1,134 @@
+"""Datasets and results as NetCDF-4 files, which `xarray.open_datatree` opens too.
+
+A dataclass is a group. Its arrays are variables, its tables and nested dataclasses are subgroups,
+and everything else is JSON in the group's `fields` attribute.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from boldwarp.dataset import Dataset, Layout, Surface, Table, Volume, concatenate
+from boldwarp.errors import InputError
+from boldwarp.files import atomic
+from boldwarp.results import Result
+
+FORMAT_VERSION = 1
+
+_CLASSES = {cls.__name__: cls for cls in (Dataset, Layout, Result, Surface, Table, Volume)}
+_DATASET_AXES = {"curves": ("sample", "site", "time"), "time": ("time",)}
+
+
+def save(value: Dataset | Result | xr.Dataset, path: str | Path) -> None:
+    """Write a dataset, a result or plain labelled arrays to `path`."""
+    if isinstance(value, Result) and isinstance(value.layout, Dataset):
+        layout = Layout(**{f.name: getattr(value.layout, f.name) for f in fields(Layout)})
+        value = replace(value, layout=layout)
+    tree = xr.DataTree.from_dict(dict(_groups(value, "")))
+    tree.attrs["format_version"] = FORMAT_VERSION
+    with atomic(path) as scratch:
+        tree.to_netcdf(scratch, engine="h5netcdf")
+
+
+def load(path: str | Path) -> Any:
+    """Return what `save` wrote to `path`: for an analysis's `result.nc`, a `Result`."""
+    options: dict[str, Any] = {"decode_times": False, "decode_timedelta": False}
+    with xr.open_datatree(path, engine="h5netcdf", **options) as tree:
+        if tree.attrs.pop("format_version", 0) > FORMAT_VERSION:
+            raise InputError(f"{path} was written by a newer boldwarp; upgrade to open it.")
+        return _value(tree.load())
+
+
+def load_dataset(paths: Iterable[str | Path]) -> Dataset:
+    """Return the parts in `paths` as one dataset."""
+    return concatenate([load(path) for path in paths])
+
+
+def load_tables(paths: Iterable[str | Path], name: str) -> pd.DataFrame:
+    """Return the table `name` of each part in `paths`, stacked, without reading any curves."""
+    tables = []
+    for path in paths:
+        with xr.open_datatree(path, engine="h5netcdf", decode_times=False) as tree:
+            tables += [_value(node) for key, node in tree.children.items() if key == name]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+
+def to_json(value: Any, indent: int | None = None) -> str:
+    """Return strict JSON, with numpy values as plain ones and null for NaN and infinity."""
+    loose = json.dumps(value, default=lambda item: item.tolist())
+    return json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=indent)
+
+
+def _groups(value: Any, path: str) -> Iterator[tuple[str, xr.Dataset]]:
+    if isinstance(value, xr.Dataset):
+        yield path or "/", value
+        return
+    if isinstance(value, pd.DataFrame):
+        yield path, _table_group(value)
+        return
+    members = vars(value) if is_dataclass(value) else value
+    names, arrays, plain = {}, {}, {}
+    for position, (name, member) in enumerate(members.items()):
+        key = names[name] = _key(name, position)
+        if isinstance(member, np.ndarray):
+            axes = _DATASET_AXES.get(name) if isinstance(value, Dataset) else None
+            arrays[key] = (axes or [f"{key}_{axis}" for axis in range(member.ndim)], member)
+        elif _is_group(member):
+            yield from _groups(member, f"{path}/{key}")
+        else:
+            plain[key] = member
+    described = {"class": type(value).__name__, "names": names, "values": plain}
+    text = json.dumps(described, default=lambda item: item.tolist())
+    yield path or "/", xr.Dataset(arrays, attrs={"fields": text})
+
+
+def _is_group(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(isinstance(item, np.ndarray | pd.DataFrame) for item in value.values())
+    return is_dataclass(value) or isinstance(value, pd.DataFrame | xr.Dataset)
+
+
+def _key(name: object, position: int) -> str:
+    """A name that NetCDF accepts; users' column names can be anything."""
+    return name if isinstance(name, str) and name.isidentifier() else f"item {position}"
+
+
+def _table_group(frame: pd.DataFrame) -> xr.Dataset:
+    variables, columns = {}, []
+    for position, (name, column) in enumerate(frame.items()):
+        key, column = _key(name, position), column.infer_objects()
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+            variables[key], levels = (("table row",), column.to_numpy()), None
+        else:  # codes and levels keep missing values and mixed types, which NetCDF text does not
+            codes, uniques = pd.factorize(column)
+            variables[key], levels = (("table row",), codes.astype(np.int32)), uniques.tolist()
+        columns.append({"name": name, "key": key, "levels": levels})
+    return xr.Dataset(variables, attrs={"columns": json.dumps(columns, default=str)})
+
+
+def _value(node: xr.DataTree) -> Any:
+    group = node.to_dataset(inherit=False)
+    if "columns" in group.attrs:
+        columns = json.loads(group.attrs["columns"])
+        return pd.DataFrame(
+            {c["name"]: _column(group[c["key"]].values, c["levels"]) for c in columns}
+        )
+    if "fields" not in group.attrs:
+        return group
+    described = json.loads(group.attrs["fields"])
+    stored = described["values"] | {key: array.values for key, array in group.variables.items()}
+    stored |= {key: _value(child) for key, child in node.children.items()}
+    members = {name: stored[key] for name, key in described["names"].items()}
+    return _CLASSES.get(described["class"], dict)(**members)
+
+
+def _column(values: np.ndarray, levels: list[Any] | None) -> Any:
+    if levels is None:
+        return values
+    return pd.Series(np.array([*levels, None], dtype=object)[values]).infer_objects()

@@ -1,0 +1,84 @@
+"""The one look that all figures share, and how they are saved."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from cycler import cycler
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter, LogFormatterMathtext, StrMethodFormatter
+
+from boldwarp.files import atomic, file_name
+from boldwarp.results import Result
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#999999"
+PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK, GREY)
+SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
+
+STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "figure.titlesize": 11,
+    "font.size": 9,
+    "image.cmap": SEQUENTIAL,
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 150,
+    "text.parse_math": False,  # users' names stay text; write Greek letters as themselves
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure, the name of its files, and a caption that lets it stand alone."""
+
+    name: str
+    figure: Figure
+    caption: str
+
+
+def panels(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] = (3.6, 2.8), **options: Any
+) -> tuple[Figure, np.ndarray]:
+    """Return a figure and its axes as a flat array; `size` is one panel's, in inches."""
+    figure = Figure((size[0] * columns, size[1] * rows), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
+
+
+def save_plots(
+    plots: Callable[[Result], Iterable[Plot]], result: Result, folder: Path, note: str = ""
+) -> Iterator[tuple[Plot, list[Path]]]:
+    """Draw a result's plots in the shared style, and write each as PNG and PDF, marked `note`."""
+    with matplotlib.rc_context(STYLE):
+        for plot in plots(result):
+            _finish(plot.figure, note)
+            paths = [folder / f"{file_name(plot.name)}.{suffix}" for suffix in ("png", "pdf")]
+            for path in paths:
+                with atomic(path) as scratch:
+                    # No date, so the same numbers give the same bytes.
+                    dateless = {"CreationDate": None} if path.suffix == ".pdf" else None
+                    plot.figure.savefig(scratch, metadata=dateless)
+                plot.figure.set_layout_engine(None)  # laying out is half of the cost; once will do
+            yield plot, paths
+
+
+def _finish(figure: Figure, note: str) -> None:
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+            axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
+            axis.set_minor_formatter(LogFormatter())
+    if note:
+        figure.text(0.995, 0.005, note, ha="right", va="bottom", size=7.5, color="0.35")
+        if (engine := figure.get_layout_engine()) is not None:
+            strip = 0.17 / figure.get_figheight()
+            engine.set(rect=(0, strip, 1, 1 - strip))  # type: ignore[call-arg]

@@ -1,0 +1,1 @@
+"""The HTML report, and the exhibits that go into a paper."""

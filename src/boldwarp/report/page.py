@@ -1,0 +1,105 @@
+"""One self-contained HTML page, made from the files that each analysis wrote."""
+
+import base64
+import csv
+import json
+import platform
+import re
+from dataclasses import dataclass
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+
+from boldwarp.files import file_name
+
+_MOST_ROWS, _MOST_COLUMNS = 30, 12
+
+
+@dataclass(frozen=True)
+class _Table:
+    name: str
+    header: list[str]
+    rows: list[list[str]]
+    cut: bool
+
+
+def render_report(study: dict[str, Any], versions: dict[str, str], folder: Path) -> str:
+    """Return the report of `study`, whose outputs are in `folder`."""
+    analyses = [_analysis(name, study, folder / file_name(name)) for name in study["analyses"]]
+    datasets = [
+        {
+            "name": name,
+            "note": (settings.get("simulate") or {}).get("note"),
+            "quality": _table(folder / "datasets" / file_name(name) / "quality.csv"),
+            "exclusions": _table(folder / "datasets" / file_name(name) / "exclusions.csv", None),
+        }
+        for name, settings in study["datasets"].items()
+    ]
+    software = {"boldwarp": version("boldwarp"), "Python": platform.python_version(), **versions}
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.filters["cell"] = _cell
+    return environment.get_template("page.html.jinja").render(
+        study=study,
+        resolved=yaml.safe_dump(
+            study, sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
+        analyses=analyses,
+        datasets=datasets,
+        references=sorted({work for analysis in analyses for work in analysis["references"]}),
+        software=software,
+    )
+
+
+def _analysis(name: str, study: dict[str, Any], folder: Path) -> dict[str, Any]:
+    summary = json.loads((folder / "summary.json").read_bytes())
+    captions = json.loads((folder / "figures" / "captions.json").read_bytes())
+    figures = [
+        {
+            "caption": caption,
+            "png": base64.b64encode((folder / "figures" / f"{stem}.png").read_bytes()).decode(),
+        }
+        for stem, caption in captions.items()
+    ]
+    tables = [_table(folder / file) for file in summary["files"] if file.endswith(".csv")]
+    dataset = study["datasets"].get(summary["settings"].get("dataset"), {})
+    shown_elsewhere = {"format_version", "method", "methods", "seed"}
+    return summary | {
+        "name": name,
+        "folder": folder.name,
+        "note": (dataset.get("simulate") or {}).get("note"),
+        "figures": figures,
+        "tables": [table for table in tables if table and len(table.header) <= _MOST_COLUMNS],
+        "numbers": {
+            key.replace("_", " "): value
+            for key, value in summary.items()
+            if not isinstance(value, list | dict) and key not in shown_elsewhere
+        },
+    }
+
+
+def _table(path: Path, most_rows: int | None = _MOST_ROWS) -> _Table | None:
+    if not path.exists():
+        return None
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        lines = csv.reader(file)
+        header, rows = next(lines, []), list(islice(lines, most_rows))
+        return _Table(path.name, header, rows, next(lines, None) is not None) if rows else None
+
+
+def _cell(value: Any) -> str:
+    """Show a long fraction to four figures, and everything else as it is."""
+    if isinstance(value, bool) or value is None:
+        return {True: "yes", False: "no", None: "not available"}[value]
+    text = str(value)
+    if not re.fullmatch(r"-?\d+\.\d{4,}(e[-+]\d+)?", text):
+        return text
+    return f"{float(text):.4g}" if abs(float(text)) < 1000 else f"{float(text):.0f}"

@@ -1,0 +1,78 @@
+"""Hand a checked study to Snakemake."""
+
+import hashlib
+import json
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable
+from itertools import takewhile
+from pathlib import Path
+
+import yaml
+
+from boldwarp.files import write_text
+from boldwarp.study.job import MISTAKE
+from boldwarp.study.load import Settings, Study
+from boldwarp.study.location import PIPELINE
+
+_CORES = re.compile(r"--cores|--jobs|-[npk]*[cj]")
+_FAILURE = re.compile(r"RuleException|Error in (rule|group)")
+_PROGRESS = re.compile(r"\d+ of \d+ steps|Trying to restart")
+
+
+def overrides_in(options: list[str]) -> Settings:
+    """Return the settings given as `--config key=value ...`, so that they are checked too."""
+    pairs = (options[i].partition("=") for i in _config_positions(options)[1:])
+    return {key: yaml.load(value, yaml.BaseLoader) for key, _, value in pairs}
+
+
+def launch(study: Study, options: list[str]) -> int:
+    """Run the workflow on `study` with Snakemake's `options`, and return its exit status."""
+    # Cluster jobs read the study again when they start, so they get a copy that no edit reaches.
+    text = json.dumps(study.as_dict(), ensure_ascii=False)
+    frozen = study.output / ".snakemake" / f"study-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+    write_text(frozen, text)
+    applied = _config_positions(options)
+    options = _with_shipped_profiles([o for i, o in enumerate(options) if i not in applied])
+    if not any(map(_CORES.match, options)):
+        options = ["--cores=all", *options]
+    command = [sys.executable, "-m", "snakemake", "--configfile", str(frozen)]
+    command += ["--snakefile", str(PIPELINE / "Snakefile"), "--directory", str(study.output)]
+    command += ["--workflow-profile", str(PIPELINE / "profiles" / "default"), *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
+        # Snakemake stops its jobs on either signal. A terminal sends it SIGINT already.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, lambda *_: process.terminate())
+        _relay(process.stderr or [])
+    return process.returncode
+
+
+def _config_positions(options: list[str]) -> list[int]:
+    start = next((i for i, option in enumerate(options) if option in ("--config", "-C")), None)
+    if start is None:
+        return []
+    rest = range(start + 1, len(options))
+    return [start, *takewhile(lambda i: "=" in options[i] and options[i][0] != "-", rest)]
+
+
+def _with_shipped_profiles(options: list[str]) -> list[str]:
+    """Let `--profile slurm` name the profile inside the package, unless the user has such a folder."""
+    options = [p for o in options for p in (o.split("=", 1) if o.startswith("--profile=") else [o])]
+    for i, name in enumerate(options[1:], 1):
+        shipped = PIPELINE / "profiles" / name
+        if options[i - 1] == "--profile" and shipped.is_dir() and not Path(name).exists():
+            options[i] = str(shipped)
+    return options
+
+
+def _relay(lines: Iterable[str]) -> None:
+    """Show Snakemake's messages, but not its account of a failure that a user's mistake explains."""
+    held: list[str] = []
+    for line in lines:
+        if (held or _FAILURE.match(line)) and not _PROGRESS.match(line):
+            held.append(line)
+        else:
+            print(line, end="", file=sys.stderr, flush=True)
+    sys.stderr.writelines([line for line in held if line.startswith(MISTAKE)] or held)

@@ -1,0 +1,162 @@
+"""Read a study file into resolved settings, or list everything that is wrong with it."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from boldwarp.errors import InputError, suggestion
+from boldwarp.files import file_name
+from boldwarp.study.schema import Resolver, Schema, read_schema, schema_names
+
+Settings = dict[str, Any]
+
+# The workflow's own files and folders, which sit beside the analyses.
+_RESERVED = {"datasets", "exhibits", "logs", "report.html", "reproduction.md", "study.json"}
+
+
+@dataclass(frozen=True)
+class Study:
+    """A valid study, with every default filled in and every path absolute."""
+
+    path: Path
+    title: str
+    seed: int
+    output: Path
+    datasets: dict[str, Settings]
+    analyses: dict[str, Settings]
+    exhibits: dict[str, Settings]
+
+    def as_dict(self) -> Settings:
+        """Return the content of a study file that gives this study from any folder."""
+        content = {key: value for key, value in vars(self).items() if key != "path"}
+        return content | {"output": str(self.output)}
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves scalars as text for the schema to type, and refuses a key that is given twice."""
+
+    yaml_implicit_resolvers = {"<": yaml.SafeLoader.yaml_implicit_resolvers["<"]}  # noqa: RUF012
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"{key.value!r} is given twice; rename or remove one"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def load_study(path: str | Path, *more: Path, overrides: Mapping[str, Any] | None = None) -> Study:
+    """Return the study in `path`, with any `more` files and then `overrides` laid over it."""
+    path = Path(path).absolute()
+    resolver = Resolver(path.parent)
+    typed = reduce(_merge, [*map(read_yaml, more), overrides or {}], read_yaml(path))
+    content = resolver.resolve(typed, read_schema("study"), "")
+    if all(isinstance(content.get(key), dict) for key in ("datasets", "analyses", "exhibits")):
+        _resolve_sections(content, resolver)
+    if resolver.problems:
+        raise InputError("\n".join(f"{path.name}: {problem}" for problem in resolver.problems))
+    output = Path(content.pop("output") or Path("results", path.stem)).expanduser().resolve()
+    return Study(path=path, output=output, **content | {"title": content["title"] or path.stem})
+
+
+def read_yaml(path: Path) -> Settings:
+    """Return the file's sections, with every scalar still as text."""
+    try:
+        content = yaml.load(path.read_bytes(), _TextLoader)
+    except OSError as error:
+        raise InputError(
+            f"{path}: {error.strerror}. `boldwarp init` writes a study file."
+        ) from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(
+            f"{path.name}, line {line}: {error.problem}. "
+            "YAML indents with spaces, and needs quotes round text that holds : or #."
+        ) from None
+    except yaml.YAMLError:
+        raise InputError(f"{path.name} is not UTF-8 text; save it as UTF-8.") from None
+    if not isinstance(content, dict):
+        raise InputError(
+            f"{path.name} holds no `key: value` lines. `boldwarp init` writes a study."
+        )
+    return content
+
+
+def _merge(base: Settings, overrides: Mapping[str, Any]) -> Settings:
+    merged = dict(base)
+    for key, value in overrides.items():
+        if isinstance(value, Mapping):
+            below = base.get(key)
+            merged[key] = _merge(below if isinstance(below, dict) else {}, value)
+        else:
+            merged[key] = value if isinstance(value, list) else str(value)
+    return merged
+
+
+def _resolve_sections(content: Settings, resolver: Resolver) -> None:
+    datasets, analyses = content["datasets"], content["analyses"]
+    for name, typed in datasets.items():
+        if isinstance(typed, dict):
+            where = f"datasets.{name}"
+            settings = datasets[name] = resolver.resolve(typed, read_schema("dataset"), where)
+            if isinstance(settings.get("simulate"), dict):
+                settings["simulate"] = _resolve_variant(
+                    settings["simulate"], "model", resolver, f"{where}.simulate"
+                )
+    for name, typed in analyses.items():
+        if isinstance(typed, dict):
+            analyses[name] = _resolve_analysis(name, typed, list(datasets), resolver)
+    for name, exhibit in content["exhibits"].items():
+        source = exhibit.get("analysis") if isinstance(exhibit, dict) else None
+        if isinstance(source, str) and source not in analyses:
+            hint = suggestion(source, analyses)
+            resolver.problems.append(f"exhibits.{name}: no analysis is called {source!r}; {hint}")
+    for section in ("datasets", "analyses", "exhibits"):
+        taken = set(_RESERVED) if section == "analyses" else set()
+        for name in content[section]:
+            folder = file_name(name).casefold()  # some file systems ignore case
+            if folder in taken or not 0 < len(folder.encode()) <= 200:
+                resolver.problems.append(
+                    f"{section}: the name {name!r} is taken, empty or too long; choose another."
+                )
+            taken.add(folder)
+
+
+def _resolve_analysis(name: str, typed: Settings, datasets: list[str], resolver: Resolver) -> Any:
+    where = f"analyses.{name}"
+    settings = _resolve_variant(typed, "method", resolver, where)
+    if "dataset" not in settings:
+        return settings
+    if settings["dataset"] is None and len(datasets) == 1:
+        settings["dataset"] = datasets[0]
+    elif settings["dataset"] not in datasets:
+        given = settings["dataset"]
+        fault = "is missing" if given is None else f"{given!r} is not under `datasets`"
+        resolver.problems.append(f"{where}.dataset: {fault}; {suggestion(given, datasets)}")
+    return settings
+
+
+def _resolve_variant(typed: Settings, key: str, resolver: Resolver, where: str) -> Settings:
+    """Resolve a section whose `key` ("method" or "model") says which schema applies."""
+    folder = {"method": "methods", "model": "simulations"}[key]
+    names = schema_names(folder)
+    given = next((value for name, value in typed.items() if name.casefold() == key), None)
+    if str(given).casefold() not in names:
+        fault = "is missing" if given is None else f"{given!r} is not known"
+        resolver.problems.append(f"{where}.{key}: {fault}; {suggestion(given, names)}")
+        return {}
+    schema = read_schema(f"{folder}/{str(given).casefold()}")
+    shared: Schema = {key: {"enum": names}}
+    if key == "model":
+        shared["note"] = {"type": "string", "default": schema.get("x-note", "Simulated data")}
+    elif schema.get("x-dataset", True):
+        shared["dataset"] = {"type": ["string", "null"], "default": None}
+    properties = schema.get("properties", {}) | shared
+    closed = schema | {"properties": properties, "additionalProperties": False}
+    return resolver.resolve(typed, closed, where)

@@ -1,0 +1,21 @@
+rule register:
+    input:
+        plan.dataset_files,
+    output:
+        "{analysis}/result.nc",
+    log:
+        "logs/register/{analysis}.log",
+    wildcard_constraints:
+        analysis=plan.using("register"),
+    conda:
+        ENV
+    threads: 8
+    resources:
+        mem_mb=memory(30),
+        runtime=minutes(1),
+    params:
+        settings=plan.settings,
+        seed=plan.seed,
+        code=fingerprint("register"),
+    script:
+        "../../scripts/register.py"
