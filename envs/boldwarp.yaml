@@ -1,2 +1,22 @@
+# For `--sdm conda`. boldwarp's own code comes from the installation that started the run.
 channels: [conda-forge, nodefaults]
-dependencies: [python]
+dependencies:
+  - python=3.11
+  - arviz=0.23
+  - h5netcdf
+  - h5py
+  - jinja2
+  - lazy-loader
+  - matplotlib-base
+  - nibabel
+  - nilearn
+  - numba
+  - numpy
+  - openpyxl
+  - pandas
+  - pyyaml
+  - scikit-learn
+  - scipy
+  - seaborn-base
+  - tqdm
+  - xarray

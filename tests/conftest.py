@@ -18,13 +18,23 @@ def shared_data():
 
 
 @pytest.fixture
-def run_study(tmp_path):
+def command(tmp_path):
+    """Run `boldwarp` or `snakemake` in tmp_path, and return the finished process."""
+
+    def run(program, *arguments, python=sys.executable):
+        line = [python, "-m", program, *map(str, arguments)]
+        return subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=900)
+
+    return run
+
+
+@pytest.fixture
+def run_study(tmp_path, command):
     """Write a study into tmp_path, run it with `boldwarp run`, and return its output folder."""
 
     def run(study, *options):
         (tmp_path / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
-        command = [sys.executable, "-m", "boldwarp", "run", "study.yaml", "--cores", "1", *options]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        done = command("boldwarp", "run", "study.yaml", "--cores", "1", *options)
         assert done.returncode == 0, done.stdout + done.stderr
         return tmp_path / study.get("output", "results/study")
 

@@ -1,4 +1,4 @@
-"""Choose and check the study, and set up what every rule shares."""
+# Choose and check the study, and set up what every rule shares.
 
 import os
 import shlex

@@ -1,4 +1,4 @@
-"""Real and simulated data become the same dataset files, one job per part."""
+# Real and simulated data become the same dataset files, one job per part.
 
 
 rule read:

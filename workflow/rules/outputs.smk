@@ -1,4 +1,4 @@
-"""Tables, figures and the report, made for every method from its result.nc alone."""
+# Tables, figures and the report, made for every method from its result.nc alone.
 
 
 rule tables:

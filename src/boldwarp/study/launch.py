@@ -58,7 +58,7 @@ def _config_positions(options: list[str]) -> list[int]:
 
 
 def _with_shipped_profiles(options: list[str]) -> list[str]:
-    """Let `--profile slurm` name the profile inside the package, unless the user has such a folder."""
+    """Let `--profile slurm` name the package's profile, unless the user has such a folder."""
     options = [p for o in options for p in (o.split("=", 1) if o.startswith("--profile=") else [o])]
     for i, name in enumerate(options[1:], 1):
         shipped = PIPELINE / "profiles" / name
@@ -68,7 +68,7 @@ def _with_shipped_profiles(options: list[str]) -> list[str]:
 
 
 def _relay(lines: Iterable[str]) -> None:
-    """Show Snakemake's messages, but not its account of a failure that a user's mistake explains."""
+    """Show Snakemake's messages, but not its account of a failure that a mistake explains."""
     held: list[str] = []
     for line in lines:
         if (held or _FAILURE.match(line)) and not _PROGRESS.match(line):

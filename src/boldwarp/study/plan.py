@@ -19,7 +19,7 @@ Resource = Callable[..., int]
 
 
 class Plan:
-    """Wildcards hold folder names (see `file_name`), and paths are relative to the output folder."""
+    """Wildcards hold folder names (see `file_name`); paths are relative to the output folder."""
 
     def __init__(self, study: Study) -> None:
         self.study = study
