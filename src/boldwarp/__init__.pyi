@@ -1,5 +1,17 @@
+from .bases import smooth as smooth
 from .dataset import Dataset as Dataset
 from .errors import InputError as InputError
+from .fpca.ordinary import FPCA as FPCA
+from .fpca.separable import SeparableFPCA as SeparableFPCA
 from .io.store import load as load
 from .registration.align import align_srvf as align_srvf
 from .results import Result as Result
+from .srvfs import inverse_srvf as inverse_srvf
+from .srvfs import srvf as srvf
+from .srvfs import warp_srvf as warp_srvf
+from .warps import apply_warps as apply_warps
+from .warps import compose_warps as compose_warps
+from .warps import fisher_rao_distance as fisher_rao_distance
+from .warps import invert_warps as invert_warps
+from .warps import karcher_mean_warp as karcher_mean_warp
+from .warps import random_warps as random_warps
