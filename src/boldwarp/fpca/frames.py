@@ -1,0 +1,99 @@
+"""A series of images, read a few frames at a time from an array or a file."""
+
+import math
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from boldwarp.errors import InputError
+from boldwarp.fpca.principal import BLOCK_VALUES
+from boldwarp.validation import Floats
+
+
+class Frames:
+    """Iterating gives blocks (frames, *shape) that are zero outside the mask.
+
+    `source` is an array with time first; or a nibabel image, its `dataobj` or its path, with time
+    last; or, given a mask, an array (n_times, voxels in the mask). Without a mask, voxels that are
+    NaN throughout count as outside it.
+    """
+
+    def __init__(self, source: Any, mask: Any = None) -> None:
+        source = _opened(source)
+        self.time_last = hasattr(source, "dataobj") or getattr(source, "is_proxy", False)
+        source = getattr(source, "dataobj", source)
+        self.data = _kept_open(source) if self.time_last else np.asarray(source)
+        shape = tuple(self.data.shape)
+        if len(shape) < 2 + 2 * self.time_last or 0 in shape or self.data.dtype.kind not in "biuf":
+            raise InputError(
+                f"X must be a series of images of real numbers, such as (n_times, nx, ny, nz) or a "
+                f"4-D NIfTI image, but has shape {shape} and type {self.data.dtype}."
+            )
+        self.count, *rest = np.roll(shape, int(self.time_last)).tolist()
+        self.mask = None if mask is None else _as_mask(mask)
+        self.packed = self.mask is not None and self.mask.ndim > 1 and rest == [self.mask.sum()]
+        self.shape = self.mask.shape if self.mask is not None and self.packed else tuple(rest)
+        if self.mask is not None and self.mask.shape != self.shape:
+            raise InputError(
+                f"mask has shape {self.mask.shape}, but the images have {self.shape}; "
+                "resample it, and check that an array has time on its first axis."
+            )
+        self.dtype = np.result_type(self.data.dtype, np.float32)
+
+    def __iter__(self) -> Iterator[Floats]:
+        step = max(BLOCK_VALUES // math.prod(self.shape), 1)
+        outside = None if self.mask is None else ~self.mask
+        for first in range(0, self.count, step):
+            block = self._read(slice(first, first + step))
+            if first == 0 and outside is None and np.isnan(block[0]).any():
+                outside = np.isnan(block[0])
+            if outside is not None:
+                if self.mask is None and not np.isnan(block[:, outside]).all():
+                    raise _not_finite(0)
+                block = np.where(outside, 0, block)
+            if not (finite := np.isfinite(block)).all():
+                raise _not_finite(first + np.argwhere(~finite)[0, 0])
+            yield block
+
+    def _read(self, frames: slice) -> Floats:
+        if self.time_last:
+            return np.ascontiguousarray(np.moveaxis(self.data[..., frames], -1, 0))
+        if not self.packed:
+            return np.ascontiguousarray(self.data[frames])
+        block = np.zeros((len(self.data[frames]), *self.shape), self.dtype)
+        block[:, self.mask] = self.data[frames]
+        return block
+
+
+def _not_finite(frame: int) -> InputError:
+    return InputError(
+        f"Frame {frame} of X holds NaN or infinity; drop that frame, or mask those voxels."
+    )
+
+
+def _opened(source: Any) -> Any:
+    if not isinstance(source, str | os.PathLike):
+        return source
+    import nibabel
+
+    return nibabel.load(source)
+
+
+def _kept_open(proxy: Any) -> Any:
+    """nibabel reopens a file for each slice, which would unpack a .gz from its start every time."""
+    from nibabel.arrayproxy import ArrayProxy
+
+    if type(proxy) is not ArrayProxy:
+        return proxy
+    layout = (proxy.shape, proxy.dtype, proxy.offset, proxy.slope, proxy.inter)
+    return ArrayProxy(proxy.file_like, layout, mmap=False, order=proxy.order, keep_file_open=True)
+
+
+def _as_mask(mask: Any) -> np.ndarray:
+    mask = _opened(mask)
+    inside = np.nan_to_num(np.asarray(getattr(mask, "dataobj", mask))) != 0
+    if not inside.any():
+        raise InputError("mask is zero everywhere; mark the voxels to keep with 1.")
+    return inside
