@@ -10,6 +10,8 @@ LIMITS = {
     "mesh vertices": 400_000,
     "tuning grid points": 1_000_000,
     "resamples": 10_000_000,
+    "simulated values": 2_000_000_000,
+    "spatial weights": 500_000_000,
 }
 
 
