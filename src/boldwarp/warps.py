@@ -71,7 +71,7 @@ def log_map(
 ) -> Floats:
     """Return the tangent vectors, (..., n_times - 1), from `base` (or the identity) to `warps`.
 
-    v = theta / sin(theta) (psi - cos(theta) psi_base), whose root mean square is the distance theta.
+    v = theta / sin(theta) (psi - cos(theta) psi_base); its root mean square is the distance.
     """
     grid = _grid(warps, time)
     origin = root_slopes(grid if base is None else base, grid)

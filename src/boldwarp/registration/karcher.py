@@ -1,0 +1,88 @@
+"""The Karcher mean or median of SRVFs (Srivastava et al., 2011), unchecked, for hot loops.
+
+Everything here lives on the even grid on [0, 1].
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boldwarp.interpolation import trapezoid_weights
+from boldwarp.parallel import progress
+from boldwarp.registration.align import optimal_warps
+from boldwarp.srvfs import warp_srvf
+from boldwarp.validation import Floats
+from boldwarp.warps import center_warps, root_slopes
+
+
+@dataclass(frozen=True)
+class KarcherFit:
+    """A centred SRVF `template`, and `warps` to it whose Karcher mean is the identity.
+
+    The warps are those to `reference`, composed with the centring warp `inner`. Doing the same to
+    a new curve treats it exactly as a training curve.
+    """
+
+    template: Floats
+    warps: Floats
+    reference: Floats
+    inner: Floats
+    n_iter: int
+
+
+def karcher_template(
+    q: Floats,
+    penalty: float = 0.0,
+    *,
+    center: str = "mean",
+    start: Floats | None = None,
+    max_iter: int = 20,
+    tol: float = 0.01,
+    max_shift: float | None = None,
+    solver: str = "boldwarp",
+    n_jobs: int | None = None,
+) -> KarcherFit:
+    """Alternate between aligning the SRVFs `q` (n_curves, n_times) and averaging them.
+
+    Minimises the sum of d_i^2 (`center="mean"`) or of d_i ("median", by Weiszfeld's weights), with
+    d_i^2 = |template - (q_i o warp_i) sqrt(warp_i')|^2 + penalty |1 - sqrt(warp_i')|^2. It starts
+    from `start`, or the SRVF that points most nearly along their mean, and stops once a pass
+    lowers the sum by less than the share `tol`.
+
+    >>> q = np.sin(6 * np.linspace(0, 1, 40) ** np.array([[0.8], [1.2]]))
+    >>> karcher_template(q).warps.shape
+    (2, 40)
+    """
+    grid = np.linspace(0.0, 1.0, q.shape[1])
+    quadrature = trapezoid_weights(grid)
+    energies = q**2 @ quadrature
+    negligible = 1e-4 * energies.mean() + np.finfo(float).tiny
+
+    def average(warps: Floats, around: Floats) -> tuple[Floats, float]:
+        aligned = warp_srvf(q, warps)
+        cost = penalty * np.mean((1 - root_slopes(warps)) ** 2, axis=1) if penalty else 0.0
+        if center == "mean":
+            mean = aligned.mean(axis=0)
+            return mean, np.mean((aligned - mean) ** 2 @ quadrature + cost) + negligible
+        for _ in range(10):
+            distances = np.sqrt((aligned - around) ** 2 @ quadrature + cost + negligible)
+            around = np.average(aligned, axis=0, weights=1 / distances)
+        return around, distances.mean()
+
+    template = start
+    if template is None:
+        directions = q / np.sqrt(energies + negligible)[:, None]
+        template = q[np.argmax(directions @ directions.mean(axis=0))]
+    previous, n_iter = np.inf, 0
+    for _ in progress(range(max_iter), "Template"):
+        n_iter += 1
+        reference = template
+        warps = optimal_warps(reference, q, penalty, max_shift, solver, n_jobs)
+        # A penalty or a band is measured from the identity, so the template must sit mid-way.
+        anchored = penalty > 0 or max_shift is not None
+        template, objective = average(center_warps(warps)[0] if anchored else warps, reference)
+        if objective > (1 - tol) * previous:
+            break
+        previous = objective
+    warps, inner = center_warps(warps)
+    return KarcherFit(average(warps, template)[0], warps, reference, inner, n_iter)
