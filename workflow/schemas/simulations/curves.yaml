@@ -18,10 +18,10 @@ properties:
     minimum: 5
     default: 101
   warp:
-    description: The standard deviation of the warps' Fourier coefficients.
+    description: The warps' typical Fisher-Rao distance from the identity.
     type: number
     minimum: 0
-    default: 0.1
+    default: 0.15
   noise:
     description: The standard deviation of the white noise. The higher peak is about 1.
     type: number
