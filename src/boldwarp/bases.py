@@ -3,7 +3,6 @@
 Ramsay and Silverman (2005), Functional Data Analysis, chapters 3 to 5.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -87,11 +86,8 @@ def smooth(
         raise InputError(f"Smoothing needs {order + 1} or more time points, not {len(grid)}.")
     if dof is not None:
         dof = number(dof, "dof", 1)
-    if choice(basis, "basis", ("spline", "fourier")) == "spline":
-        functions, roughness = _spline_model(grid, order)
-    else:
-        functions, roughness = _fourier_model(grid, order, period)
-    design = functions(grid, 0)
+    spline = choice(basis, "basis", ("spline", "fourier")) == "spline"
+    functions = SplineBasis(grid, order) if spline else FourierBasis(grid, order, period)
     output = functions(grid if at is None else as_floats(at, "at", 1), derivative)
 
     rows = values.reshape(-1, len(grid))
@@ -104,12 +100,87 @@ def smooth(
         if seen.sum() > order:
             observed = rows[np.ix_(members, seen)]
             level = observed.mean(axis=1, keepdims=True)
-            fit = _penalised_fit(observed - level, design[seen], roughness, order, dof, pooled)
+            observed -= level
+            smoother = Smoother(functions, grid[seen])
+            fit = smoother.coefficients(observed, dof or smoother.best_dof(observed, pooled))
             result[members] = fit @ output.T + (0.0 if derivative else level)
     return result.reshape(*values.shape[:-1], -1)
 
 
-Functions = Callable[[Floats, int], Floats]
+class SplineBasis:
+    """B-splines with a knot at each sample. `roughness` is the Gram matrix of their derivatives."""
+
+    def __init__(self, time: Floats, order: int) -> None:
+        ranks = np.linspace(0, len(time) - 1, min(len(time), MAX_BASIS))
+        breaks = np.interp(ranks, np.arange(len(time)), time)
+        # Knots that almost coincide add nothing to a smooth fit, and would swamp the penalty.
+        apart = np.minimum(np.diff(breaks)[:-1], breaks[-1] - breaks[1:-1])
+        breaks = np.delete(breaks, 1 + np.flatnonzero(apart < np.ptp(time) / len(breaks) / 10))
+        self.order, self.splines = order, _splines(breaks, 2 * order - 1)
+        nodes, weights = np.polynomial.legendre.leggauss(order)
+        halves = np.diff(breaks)[:, None] / 2
+        points = (breaks[:-1, None] + halves * (nodes + 1)).ravel()
+        root = self(points, order) * np.sqrt(halves * weights).reshape(-1, 1)
+        self.roughness = root.T @ root
+
+    def __call__(self, at: Floats, derivative: int = 0) -> Floats:
+        """Return the basis at `at`, (n_points, n_basis)."""
+        return self.splines(at, derivative)
+
+
+class FourierBasis:
+    """As many harmonics as the samples resolve, with the Gram matrix of their derivatives."""
+
+    def __init__(self, time: Floats, order: int, period: float | None) -> None:
+        step = np.ptp(time) / (len(time) - 1)
+        self.order = order
+        self.period = len(time) * step if period is None else number(period, "period", 3 * step)
+        n_basis = (min(round(self.period / step), len(time), MAX_BASIS) - 1) | 1
+        self.roughness = np.diag(((np.arange(n_basis) + 1) // 2) ** (2.0 * order))
+
+    def __call__(self, at: Floats, derivative: int = 0) -> Floats:
+        """Return the basis at `at`, (n_points, n_basis)."""
+        return fourier_basis(at, len(self.roughness), self.period, derivative).T
+
+
+class Smoother:
+    """Penalised least squares on one grid, unchecked.
+
+    One diagonalisation (Demmler and Reinsch, 1975) serves every curve and every lambda.
+    """
+
+    def __init__(self, basis: SplineBasis | FourierBasis, time: Floats) -> None:
+        from scipy.linalg import eigh
+
+        self.basis, self._design = basis, basis(time)
+        gram = self._design.T @ self._design
+        # The spectrum runs from 1 / reach to reach. Working from its middle keeps both ends accurate.
+        reach = float(len(gram)) ** basis.order
+        balance = reach * np.diag(gram).mean() / np.median(np.diag(basis.roughness))
+        shares, self._vectors = eigh(gram, gram + balance * basis.roughness)
+        self._shares = np.clip(shares, 0.0, 1.0)
+        lambdas = np.geomspace(10 * reach, 1e-3 / reach, 200)[:, None]
+        self._gains = 1 / (self._shares + lambdas * (1 - self._shares))
+        self._dofs = self._gains @ self._shares
+
+    def coefficients(self, values: Floats, dof: Floats | float) -> Floats:
+        """Return the basis coefficients of fits with `dof` degrees of freedom (one, or one each)."""
+        nearest = np.abs(self._dofs - np.reshape(dof, (-1, 1))).argmin(axis=1)
+        return (values @ self._design @ self._vectors * self._gains[nearest]) @ self._vectors.T
+
+    def best_dof(self, values: Floats, pooled: bool = True) -> Floats:
+        """Return the degrees of freedom that minimise GCV: one for all curves, or one for each."""
+        energy = (values @ self._design @ self._vectors) ** 2
+        total = (values**2).sum(axis=1, keepdims=True)
+        energy /= np.where(total > 0, total, 1.0)  # an equal say, whatever a curve's amplitude
+        if pooled:
+            energy = energy.sum(axis=0, keepdims=True) / max(np.count_nonzero(total), 1)
+        explained = energy @ (2 * self._gains - self._shares * self._gains**2).T
+        # Near interpolation the criterion is 0 / 0, so one degree of freedom is always kept back.
+        spare = values.shape[1] - self._dofs
+        allowed = spare > min(1.0, spare[0] / 2)
+        scores = np.maximum(1 - explained[:, allowed], 1e-13) / spare[allowed] ** 2
+        return self._dofs[allowed][scores.argmin(axis=1)]
 
 
 def _splines(breaks: Floats, degree: int) -> Any:
@@ -117,61 +188,3 @@ def _splines(breaks: Floats, degree: int) -> Any:
 
     knots = np.pad(breaks, degree, mode="edge")
     return BSpline(knots, np.eye(len(knots) - degree - 1), degree)
-
-
-def _spline_model(time: Floats, order: int) -> tuple[Functions, Floats]:
-    """Return splines with a knot at each sample, and the Gram matrix of their derivatives."""
-    ranks = np.linspace(0, len(time) - 1, min(len(time), MAX_BASIS))
-    breaks = np.interp(ranks, np.arange(len(time)), time)
-    # Knots that almost coincide add nothing to a smooth fit, and would swamp the penalty.
-    apart = np.minimum(np.diff(breaks)[:-1], breaks[-1] - breaks[1:-1])
-    breaks = np.delete(breaks, 1 + np.flatnonzero(apart < np.ptp(time) / len(breaks) / 10))
-    functions = _splines(breaks, 2 * order - 1)
-    nodes, weights = np.polynomial.legendre.leggauss(order)
-    halves = np.diff(breaks)[:, None] / 2
-    points = (breaks[:-1, None] + halves * (nodes + 1)).ravel()
-    root = functions(points, order) * np.sqrt(halves * weights).reshape(-1, 1)
-    return functions, root.T @ root
-
-
-def _fourier_model(time: Floats, order: int, period: float | None) -> tuple[Functions, Floats]:
-    step = np.ptp(time) / (len(time) - 1)
-    cycle = len(time) * step if period is None else number(period, "period", 2 * step)
-    n_basis = (min(round(cycle / step), len(time), MAX_BASIS) - 1) | 1
-
-    def functions(at: Floats, derivative: int) -> Floats:
-        return fourier_basis(at, n_basis, cycle, derivative).T
-
-    return functions, np.diag(((np.arange(n_basis) + 1) // 2) ** (2.0 * order))
-
-
-def _penalised_fit(
-    values: Floats, design: Floats, roughness: Floats, order: int, dof: float | None, pooled: bool
-) -> Floats:
-    """Return coefficients. One diagonalisation (Demmler and Reinsch) serves every lambda."""
-    from scipy.linalg import eigh
-
-    gram, size = design.T @ design, float(design.shape[1])
-    # The spectrum spans size^(2 order). Starting from its middle keeps both ends accurate.
-    balance = np.median(np.diag(gram)) or np.mean(np.diag(gram))
-    balance *= size**order / max(np.median(np.diag(roughness)), np.finfo(float).tiny ** 0.5)
-    share, vectors = eigh(gram, gram + balance * roughness)
-    share = np.clip(share, 0.0, 1.0)
-    lambdas = np.geomspace(1e-3 / size**order, 10 * size**order, 200)[:, None]
-    gains = 1 / (share + lambdas * (1 - share))
-    dofs = gains @ share
-    scores = values @ design @ vectors
-
-    if dof is not None:
-        chosen = np.abs(dofs - dof).argmin()
-    else:
-        energy, total = scores**2, (values**2).sum(axis=1, keepdims=True)
-        if pooled:
-            # Each curve has an equal say, whatever its amplitude.
-            energy = (energy / np.where(total > 0, total, 1.0)).sum(axis=0, keepdims=True)
-            total = np.array([[np.count_nonzero(total)]])
-        residual = np.maximum(total - energy @ (2 * gains - share * gains**2).T, 1e-13 * total)
-        # Near interpolation the criterion is 0 / 0, so one degree of freedom is always kept back.
-        spare = values.shape[1] - dofs
-        chosen = np.where(spare > min(1.0, spare[-1] / 2), residual / spare**2, np.inf).argmin(1)
-    return (scores * gains[chosen]) @ vectors.T

@@ -1,0 +1,42 @@
+"""Panels of curves and of warps."""
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from boldwarp.plotting.style import BLACK, SEQUENTIAL
+from boldwarp.validation import Floats
+
+MOST_CURVES = 100
+
+
+def draw_curves(
+    axes: Axes, time: Floats, curves: Floats, mean: Floats | None = None, **labels: str
+) -> None:
+    """Draw `curves` (n_curves, n_times) as thin lines, and `mean` over them in black.
+
+    A curve's colour depends on its row alone, so it can be followed from panel to panel. Of many
+    curves, an evenly spaced `MOST_CURVES` are drawn. `labels` are title, xlabel and ylabel.
+    """
+    shown = curves[np.unique(np.linspace(0, len(curves) - 1, MOST_CURVES).round().astype(int))]
+    lines = LineCollection(
+        list(np.stack(np.broadcast_arrays(time, shown), axis=-1)),
+        colors=colormaps[SEQUENTIAL](np.linspace(0.1, 0.9, len(shown))),
+        linewidths=1.1 if len(shown) <= 12 else 0.7,
+        alpha=float(np.clip(25 / len(shown), 0.35, 0.9)),
+    )
+    axes.add_collection(lines)
+    if mean is not None:
+        axes.plot(time, mean, color=BLACK, linewidth=2, label="mean")
+    axes.autoscale_view()
+    axes.set(xlim=(time[0], time[-1]), **labels)
+
+
+def draw_warps(
+    axes: Axes, time: Floats, warps: Floats, *, displacement: bool = False, **labels: str
+) -> None:
+    """Draw `warps` with the identity dashed; as warp(t) - t if `displacement`, to show small ones."""
+    origin = time if displacement else np.zeros(len(time))
+    draw_curves(axes, time, warps - origin, None, **labels)
+    axes.plot(time, time - origin, color=BLACK, linestyle="--", linewidth=0.8)
