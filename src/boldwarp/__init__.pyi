@@ -3,6 +3,7 @@ from .dataset import Dataset as Dataset
 from .errors import InputError as InputError
 from .fpca.ordinary import FPCA as FPCA
 from .fpca.separable import SeparableFPCA as SeparableFPCA
+from .fpca.surface import SurfaceFPCA as SurfaceFPCA
 from .io.store import load as load
 from .registration.align import align_srvf as align_srvf
 from .results import Result as Result
