@@ -28,14 +28,23 @@ def test_a_failed_job_is_reported_and_retried(command, tmp_path, monkeypatch):
         "analyses": {"alignment": {"method": "register"}},
     }
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(study))
-    assert command("boldwarp", "run", "study.yaml", "-c1", "--config", "output=here").returncode == 0
+    assert (
+        command("boldwarp", "run", "study.yaml", "-c1", "--config", "output=here").returncode == 0
+    )
 
     srun = tmp_path / "bin" / "srun"
     srun.parent.mkdir()
     srun.write_text(FAIL_ONCE.format(marker=tmp_path / "failed", srun=shutil.which("srun")))
     srun.chmod(0o755)
     monkeypatch.setenv("PATH", f"{srun.parent}{os.pathsep}{os.environ['PATH']}")
-    options = ["--profile", "slurm", "--cores", "2", "--default-resources", "slurm_partition=chosen"]
+    options = [
+        "--profile",
+        "slurm",
+        "--cores",
+        "2",
+        "--default-resources",
+        "slurm_partition=chosen",
+    ]
     done = command("boldwarp", "run", "study.yaml", *options)
 
     assert done.returncode == 0, done.stdout + done.stderr

@@ -32,7 +32,15 @@ def install(package, folder):
     """Install into a new environment, which borrows the dependencies of the one that runs tests."""
     venv.create(folder, symlinks=True)
     site = next(folder.glob("lib/python*/site-packages"))
-    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-index"]
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-build-isolation",
+        "--no-index",
+    ]
     subprocess.run([*pip, "--target", site, package], check=True, capture_output=True)
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     return folder / "bin" / "python", site / "boldwarp"
@@ -45,7 +53,13 @@ def test_an_install_runs_a_study(kind, table_study, command, pending, tmp_path):
     done = command("boldwarp", "run", "study.yaml", python=python)
     assert done.returncode == 0, done.stdout + done.stderr
     assert (tmp_path / "results" / "study" / "mine" / "warps.csv").exists()
-    assert {path.name for path in tmp_path.iterdir()} <= {"dist", "env", "results", "study.yaml", "bumps.csv"}
+    assert {path.name for path in tmp_path.iterdir()} <= {
+        "dist",
+        "env",
+        "results",
+        "study.yaml",
+        "bumps.csv",
+    }
 
     def after_editing(module):
         before = (package / module).read_text()

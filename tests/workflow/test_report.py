@@ -7,7 +7,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-NAME = "../it's \"<script>alert(1)</script>\" $(touch x) {y}"
+NAME = '../it\'s "<script>alert(1)</script>" $(touch x) {y}'
 
 
 def test_names_stay_text_and_the_page_stands_alone(table_study, run_study, tmp_path):

@@ -44,6 +44,8 @@ def test_adding_a_sample_leaves_the_others_alone(run_study, pending, tmp_path):
 
 def test_snakemake_runs_a_study_that_inherits_nothing_from_the_demo(table_study, command, tmp_path):
     table_study["exhibits"] = {"table_1": {"analysis": "mine", "table": "aligned"}}
+    table_study["exhibits"]["text.md"] = {"template": "text.jinja"}
+    (tmp_path / "text.jinja").write_text("We used {{ results.mine.method }}.")
     (tmp_path / "own.yaml").write_text(yaml.safe_dump(table_study))
     done = command("snakemake", "-s", PIPELINE / "Snakefile", "-c1", "--configfile", "own.yaml")
     output = tmp_path / "results" / "own"
@@ -52,4 +54,5 @@ def test_snakemake_runs_a_study_that_inherits_nothing_from_the_demo(table_study,
     study = json.loads((output / "study.json").read_text())
     assert (list(study["datasets"]), list(study["analyses"])) == (["bumps"], ["mine"])
     assert json.loads((output / "mine" / "summary.json").read_text())["format_version"] == 1
+    assert (output / "exhibits" / "text.md").read_text() == "We used register."
     assert (output / "exhibits" / "table_1.tex").read_text().startswith(r"\begin{tabular}")

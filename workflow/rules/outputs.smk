@@ -71,6 +71,28 @@ use rule figure_exhibit as table_exhibit with:
         multiext("exhibits/{exhibit}", ".csv", ".tex"),
 
 
+rule text_exhibit:
+    input:
+        summaries=expand("{analysis}/summary.json", analysis=plan.analyses),
+        template=lambda wildcards: plan.exhibits[wildcards.exhibit]["template"],
+    output:
+        "exhibits/{exhibit}",
+    log:
+        "logs/exhibit/{exhibit}.log",
+    localrule: True
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=memory(),
+        runtime=minutes(),
+    params:
+        analyses=lambda wildcards: list(plan.study.analyses),
+        code=fingerprint("document"),
+    script:
+        "../../scripts/document.py"
+
+
 rule report:
     input:
         summaries=expand("{analysis}/summary.json", analysis=plan.analyses),

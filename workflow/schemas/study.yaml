@@ -27,16 +27,14 @@ properties:
     additionalProperties: {type: object}
     minProperties: 1
   exhibits:
-    description: Figures and tables to collect in exhibits/, under the names that a paper gives them.
+    description: Figures, tables and filled-in texts to collect in exhibits/, under the names that a paper gives them.
     type: object
     default: {}
     additionalProperties:
       type: object
       additionalProperties: false
-      required: [analysis]
-      minProperties: 2
-      maxProperties: 2
       properties:
         analysis: {type: string}
         figure: {type: string}
         table: {type: string}
+        template: {type: string, format: path}

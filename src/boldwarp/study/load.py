@@ -15,7 +15,7 @@ from boldwarp.study.schema import Resolver, Schema, read_schema, schema_names
 Settings = dict[str, Any]
 
 # The workflow's own files and folders, which sit beside the analyses.
-_RESERVED = {"datasets", "exhibits", "logs", "report.html", "reproduction.md", "study.json"}
+_RESERVED = {"datasets", "exhibits", "logs", "report.html", "study.json"}
 
 
 @dataclass(frozen=True)
@@ -113,10 +113,8 @@ def _resolve_sections(content: Settings, resolver: Resolver) -> None:
         if isinstance(typed, dict):
             analyses[name] = _resolve_analysis(name, typed, list(datasets), resolver)
     for name, exhibit in content["exhibits"].items():
-        source = exhibit.get("analysis") if isinstance(exhibit, dict) else None
-        if isinstance(source, str) and source not in analyses:
-            hint = suggestion(source, analyses)
-            resolver.problems.append(f"exhibits.{name}: no analysis is called {source!r}; {hint}")
+        if isinstance(exhibit, dict) and (problem := _exhibit_problem(exhibit, list(analyses))):
+            resolver.problems.append(f"exhibits.{name}: {problem}")
     for section in ("datasets", "analyses", "exhibits"):
         taken = set(_RESERVED) if section == "analyses" else set()
         for name in content[section]:
@@ -126,6 +124,14 @@ def _resolve_sections(content: Settings, resolver: Resolver) -> None:
                     f"{section}: the name {name!r} is taken, empty or too long; choose another."
                 )
             taken.add(folder)
+
+
+def _exhibit_problem(exhibit: Settings, analyses: list[str]) -> str | None:
+    if set(exhibit) not in ({"analysis", "figure"}, {"analysis", "table"}, {"template"}):
+        return "give an `analysis` with one `figure` or `table`, or else just a `template`."
+    if "analysis" in exhibit and (source := exhibit["analysis"]) not in analyses:
+        return f"no analysis is called {source!r}; {suggestion(source, analyses)}"
+    return None
 
 
 def _resolve_analysis(name: str, typed: Settings, datasets: list[str], resolver: Resolver) -> Any:

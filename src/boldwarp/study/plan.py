@@ -126,10 +126,12 @@ class Plan:
 
     def exhibit_files(self) -> list[str]:
         """The files in exhibits/."""
+        suffixes = {"figure": (".pdf", ".png"), "table": (".csv", ".tex"), "template": ("",)}
         return [
-            f"{name}.{suffix}"
+            name + suffix
             for name, exhibit in self.exhibits.items()
-            for suffix in (("pdf", "png") if "figure" in exhibit else ("csv", "tex"))
+            for key in exhibit
+            for suffix in suffixes.get(key, ())
         ]
 
     def protect_inputs(self) -> None:
