@@ -1,11 +1,13 @@
 from .bases import smooth as smooth
 from .dataset import Dataset as Dataset
+from .changepoints.change import change_test as change_test
 from .errors import InputError as InputError
 from .fpca.ordinary import FPCA as FPCA
 from .fpca.separable import SeparableFPCA as SeparableFPCA
 from .fpca.surface import SurfaceFPCA as SurfaceFPCA
 from .io.store import load as load
 from .registration.align import align_srvf as align_srvf
+from .registration.distances import elastic_distances as elastic_distances
 from .results import Result as Result
 from .srvfs import inverse_srvf as inverse_srvf
 from .srvfs import srvf as srvf
@@ -16,3 +18,7 @@ from .warps import fisher_rao_distance as fisher_rao_distance
 from .warps import invert_warps as invert_warps
 from .warps import karcher_mean_warp as karcher_mean_warp
 from .warps import random_warps as random_warps
+from .classification.elastic import ElasticClassifier as ElasticClassifier
+from .classification.svc import SpatialFunctionalSVC as SpatialFunctionalSVC
+from .classification.svc import SpatialFunctionalSVCCV as SpatialFunctionalSVCCV
+from .io.export import write_bids as write_bids

@@ -1,42 +1,20 @@
-"""Optimal warps between SRVFs: the checked public function, and the lean one for hot loops."""
+"""Optimal warps between SRVFs: the checked public function, and a lean one for hot loops."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from boldwarp.errors import InputError
-from boldwarp.limits import check_limit
-from boldwarp.parallel import thread_map
-from boldwarp.registration import kernel
-from boldwarp.validation import Floats, as_floats, as_time, choice, number
+from boldwarp.interpolation import interpolate
+from boldwarp.limits import LIMITS, check_limit
+from boldwarp.parallel import n_threads, thread_map
+from boldwarp.registration.kernel_levels import solve
+from boldwarp.srvfs import as_curves
+from boldwarp.validation import Floats, choice, number
 
 SOLVERS = ("boldwarp", "fdasrsf")
-
-
-def optimal_warps(
-    q_reference: Floats,
-    q: Floats,
-    penalty: float = 0.0,
-    max_shift: float | None = None,
-    solver: str = "boldwarp",
-    n_jobs: int | None = None,
-) -> Floats:
-    """`align_srvf` unchecked, for finite (n_curves, n_times) `q` on the even grid on [0, 1]."""
-    n = q.shape[1]
-    references = np.ascontiguousarray(q_reference, np.float64).reshape(-1, n)
-    q = np.ascontiguousarray(q, np.float64)
-    if solver == "fdasrsf":
-        from fdasrsf.utility_functions import optimum_reparam
-
-        grid, pairs = np.linspace(0, 1, n), zip(*np.broadcast_arrays(references, q), strict=True)
-        return np.array([optimum_reparam(x.copy(), grid, y.copy(), lam=penalty) for x, y in pairs])
-    band = n if max_shift is None else int(min(max_shift, 1) * (n - 1) + 1e-9)
-
-    def solve(start: int) -> Floats:
-        rows = slice(start, start + 16)
-        x = references if len(references) == 1 else references[rows]
-        return kernel.solve(x, q[rows], float(penalty), band, kernel.STEPS, kernel.WEIGHTS)
-
-    return np.concatenate(thread_map(solve, range(0, len(q), 16), n_jobs))
+BATCH_CELLS = 4_000_000  # under a tenth of a second
 
 
 def align_srvf(
@@ -48,25 +26,125 @@ def align_srvf(
     solver: str = "boldwarp",
     n_jobs: int | None = None,
 ) -> Floats:
-    """Return the warps that best align the SRVFs `q` to `q_reference`, in the units of `time`."""
-    single = np.ndim(q) == 1
-    curves = np.atleast_2d(as_floats(q, "q", 1 if single else 2))
-    references = as_floats(q_reference, "q_reference", 1 if np.ndim(q_reference) == 1 else 2)
-    references, n = np.atleast_2d(references), curves.shape[1]
-    if n < 2 or references.shape not in ((1, n), curves.shape):
-        raise InputError(f"q_reference has shape {references.shape} but q has {curves.shape}.")
-    check_limit("points per curve", n, "q")
-    grid = as_time(time, n)
-    span = grid[-1] - grid[0]
-    shift = None if max_shift is None else number(max_shift, "max_shift", 0) / span
-    options = number(penalty, "penalty", 0), shift, choice(solver, "solver", SOLVERS), n_jobs
-    unit, even = (grid - grid[0]) / span, np.linspace(0, 1, n)
-    if abs(unit - even).max() * n < 1e-3:
-        moves = optimal_warps(references, curves, *options) - np.arange(n) / (n - 1)
-    else:
-        m = min(round(1 / np.diff(unit).min()) + 1, 4 * n)
-        even = np.arange(m) / (m - 1)
-        x, y = (np.array([np.interp(even, unit, r) for r in rows]) for rows in (references, curves))
-        moves = np.array([np.interp(unit, even, r) for r in optimal_warps(x, y, *options) - even])
-    warps = grid + span * moves
-    return warps[0] if single else warps
+    """Return the warps that best align the SRVFs `q` to `q_reference`, in the shape of `q`.
+
+    Each warp g, in the units of `time`, minimises
+
+        |q_reference - (q o g) sqrt(g')|^2 + penalty |1 - sqrt(g')|^2
+
+    over piecewise-linear warps with slopes from 1/10 to 10, by dynamic programming (Srivastava and
+    Klassen, 2016, Functional and Shape Data Analysis). The optimum is exact up to 5,000 points.
+
+    `q_reference` is one SRVF, or one per curve. `penalty` has the units of q^2. `max_shift` bounds
+    |g(t) - t|, in the units of `time`. `solver="fdasrsf"` hands the same problem to that package.
+
+    >>> warp = align_srvf([0, 0, 1, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0, 0], time=range(7))
+    >>> float(warp[2])  # the reference peaks at time 2, and the curve at time 3
+    3.0
+    """
+    curves, grid = as_curves(q, "q", time)
+    references, n_times = as_curves(q_reference, "q_reference", None)[0], len(grid)
+    if references.shape not in [(n_times,), (1, n_times), curves.shape]:
+        raise InputError(
+            f"q_reference has shape {references.shape} but q has shape {curves.shape}; pass one "
+            f"reference of {n_times} points, or one per curve, with time along the last axis."
+        )
+    check_limit("points per curve", n_times, "q")
+    penalty, solver = number(penalty, "penalty", 0), choice(solver, "solver", SOLVERS)
+    shift, even = shift_share(max_shift, grid), even_grid(grid)
+    span, identity = grid[-1] - grid[0], np.linspace(0, 1, len(even))
+
+    def align(references: Floats, curves: Floats) -> Floats:
+        if even is not grid:
+            references, curves = (interpolate(even, grid, rows) for rows in (references, curves))
+        moves = span * (optimal_warps(references, curves, penalty, shift, solver) - identity)
+        return grid + (moves if even is grid else interpolate(grid, even, moves))
+
+    rows = curves.reshape(-1, n_times)
+    return _in_batches(align, references, rows, len(even), n_jobs).reshape(curves.shape)
+
+
+def optimal_warps(
+    q_reference: Floats,
+    q: Floats,
+    penalty: float = 0.0,
+    max_shift: float | None = None,
+    solver: str = "boldwarp",
+    n_jobs: int | None = None,
+) -> Floats:
+    """`align_srvf` unchecked, for finite (n_curves, n_times) `q` on the even grid on [0, 1]."""
+
+    def align(references: Floats, curves: Floats) -> Floats:
+        if solver == "fdasrsf":
+            return _fdasrsf_warps(references, curves, penalty, max_shift)
+        return solve(references, curves, penalty, max_shift).warps
+
+    return _in_batches(align, q_reference, q, q.shape[1], n_jobs)
+
+
+def even_grid(time: Floats) -> Floats:
+    """Return `time` itself if it is even, or else an even grid over it at its finest spacing.
+
+    An even grid with samples deleted is restored. The result is at most four times as long.
+
+    >>> even_grid(np.array([0.0, 1.0, 3.0]))
+    array([0., 1., 2., 3.])
+    """
+    n_times, span = len(time), time[-1] - time[0]
+    # Times that were rounded, or stored as float32, still count as even.
+    if abs(time - np.linspace(time[0], time[-1], n_times)).max() < 1e-3 * span / n_times:
+        return time
+    finest = max(np.diff(time).min(), span / min(4 * n_times, LIMITS["points per curve"]))
+    return np.linspace(time[0], time[-1], round(span / finest) + 1)
+
+
+def shift_share(max_shift: float | None, time: Floats) -> float | None:
+    """Check `max_shift`, and return it as a share of the range of `time`."""
+    if max_shift is None or max_shift == np.inf:
+        return None
+    return number(max_shift, "max_shift", 0) / (time[-1] - time[0])
+
+
+def batch_size(n_times: int) -> int:
+    """Return how many curves one call of the kernel takes: few enough to show progress."""
+    return max(BATCH_CELLS // n_times**2, 1)
+
+
+def _in_batches(
+    align: Callable[[Floats, Floats], Floats],
+    q_reference: Floats,
+    q: Floats,
+    n_times: int,
+    n_jobs: int | None,
+) -> Floats:
+    references = q_reference.reshape(-1, q.shape[1])
+    size = min(batch_size(n_times), -(-len(q) // n_threads(n_jobs)))
+    if size == len(q):
+        return align(references, q) if size else np.empty(q.shape)
+    warps = np.empty(q.shape)
+
+    def fill(start: int) -> None:
+        rows = slice(start, start + size)
+        warps[rows] = align(references if len(references) == 1 else references[rows], q[rows])
+
+    starts = range(0, len(q), size)
+    thread_map(fill, starts, n_jobs, "Aligning" if len(starts) > 16 else None)
+    return warps
+
+
+def _fdasrsf_warps(references: Floats, q: Floats, penalty: float, shift: float | None) -> Floats:
+    if shift is not None:
+        raise InputError("solver='fdasrsf' cannot bound shifts; drop max_shift or the solver.")
+    try:
+        from fdasrsf.utility_functions import optimum_reparam
+    except ModuleNotFoundError:
+        raise InputError("solver='fdasrsf' needs that package: pip install fdasrsf.") from None
+
+    grid = np.linspace(0, 1, q.shape[1])
+    warps = np.tile(grid, (len(q), 1))
+    for warp, x, y in zip(warps, np.broadcast_to(references, q.shape), q, strict=True):
+        # fdasrsf scales both SRVFs to unit Euclidean norm before it applies its penalty.
+        size_x, size_y = np.linalg.norm(x), np.linalg.norm(y)
+        if size_x > 0 and size_y > 0:
+            warp[:] = optimum_reparam(x / size_x, grid, y / size_y, lam=penalty / size_x / size_y)
+    return warps

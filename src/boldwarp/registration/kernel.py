@@ -1,100 +1,308 @@
-"""Dynamic programming for the optimal warp between two SRVFs on an even grid."""
+"""The exact dynamic program for the best warp between two SRVFs, x and y, on an even grid.
+
+A warp is a path of steps from cell (0, 0) to cell (n - 1, n - 1); rows are points of x, and columns
+points of y. Warping keeps the norm, so the path of least penalised distance is that of greatest
+*gain*, the integral of (x(t) y(g(t)) + penalty) sqrt(g'(t)).
+
+Columns 1 to n - 1 are solved in *strips* of LANES, a row at a time, so that a strip's operands stay
+in the first-level cache. A strip covers only rows that can still beat a known path.
+"""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
+from boldwarp.registration.kernel_steps import BOUNDS, N_BOUNDS, N_FEATURES, REACH, STEPS, filters
+from boldwarp.registration.kernel_vectors import LANES, Intrinsic, Vectors, pointer
 from boldwarp.validation import Floats, Ints
 
-REACH = 10
-STEPS = np.array(
-    sorted(
-        ((a, b) for a in range(1, 11) for b in range(1, 11) if math.gcd(a, b) == 1),
-        key=lambda step: max(step) / min(step),
-    )
-)
+# As shares of the greatest possible gain: differences that count as ties, and a penalty just large
+# enough to outweigh them, which straightens the path wherever the curves leave it free.
+ROUNDING, TIE_PENALTY = 5e-16, 2e-13
+
+# The rolling window holds cell (i, j) at ORIGIN + i * STRIDE + j. That overwrites cell
+# (i + 1, j - STRIDE), which no step reaches any more, and gives each step a constant offset.
+STRIDE = 3 * LANES
+ORIGIN = (REACH + 1) * STRIDE - 1
+
+FIRST, LAST, OFFSET = range(3)  # of a strip: its rows, and where its row 0 would be in the table
+
+# Inner routines allocate nothing, so they need not count references to their arrays.
+_inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 
 
-def _weights(a: int, b: int) -> Floats:
-    u = np.linspace(0, 1, 2 * a * b + 1)
-    simpson = np.where(np.arange(u.size) % 2, 4.0, 2.0)
-    simpson[[0, -1]] = 1
-    left, right = (np.maximum(1 - abs(n * u - np.arange(n + 1)[:, None]), 0) for n in (a, b))
-    weights = np.zeros((REACH + 1, REACH + 1))
-    weights[: a + 1, : b + 1] = (left * simpson) @ right.T * math.sqrt(a * b) / simpson.sum()
-    return weights
+@intrinsic
+def _filter(_: Any, samples: Any, features: Any) -> Intrinsic:
+    """Write the linear features of the LANES points that start at `samples`."""
+
+    def emit(_: Any, builder: ir.IRBuilder, __: Any, values: Sequence[ir.Value]) -> None:
+        v, (samples, features) = Vectors(builder), values
+        for feature, weights in filters():
+            total = v.constant(-0.0)
+            for lag in np.flatnonzero(weights).tolist():
+                total = v.multiply_add(v.constant(weights[lag]), v.load(samples, -lag), total)
+            v.store(total, features, feature * LANES)
+
+    return types.void(samples, features), emit
 
 
-WEIGHTS = np.array([_weights(a, b) for a, b in STEPS])
+@intrinsic
+def _solve_row(
+    _: Any, x: Any, y: Any, bonus: Any, barrier: Any, window: Any, table: Any, floor: Any
+) -> Intrinsic:
+    """Solve one row of a strip, all steps unrolled. Say if a path through it may gain `floor`."""
+
+    def emit(_: Any, builder: ir.IRBuilder, __: Any, values: Sequence[ir.Value]) -> ir.Value:
+        v, (x, y, bonus, barrier, window, table, floor) = Vectors(builder), values
+        held: dict[tuple[str, int], ir.Value] = {}
+
+        def add_products(total: ir.Value, of_x: int, of_y: int, n_terms: int) -> ir.Value:
+            for k in range(n_terms):
+                left = held.get(("x", of_x + k)) or v.broadcast(x, (of_x + k) * LANES)
+                right = held.get(("y", of_y + k)) or v.load(y, (of_y + k) * LANES)
+                total = v.multiply_add(left, right, total)
+            return total
+
+        # Loads limit the speed, so the samples that most steps share are held in registers. Long
+        # chains of products start first, and so overlap with the rest.
+        best = v.constant(-math.inf)
+        for side, read, base, n_held in [("y", v.load, y, 4), ("x", v.broadcast, x, 8)]:
+            held = {(side, lag): read(base, lag * LANES) for lag in range(n_held)}
+            for step in np.argsort(-STEPS[:, :2].min(axis=1), stable=True).tolist():
+                a, b, of_x, of_y = STEPS[step].tolist()
+                if side == ("y" if a >= b else "x"):
+                    start = v.add(v.load(window, -a * STRIDE - b), v.broadcast(bonus, step))
+                    best = v.maximum(best, add_products(start, of_x, of_y, min(a, b) + 1))
+                    v.keep_order()
+        best = v.add(best, v.load(barrier, 0))
+        v.store(best, window, 0)
+        v.store(best, table, 0)
+        return v.any_at_least(add_products(best, BOUNDS, BOUNDS, N_BOUNDS), v.splat(floor))
+
+    return types.boolean(x, y, bonus, barrier, window, table, floor), emit
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@_inner
+def _place(point: int) -> int:
+    """Locate a point's first feature; the rest follow LANES apart. Point 0 ends no step."""
+    return (point - 1) // LANES * (N_FEATURES * LANES) + (point - 1) % LANES
+
+
+@_inner
+def _describe(q: Floats, samples: Floats, features: Floats) -> float:
+    """Write the features of q over its root mean square, and return that."""
+    n, peak, energy = len(q), 0.0, 0.0
+    for i in range(n):
+        peak = max(peak, abs(q[i]))
+    if peak == 0:
+        return 0.0
+    for i in range(n):
+        energy += (q[i] / peak) * (q[i] / peak)
+    size = peak * math.sqrt(energy / n)
+    for i in range(n):  # far tails become zero, because subnormal products are slow
+        samples[REACH + i] = q[i] / size if abs(q[i]) > 1e-30 * size else 0.0
+    for i in range(1, n, LANES):
+        _filter(pointer(samples, REACH + i), pointer(features, _place(i)))
+
+    # By Cauchy-Schwarz, what remains of two curves gains at most the product of the norms of their
+    # positive parts, plus that of their negative parts, plus that of the penalty's square root.
+    positive = negative = 0.0
+    for i in range(n - 1, 0, -1):
+        bounds = pointer(features, _place(i) + BOUNDS * LANES)
+        bounds[0], bounds[LANES] = math.sqrt(positive), math.sqrt(negative)
+        before, after = samples[REACH + i - 1], samples[REACH + i]
+        low, high = min(before, after), max(before, after)
+        if low >= 0:
+            positive += (low * low + low * high + high * high) / 3
+        elif high <= 0:
+            negative += (low * low + low * high + high * high) / 3
+        else:
+            positive += high * high * high / (3 * (high - low))
+            negative -= low * low * low / (3 * (high - low))
+    return size
+
+
+@_inner
+def _product(x: Floats, y: Floats, i: int, j: int, step: int) -> float:
+    """Return the gain, penalty apart, of a step that ends in cell (i, j)."""
+    left = pointer(x, _place(i) + STEPS[step, 2] * LANES)
+    right = pointer(y, _place(j) + STEPS[step, 3] * LANES)
+    total = 0.0
+    for k in range(min(STEPS[step, 0], STEPS[step, 1]) + 1):
+        total += left[k * LANES] * right[k * LANES]
+    return total
+
+
+@_inner
+def _follow(
+    x: Floats, y: Floats, bonus: Floats, guide: Ints, n: int, radius: int, strips: Ints
+) -> float:
+    """Limit the strips to `radius` rows around the guide; return the gain of a path inside them."""
+    i = j = taken = 0
+    guided = diagonal = 0.0
+    while i < n - 1:
+        step = guide[taken]
+        a, b = STEPS[step, 0], STEPS[step, 1]
+        for column in range(j, j + b):
+            if column % LANES == 0:
+                strips[column // LANES, FIRST] = i - radius
+            strips[column // LANES, LAST] = i + a + radius
+        i, j, taken = i + a, j + b, taken + 1
+        guided += _product(x, y, i, j, step) + bonus[step]
+    if radius < n:
+        return guided
+    for i in range(1, n):
+        diagonal += _product(x, y, i, i, 0) + bonus[0]
+    return max(guided, diagonal)
+
+
+@_inner
+def _clear(window: Floats, start: int, stop: int, column: int) -> None:
+    for row in range(start, stop):
+        cells = pointer(window, ORIGIN + row * STRIDE + column)
+        for lane in range(LANES):
+            cells[lane] = -np.inf
+
+
+@_inner
+def _sweep(
+    x: Floats,
+    y: Floats,
+    bonus: Floats,
+    n: int,
+    band: int,
+    floor: float,
+    room: tuple[Ints, Floats, Floats, Floats],
+) -> None:
+    """Tabulate the best gain up to each cell that a path gaining `floor` or more could visit."""
+    strips, table, window, barrier = room
+    for k in range(len(window)):
+        window[k] = -np.inf
+    window[ORIGIN] = 0.0
+    for k in range(len(barrier)):  # k is n + column - row
+        barrier[k] = 0.0 if abs(k - n) <= band else -np.inf
+
+    # A step may jump one strip, so the promising rows of the last two are kept.
+    low = high = low_before = high_before = used = deepest = 0
+    for strip in range(len(strips)):
+        j = 1 + strip * LANES
+        end = min(j + LANES, n) - 1
+        first = max(strips[strip, FIRST], j - band, n - 1 - REACH * (n - 1 - j))
+        last = min(strips[strip, LAST], end + band, n - 1 - (n - 1 - end) // REACH)
+        first, reach = max(first, min(low, low_before) + 1), max(high, high_before) + REACH
+        low_before, high_before, low, high = low, high, n, 0
+        _clear(window, first - REACH, first, j)
+        strips[strip, FIRST], strips[strip, OFFSET] = first, used - first * LANES
+        i = first
+        while i <= min(last, reach):
+            if _solve_row(
+                pointer(x, _place(i)),
+                pointer(y, _place(j)),
+                pointer(bonus, 0),
+                pointer(barrier, n + j - i),
+                pointer(window, ORIGIN + i * STRIDE + j),
+                pointer(table, used),
+                floor,
+            ):
+                low, high, reach = min(low, i), i, max(reach, i + REACH)
+            i, used = i + 1, used + LANES
+        strips[strip, LAST], deepest = i - 1, max(deepest, i)
+        _clear(window, i, deepest, j)
+
+
+@_inner
+def _look_up(strips: Ints, table: Floats, i: int, j: int) -> float:
+    if i <= 0 or j <= 0:
+        return 0.0 if i == j == 0 else -np.inf
+    strip, lane = (j - 1) // LANES, (j - 1) % LANES
+    if strips[strip, FIRST] <= i <= strips[strip, LAST]:
+        return table[strips[strip, OFFSET] + i * LANES + lane]
+    return -np.inf
+
+
+@_inner
+def _trace(
+    x: Floats,
+    y: Floats,
+    bonus: Floats,
+    tie: float,
+    strips: Ints,
+    table: Floats,
+    path: Ints,
+    warp: Floats,
+) -> float:
+    """Write the best path's steps and its warp in grid units; return its gain, penalty apart."""
+    i = j = len(warp) - 1
+    taken, total = 0, 0.0
+    while i > 0:
+        enough, best, chosen = _look_up(strips, table, i, j) - tie, -np.inf, 0
+        for step in range(len(STEPS)):
+            gain = _look_up(strips, table, i - STEPS[step, 0], j - STEPS[step, 1])
+            gain += _product(x, y, i, j, step) + bonus[step]
+            if gain > best:
+                best, chosen = gain, step
+            if best >= enough:
+                break
+        total += _product(x, y, i, j, chosen)
+        a, b = STEPS[chosen, 0], STEPS[chosen, 1]
+        i, j, path[taken], taken = i - a, j - b, chosen, taken + 1
+        for k in range(a):
+            warp[i + k] = j + k * b / a
+    for k in range(taken // 2):
+        path[k], path[taken - 1 - k] = path[taken - 1 - k], path[k]
+    for k in range(taken, len(path)):
+        path[k] = 0
+    return total
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def solve(
-    references: Floats, q: Floats, penalty: float, band: int, steps: Ints, weights: Floats
+    references: Floats,
+    q: Floats,
+    penalty: float,
+    band: int,
+    radius: int,
+    paths: Ints,
+    warps: Floats,
 ) -> Floats:
-    """Return the optimal warps on [0, 1]."""
+    """Align each row of `q` to its row of `references`, or to the only one.
+
+    Warps move no point by more than `band` grid steps, and stay within `radius` rows of the guides
+    that `paths` holds as rows of STEPS, padded with the diagonal step 0. The best paths replace the
+    guides, and their warps go in `warps`, in grid steps. Returns each mean of x (y o g) sqrt(g').
+    """
     n = q.shape[1]
-    warps = np.empty(q.shape)
-    value = np.empty((n, n))
-    right = np.empty((len(steps), REACH + 1, n))
-    total = np.empty(n)
+    n_strips = (n + LANES - 2) // LANES
+    height = min(n, min(2 * band + LANES, 2 * radius + REACH * LANES + 1))
+    table, strips = np.empty(n_strips * LANES * height), np.empty((n_strips, 3), np.int64)
+    x, y = np.zeros(n_strips * LANES * N_FEATURES), np.zeros(n_strips * LANES * N_FEATURES)
+    samples, bonus, products = np.zeros(REACH + n + LANES), np.empty(len(STEPS)), np.zeros(len(q))
+    window, barrier = np.empty(ORIGIN + (n + 1) * (STRIDE + 1) + LANES), np.empty(2 * n + LANES)
+    size_x = 0.0
     for curve in range(len(q)):
-        x, y = references[curve % len(references)], q[curve]
-        xx = yy = 0.0
+        if curve < len(references):
+            size_x = _describe(references[curve], samples, x)
+        size_y = _describe(q[curve], samples, y)
         for i in range(n):
-            xx += x[i] * x[i]
-            yy += y[i] * y[i]
-            warps[curve, i] = i / (n - 1)
-            for j in range(n):
-                value[i, j] = -np.inf
-        scale = math.sqrt(xx) * math.sqrt(yy) / n
-        if scale == 0:
+            warps[curve, i] = i
+        if not (size_x > 0 and size_y > 0):
             continue
-        rate = (penalty + 1e-11 * scale) / 2
-        for s in range(len(steps)):
-            a, b = steps[s, 0], steps[s, 1]
-            for k in range(a + 1):
-                out = right[s, k]
-                for j in range(n):
-                    out[j] = 0.0
-                for m in range(b + 1):
-                    w, source = weights[s, k, m], y[m:]
-                    if w != 0:
-                        for j in range(n - b):
-                            out[j] += w * source[j]
-        value[0, 0] = 0.0
+        # Past the cap, one step off the diagonal costs more than any alignment gains.
+        rate = min(penalty / size_x / size_y, 100.0 * n) + TIE_PENALTY * n
+        for step in range(len(STEPS)):
+            bonus[step] = rate * math.sqrt(STEPS[step, 0] * STEPS[step, 1])
         for i in range(1, n):
-            low = max(i - band, (i + 9) // 10, n - 1 - 10 * (n - 1 - i))
-            high = min(i + band, 10 * i, n - 1 - (n - 1 - i + 9) // 10)
-            for s in range(len(steps)):
-                a, b = steps[s, 0], steps[s, 1]
-                start = max(low, b)
-                width = high + 1 - start
-                if a > i or width <= 0:
-                    continue
-                source, cost = value[i - a, start - b :], rate * (a + b - 2 * math.sqrt(a * b))
-                for j in range(width):
-                    total[j] = source[j] - cost
-                for k in range(a + 1):
-                    w, source = x[i - a + k], right[s, k, start - b :]
-                    for j in range(width):
-                        total[j] += w * source[j]
-                out = value[i, start:]
-                for j in range(width):
-                    out[j] = total[j] if total[j] > out[j] else out[j]
-        i = j = n - 1
-        while i > 0:
-            best, up, back = -np.inf, 1, 1
-            for s in range(len(steps)):
-                a, b = steps[s, 0], steps[s, 1]
-                if a <= i and b <= j:
-                    gain = value[i - a, j - b] - rate * (a + b - 2 * math.sqrt(a * b))
-                    for k in range(a + 1):
-                        gain += x[i - a + k] * right[s, k, j - b]
-                    if gain > best + 1e-15 * n * scale:
-                        best, up, back = gain, a, b
-            i, j = i - up, j - back
-            for k in range(up):
-                warps[curve, i + k] = (j + k * back / up) / (n - 1)
-    return warps
+            k = _place(i) + (BOUNDS + 2) * LANES
+            x[k] = y[k] = math.sqrt(rate * (n - 1 - i))
+        tie = ROUNDING * n * (1 + rate)
+        # The margin covers the rounding of n steps, so that no tied path is pruned.
+        floor = _follow(x, y, bonus, paths[curve], n, radius, strips) - 100 * n * tie
+        _sweep(x, y, bonus, n, band, floor, (strips, table, window, barrier))
+        total = _trace(x, y, bonus, tie, strips, table, paths[curve], warps[curve])
+        products[curve] = total / (n - 1) * size_x * size_y
+    return products

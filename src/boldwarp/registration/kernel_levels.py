@@ -1,0 +1,63 @@
+"""Coarse to fine: a coarse grid's best path guides the kernel on the fine one.
+
+The guide's gain lets the kernel skip cells that cannot beat it, which changes no result. Only past
+EXACT_POINTS does the guide also confine the search.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from boldwarp.registration import kernel
+from boldwarp.validation import Floats, Ints
+
+EXACT_POINTS = 5_000  # the table of gains then takes up to 200 MB
+RADIUS = 256  # grid steps searched on each side of the guide, past EXACT_POINTS
+GUIDED_POINTS = 64  # below this many rows in a column, a guide costs more than it saves
+FACTOR = 4
+
+
+class Solution(NamedTuple):
+    """Warps on [0, 1], their steps, and the inner products of the SRVFs once aligned."""
+
+    warps: Floats
+    paths: Ints
+    products: Floats
+
+
+def solve(references: Floats, q: Floats, penalty: float, max_shift: float | None) -> Solution:
+    """Align `q` (n_curves, n_times) to `references` (1 or n_curves, n_times) on [0, 1]."""
+    last = q.shape[1] - 1
+    band = last if max_shift is None else int(min(max_shift, 1) * last + 1e-9)
+    # Copies have the one array type that the kernel is compiled for.
+    references, q = np.array(references, np.float64, order="C"), np.array(q, np.float64, order="C")
+    return _refine(references, q, float(penalty), band)
+
+
+def _refine(references: Floats, q: Floats, penalty: float, band: int) -> Solution:
+    n = q.shape[1]
+    height = min(n, 2 * band + 1)
+    paths, warps = np.zeros(q.shape, np.int8), np.empty(q.shape)
+    exact = n * height <= EXACT_POINTS**2
+    if not exact or (height >= GUIDED_POINTS and _survives_coarsening(q)):
+        coarse = _refine(_coarsen(references), _coarsen(q), penalty, band // FACTOR)
+        # Each step taken FACTOR times is the same path; diagonal steps cover any points left over.
+        guides = coarse.paths[:, :-1].repeat(FACTOR, axis=1)
+        paths[:, : guides.shape[1]] = guides
+    products = kernel.solve(references, q, penalty, band, n if exact else RADIUS, paths, warps)
+    warps *= 1 / (n - 1)  # rounds as numpy.linspace does, so that the identity equals the grid
+    warps[:, -1] = 1.0
+    return Solution(warps, paths, products)
+
+
+def _coarsen(q: Floats) -> Floats:
+    """Average the samples around every FACTOR-th."""
+    starts = np.arange(0, q.shape[1], FACTOR) - FACTOR // 2
+    starts[0] = 0
+    return np.add.reduceat(q, starts, axis=1) / FACTOR
+
+
+def _survives_coarsening(q: Floats) -> bool:
+    """Say if the coarse grid keeps most of the energy. Noise does not, and is a useless guide."""
+    coarse = _coarsen(q)
+    return bool(FACTOR * np.vdot(coarse, coarse) > 0.7 * np.vdot(q, q))

@@ -1,0 +1,75 @@
+"""Explicit vector instructions for the alignment kernel. LLVM lowers them to what a processor has.
+
+numba's cache does not notice edits here: touch kernel.py after making one.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core.cgutils import int32_t, intp_t
+from numba.extending import intrinsic
+
+LANES = 8
+
+Intrinsic: TypeAlias = tuple[Any, Callable[..., Any]]  # a signature, and what emits the code
+
+
+@intrinsic
+def pointer(_: Any, array: types.Array, offset: types.Integer) -> Intrinsic:
+    """Point at an element of a contiguous array. Unlike a slice, this counts no references."""
+
+    def emit(context: Any, builder: ir.IRBuilder, _: Any, values: Sequence[ir.Value]) -> ir.Value:
+        return builder.gep(context.make_array(array)(context, builder, values[0]).data, values[1:])
+
+    return types.CPointer(array.dtype)(array, types.intp), emit
+
+
+class Vectors:
+    """Emits instructions on vectors of LANES doubles. Offsets count doubles from a pointer."""
+
+    def __init__(self, builder: ir.IRBuilder) -> None:
+        self.builder = builder
+        self.type = ir.VectorType(ir.DoubleType(), LANES)
+
+    def constant(self, value: float) -> ir.Value:
+        return self.type([float(value)] * LANES)
+
+    def load(self, base: ir.Value, offset: int) -> ir.Value:
+        return self.builder.load(self._address(base, offset), align=8)
+
+    def store(self, vector: ir.Value, base: ir.Value, offset: int) -> None:
+        self.builder.store(vector, self._address(base, offset), align=8)
+
+    def broadcast(self, base: ir.Value, offset: int) -> ir.Value:
+        """Load one double into every lane."""
+        return self.splat(self.builder.load(self.builder.gep(base, [intp_t(offset)])))
+
+    def splat(self, scalar: ir.Value) -> ir.Value:
+        vector = self.builder.insert_element(self.type(None), scalar, int32_t(0))
+        return self.builder.shuffle_vector(vector, vector, ir.VectorType(int32_t, LANES)(None))
+
+    def add(self, left: ir.Value, right: ir.Value) -> ir.Value:
+        return self.builder.fadd(left, right)
+
+    def multiply_add(self, left: ir.Value, right: ir.Value, total: ir.Value) -> ir.Value:
+        product = self.builder.fmul(left, right, flags=["contract"])
+        return self.builder.fadd(product, total, flags=["contract"])
+
+    def maximum(self, left: ir.Value, right: ir.Value) -> ir.Value:
+        return self.builder.select(self.builder.fcmp_ordered(">", left, right), left, right)
+
+    def any_at_least(self, left: ir.Value, right: ir.Value) -> ir.Value:
+        lanes = self.builder.bitcast(
+            self.builder.fcmp_ordered(">=", left, right), ir.IntType(LANES)
+        )
+        return self.builder.icmp_unsigned("!=", lanes, lanes.type(0))
+
+    def keep_order(self) -> None:
+        """Stop LLVM from moving loads across this point, where they would spill registers."""
+        self.builder.fence("seq_cst", "singlethread")
+
+    def _address(self, base: ir.Value, offset: int) -> ir.Value:
+        element = self.builder.gep(base, [intp_t(offset)])
+        return self.builder.bitcast(element, self.type.as_pointer())

@@ -1,0 +1,123 @@
+"""The alignment kernel against a slow, obvious dynamic program and against fdasrsf."""
+
+import functools
+import math
+
+import numpy as np
+import pytest
+from fdasrsf.utility_functions import optimum_reparam
+
+from boldwarp import align_srvf, elastic_distances
+from boldwarp.registration import kernel_levels
+from boldwarp.registration.align import optimal_warps
+from boldwarp.srvfs import srvf
+from boldwarp.warps import random_warps
+
+STEPS = [(a, b) for a in range(1, 11) for b in range(1, 11) if math.gcd(a, b) == 1]
+
+
+def step_cost(x, y, i, j, a, b, penalty):
+    """Integrate the objective from cell (i, j) along step (a, b), by Gauss-Legendre quadrature."""
+    u = ((np.arange(a * b)[:, None] + 0.5 + np.array([-1, 1]) / 12**0.5) / (a * b)).ravel()
+    grid, root = np.arange(len(x)), math.sqrt(b / a)
+    residual = np.interp(i + a * u, grid, x) - root * np.interp(j + b * u, grid, y)
+    return a * (np.mean(residual**2) + penalty * (1 - root) ** 2) / (len(x) - 1)
+
+
+def slow_alignment(x, y, penalty=0.0, band=math.inf):
+    """Return the least objective on [0, 1], and its warp."""
+
+    @functools.cache
+    def best(i, j):
+        if i == j == 0:
+            return 0.0, ((0, 0),)
+        options = [(math.inf, ())]
+        for a, b in STEPS:
+            if a <= i and b <= j and abs(i - j) <= band and best(i - a, j - b)[0] < math.inf:
+                cost, nodes = best(i - a, j - b)
+                cost += step_cost(x, y, i - a, j - b, a, b, penalty)
+                options.append((cost, (*nodes, (i, j))))
+        return min(options)
+
+    last = len(x) - 1
+    cost, nodes = best(last, last)
+    return cost, np.interp(np.arange(len(x)), *np.transpose(nodes)) / last
+
+
+def smooth(n_curves, n_times, seed=0, spread=0.25):
+    rng = np.random.default_rng(seed)
+    warped = random_warps(n_curves, n_times, spread, random_state=rng)
+    return srvf(np.sin(13 * warped) * (1 + rng.normal(0, 0.3, (n_curves, 1)) * warped))
+
+
+def noise(n_curves, n_times, seed=0):
+    return np.random.default_rng(seed).normal(size=(n_curves, n_times))
+
+
+def spiky(n_curves, n_times, seed=0):
+    """Nearly flat but for a few peaks, which calls for the steepest and the flattest steps."""
+    return noise(n_curves, n_times, seed) ** 7 + 0.01 * noise(n_curves, n_times, seed + 1)
+
+
+@pytest.mark.parametrize("n_times", [2, 3, 8, 9, 10, 17, 28])
+@pytest.mark.parametrize(("penalty", "band"), [(0, math.inf), (0.4, math.inf), (0, 1), (0.1, 4)])
+def test_matches_the_slow_dynamic_program(n_times, penalty, band):
+    x, y = noise(2, n_times, seed=n_times) * [[1], [3]]
+    warp = align_srvf(x, y, penalty=penalty, max_shift=band / (n_times - 1))
+    np.testing.assert_allclose(warp, slow_alignment(x, y, penalty, band)[1], atol=1e-12)
+
+
+def test_distances_are_those_of_the_slow_dynamic_program():
+    curves = noise(2, 20)
+    cost, warp = slow_alignment(*srvf(curves))
+    distances = elastic_distances(curves)
+    assert distances.amplitude[0, 1] == pytest.approx(math.sqrt(cost), rel=1e-10)
+    assert distances.phase[0, 1] == pytest.approx(np.arccos(np.sqrt(np.diff(warp) / 19).sum()))
+
+
+@pytest.mark.parametrize("make", [smooth, noise, spiky])
+@pytest.mark.parametrize("n_times", [12, 41, 66, 131])
+@pytest.mark.parametrize("lam", [0.0, 0.002])
+def test_matches_fdasrsf(make, n_times, lam):
+    q, time = make(3, n_times, seed=n_times), np.linspace(0, 1, n_times)
+    for y in q[1:]:
+        penalty = lam * np.linalg.norm(q[0]) * np.linalg.norm(y)
+        expected = optimum_reparam(q[0], time, y, lam=lam)
+        np.testing.assert_allclose(align_srvf(q[0], y, penalty=penalty), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("make", [smooth, spiky])
+@pytest.mark.parametrize(("penalty", "max_shift"), [(0, None), (0.5, None), (0, 0.15)])
+def test_pruning_by_a_guide_changes_nothing(make, penalty, max_shift, monkeypatch):
+    q = make(12, 302)
+    monkeypatch.setattr(kernel_levels, "_survives_coarsening", lambda q: True)
+    guided = optimal_warps(q[0], q, penalty, max_shift)
+    monkeypatch.setattr(kernel_levels, "GUIDED_POINTS", math.inf)
+    np.testing.assert_array_equal(guided, optimal_warps(q[0], q, penalty, max_shift))
+
+
+def test_a_corridor_finds_the_exact_optimum_of_smooth_curves(monkeypatch):
+    q = smooth(4, 803)
+    exact = optimal_warps(q[0], q)
+    monkeypatch.setattr(kernel_levels, "EXACT_POINTS", 100)
+    monkeypatch.setattr(kernel_levels, "RADIUS", 32)
+    np.testing.assert_array_equal(optimal_warps(q[0], q), exact)
+
+
+@pytest.mark.parametrize("make", [noise, spiky])
+def test_a_narrow_corridor_still_gives_a_warp_within_the_band(make, monkeypatch):
+    monkeypatch.setattr(kernel_levels, "EXACT_POINTS", 20)
+    monkeypatch.setattr(kernel_levels, "RADIUS", 2)
+    q = make(20, 402)
+    warps = optimal_warps(q[0], q, max_shift=0.2)
+    slopes = np.diff(warps) * 401
+    assert slopes.min() > 0.0999
+    assert slopes.max() < 10.001
+    assert abs(warps - np.linspace(0, 1, 402)).max() <= 0.2
+
+
+def test_ten_thousand_points_recover_a_known_warp():
+    time = np.linspace(0, 1, 10_000)
+    truth = random_warps(1, time, random_state=1)[0]
+    warp = align_srvf(srvf(np.sin(20 * truth)), srvf(np.sin(20 * time)))
+    assert abs(warp - truth).max() < 2e-3
