@@ -1,0 +1,324 @@
+"""A user's table as a grid of text, which becomes numbers, names or times only when asked.
+
+So a subject called 007 stays 007, and every complaint can give its line, column and value.
+"""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boldwarp.errors import InputError, suggestion
+from boldwarp.limits import check_limit
+from boldwarp.validation import Floats, Ints
+
+TEXT = np.dtypes.StringDType()
+MISSING = ("", "n/a", "N/A", "NA", "#N/A", "NaN", "nan", "NULL", "null", ".")
+NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def name_key(name: object) -> str:
+    """Return what two spellings of one name share.
+
+    >>> name_key("St.  Johns") == name_key("ST. JOHNS"), name_key("007") == name_key(7.0)
+    (True, True)
+    """
+    text = " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).rstrip(".")
+    whole = re.fullmatch(r"0*(\d+)(\.0)?", text)
+    return whole[1] if whole else text
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The cells below the header, (n_rows, n_columns), and each row's line in the file."""
+
+    path: str
+    names: list[str]
+    text: NDArray[Any]
+    lines: Ints
+    decimal: str = "auto"
+    dates: str | None = None
+
+    def find(self, *names: str) -> int | None:
+        """Return the column with the first of `names` that the table has, in any letter case."""
+        keys = [name_key(name) for name in self.names]
+        found = next((key for key in map(name_key, names) if key in keys), None)
+        if found is not None and keys.count(found) > 1:
+            raise InputError(f"{self.path}: two columns are called {found!r}; rename one.")
+        return None if found is None else keys.index(found)
+
+    def column(self, *names: str) -> int:
+        """Return what `find` does, or stop."""
+        if (found := self.find(*names)) is None:
+            hint = suggestion(names[0], self.names)
+            raise InputError(f"{self.path} has no column {names[0]!r}; {hint}")
+        return found
+
+    def rows(self, keep: Any) -> Self:
+        """Return the table with only the rows that `keep` selects."""
+        return replace(self, text=self.text[keep], lines=self.lines[keep])
+
+    def only(self, columns: Sequence[int]) -> Self:
+        """Return the table with only `columns`."""
+        names = [self.names[column] for column in columns]
+        return replace(self, names=names, text=self.text[:, columns])
+
+    def without(self, columns: Sequence[int]) -> Self:
+        """Return the table without `columns`."""
+        return self.only(sorted(set(range(len(self.names))) - set(columns)))
+
+    def beside(self, other: Self) -> Self:
+        """Return the table with the columns that only `other` has, which has the same rows."""
+        extra = other.only([c for c, name in enumerate(other.names) if self.find(name) is None])
+        return replace(
+            self, names=self.names + extra.names, text=np.hstack([self.text, extra.text])
+        )
+
+    def has_numbers(self, column: int) -> bool:
+        """Tell whether any cell of a column is a number."""
+        return any(map(NUMBER.fullmatch, self.text[:, column]))
+
+    def is_numeric(self, column: int) -> bool:
+        """Tell whether a column holds numbers, and otherwise only gaps."""
+        filled = (cell for cell in self.text[:, column] if cell not in MISSING)
+        return self.has_numbers(column) and all(map(NUMBER.fullmatch, filled))
+
+    def numbers(self, columns: Sequence[int], *, gaps: bool = True) -> Floats:
+        """Return `columns` as (n_rows, n_columns) floats, NaN where missing if `gaps` allows."""
+        text = self.text[:, columns]
+        try:
+            values = text.astype(float)
+        except ValueError:
+            values = self._typed_numbers(text, columns)
+        if (bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():
+            row, position = np.argwhere(bad)[0]
+            raise self.fault(row, columns[position], "is not a finite number; correct it")
+        return values
+
+    def labels(self, column: int, *, gaps: bool = False) -> NDArray[np.object_]:
+        """Return a column of names, with None where one is missing if `gaps` allows."""
+        spellings: dict[str, str] = {}
+        names: dict[str, str | None] = dict.fromkeys(MISSING if gaps else ())
+        cells = self.text[:, column].tolist()
+        for cell in dict.fromkeys(cells):
+            if cell in names:
+                continue
+            name = names[cell] = _plain(cell)
+            if not name:
+                raise self.fault(
+                    cells.index(cell), column, "is empty; fill it in, or remove the row"
+                )
+            if (first := spellings.setdefault(name_key(name), name)) != name:
+                fault = f"looks like {first!r}; spell the two alike, or rename one"
+                raise self.fault(cells.index(cell), column, fault)
+        return np.array([names[cell] for cell in cells], dtype=object)
+
+    def values(self, column: int) -> NDArray[Any]:
+        """Return a column as numbers if it is numeric, and otherwise as text; 007 is text."""
+        cells = self.text[:, column].tolist()
+        if self.is_numeric(column) and not any(re.match(r"0\d", cell) for cell in cells):
+            numbers = self.numbers([column])[:, 0]
+            return numbers.astype(int) if all(map(_is_whole, cells)) else numbers
+        return np.array([None if cell in MISSING else _plain(cell) for cell in cells], dtype=object)
+
+    def fault(self, row: int, column: int, fault: str) -> InputError:
+        """Return a complaint about one cell."""
+        place = f"{self.path}, line {self.lines[row]}, column {self.names[column]!r}"
+        return InputError(f"{place}: {self.text[row, column][:60]!r} {fault}.")
+
+    def _typed_numbers(self, text: NDArray[Any], columns: Sequence[int]) -> Floats:
+        """Read numbers with gaps, decimal commas or typographic minus signs among them."""
+        for gap in MISSING:
+            text[text == gap] = "nan"
+        if (commas := np.strings.find(text, ",") >= 0).any() and self.decimal != "point":
+            row, position = np.argwhere(commas)[0]
+            if (np.strings.find(text, ".") >= 0).any():
+                fault = "has a comma, among numbers with points; use one decimal mark"
+                raise self.fault(row, columns[position], f"{fault} and no thousands separators")
+            if self.decimal == "auto" and all(map(_THOUSANDS.fullmatch, text[commas])):
+                fault = "may have a decimal comma or a thousands separator"
+                raise self.fault(
+                    row, columns[position], f"{fault}; set `format: {{decimal: comma}}` or point"
+                )
+            text = np.strings.replace(text, ",", ".")
+        elif commas.any():
+            text[commas] = [re.sub(r",(?=\d{3}(\D|$))", "", cell) for cell in text[commas]]
+        text = np.strings.replace(text, "\N{MINUS SIGN}", "-")
+        try:
+            return text.astype(float)
+        except ValueError:
+            cells = np.ndenumerate(text)
+            row, position = next(at for at, cell in cells if not _is_float(cell))
+        fix = "correct it, or leave the cell empty for a gap"
+        if row == 0:
+            fix += " (a row of units, or a second header, has to be removed)"
+        raise self.fault(row, columns[position], f"is not a number; {fix}")
+
+
+def read_cells(
+    path: str | Path,
+    separator: str = "auto",
+    decimal: str = "auto",
+    encoding: str = "auto",
+    header_line: int | None = None,
+    sheet: str | None = None,
+    dates: str | None = None,
+    *,
+    header_only: bool = False,
+) -> Cells:
+    """Read a CSV, TSV or xlsx file; the options are those of a dataset's `format`.
+
+    A table with a header and no rows is refused, unless `header_only` allows it.
+    """
+    if not Path(path).is_file():
+        raise InputError(f"{path} is not a file; paths are relative to the study file.")
+    if Path(path).suffix.lower() in (".xlsx", ".xlsm"):
+        rows = _workbook_rows(path, sheet)
+    else:
+        rows = _text_rows(path, separator, encoding)
+    text, lines = _grid(rows, str(path))
+    start = _header_row(text) if header_line is None else int(np.searchsorted(lines, header_line))
+    text, lines = text[start:], lines[start:]
+    if not (used := (text != "").any(axis=0)).all():
+        text = text[:, used]
+    if header_line == 0 or (header_line is None and len(text) and _is_data(text)):
+        names = [str(number + 1) for number in range(text.shape[1])]
+        return Cells(str(path), names, text, lines, decimal, dates)
+    if len(text) < (1 if header_only else 2):
+        raise InputError(f"{path} holds no rows of data.")
+    names = [_plain(name) for name in text[0]]
+    if "" in names[1:]:  # the first may be unnamed, as R and pandas write row names
+        column = names.index("", 1)
+        row = int(np.argmax(text[:, column] != ""))
+        raise InputError(
+            f"{path}, line {lines[row]}: {text[row, column]!r} is in a column that the header "
+            f"(line {lines[0]}) does not name. Name it, or set `format: {{header_line: N}}`."
+        )
+    return Cells(str(path), names, text[1:], lines[1:], decimal, dates)
+
+
+def _text_rows(path: str | Path, separator: str, encoding: str) -> Iterator[tuple[int, list[str]]]:
+    text = io.StringIO(_decoded(path, encoding), newline=None)
+    if separator == "auto":
+        from clevercsv import Detector  # slow to import, and BIDS tables need no detection
+
+        head = "".join(islice(filter(str.strip, text), 40))[:20_000]
+        dialect = Detector().detect(head, delimiters=list(SEPARATORS.values()))
+        delimiter = (dialect and dialect.delimiter) or ","
+        text.seek(0)
+    else:
+        delimiter = SEPARATORS[separator]
+    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
+    try:
+        yield from ((reader.line_num, row) for row in reader)
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}; is a quote open?") from None
+
+
+def _decoded(path: str | Path, encoding: str) -> str:
+    from charset_normalizer import from_bytes
+
+    encodings = ["utf_8", "utf_16", "cp1252"] if encoding == "auto" else [encoding]
+    match = from_bytes(Path(path).read_bytes(), cp_isolation=encodings, threshold=10).best()
+    if match is None:
+        raise InputError(
+            f"{path} is not text in {' or '.join(encodings)}; save it as CSV (UTF-8) or xlsx, "
+            "or set `format: {encoding: NAME}`."
+        )
+    return str(match)
+
+
+def _workbook_rows(path: str | Path, sheet: str | None) -> Iterator[tuple[int, list[str]]]:
+    from zipfile import BadZipFile
+
+    from openpyxl import load_workbook
+
+    try:
+        book = load_workbook(io.BytesIO(Path(path).read_bytes()), read_only=True, data_only=True)
+    except (BadZipFile, KeyError) as error:
+        raise InputError(f"{path} is not a whole xlsx workbook ({error}).") from None
+    if sheet is not None and sheet not in book.sheetnames:
+        raise InputError(f"{path} has no sheet {sheet!r}; {suggestion(sheet, book.sheetnames)}")
+    page = book.worksheets[0] if sheet is None else book[sheet]
+    page.reset_dimensions()  # some programs state a wrong size
+    for line, row in enumerate(page.iter_rows(values_only=True), 1):
+        yield line, ["" if cell is None else str(cell) for cell in row]
+
+
+def _grid(rows: Iterable[tuple[int, list[str]]], path: str) -> tuple[NDArray[Any], Ints]:
+    """Stack the rows that hold something, in blocks: Python's strings take four times the room."""
+    blocks, lines, waiting, size = [], [], list[list[str]](), 0
+
+    def flush() -> None:
+        width = max(map(len, waiting), default=0)
+        padded = [row + [""] * (width - len(row)) for row in waiting]
+        blocks.append(np.strings.strip(np.array(padded, dtype=TEXT).reshape(len(padded), width)))
+        waiting.clear()
+
+    for line, row in rows:
+        if any(map(str.strip, row)):
+            lines.append(line)
+            waiting.append(row)
+            if (size := size + len(row)) > 500_000:
+                check_limit("table cells", len(lines) * len(row), path)
+                flush()
+                size = 0
+    if not lines:
+        raise InputError(f"{path} is empty.")
+    flush()
+    width = max(block.shape[1] for block in blocks)
+    check_limit("table cells", len(lines) * width, path)
+    text, start = np.zeros((len(lines), width), TEXT), 0
+    for block in blocks:
+        text[start : start + len(block), : block.shape[1]] = block
+        start += len(block)
+    return text, np.array(lines)
+
+
+def _header_row(text: NDArray[Any]) -> int:
+    """The first row that reaches across the table: a title or export details do not."""
+    filled = text[:100] != ""
+    reach = filled.shape[1] - np.argmax(filled[:, ::-1], axis=1)
+    usual = np.percentile(reach, 75, method="lower")
+    return int(np.argmax((reach >= min(usual, 3)) & (reach > usual / 2)))
+
+
+def _is_data(text: NDArray[Any]) -> bool:
+    """Tell whether the first row is numbers like the rest, rather than names such as 1, 2, 3."""
+    first = text[0].tolist()
+    if not all(NUMBER.fullmatch(cell) or cell in MISSING for cell in first):
+        return False
+    names = first[1:] if first[0] == "" else first
+    if not all(map(_is_whole, names)) or len(set(names)) < len(names):
+        return first[0] != ""
+    counts = len(names) > 2 and set(np.diff([int(name) for name in names])) == {1}
+    return first[0] != "" and not counts and all(map(_is_whole, text[1:20, -1]))
+
+
+def _is_whole(cell: str) -> bool:
+    return bool(re.fullmatch(r"-?\d{1,15}", cell))
+
+
+def _is_float(cell: str) -> bool:
+    try:
+        float(cell)
+    except ValueError:
+        return False
+    return True
+
+
+def _plain(cell: str) -> str:
+    """One spelling for accents and spaces, and no apostrophe from guarding against formulas."""
+    text = " ".join(unicodedata.normalize("NFC", cell).replace("\0", "").split())
+    return re.sub(r"^'(?=[=+@-])", "", text)

@@ -1,0 +1,148 @@
+"""The runs of a study, from one file, a BIDS folder or a sample sheet, with their labels."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from boldwarp.errors import InputError
+from boldwarp.io import bids
+from boldwarp.messages import listed
+
+Settings = dict[str, Any]
+# A run has a name; files under bold, sidecars, events, confounds and mask; a tr; and the columns
+# of its row in the samples table. It holds only JSON values, since a rule takes it as a parameter.
+Run = dict[str, Any]
+
+_EXTENSION = re.compile(r"(\.func|\.dtseries|\.dscalar|\.dlabel|\.label)?\.\w+(\.gz)?$")
+_SHEET_FILES = {
+    "bold": ("bold", "file", "path", "scan", "image", "filename", "bold_left"),
+    "right": ("bold_right",),
+    "events": ("events",),
+    "confounds": ("confounds",),
+    "mask": ("mask",),
+}
+
+
+def stem(path: str) -> str:
+    """Return the path of an image without its extension.
+
+    >>> stem("a.b/run 1.func.gii"), stem("v1.2.nii.gz")
+    ('a.b/run 1', 'v1.2')
+    """
+    return _EXTENSION.sub("", path)
+
+
+def single_run(paths: list[str]) -> Run:
+    """Return the run in `paths`, with the files that BIDS gives it or the sidecar beside it."""
+    if folder := bids.folder_of(paths[0]):
+        found = folder.companions(bids.parse(paths[0]))
+    else:
+        sidecars = list(filter(os.path.isfile, [f"{stem(paths[0])}.json"]))
+        found = {"sidecars": sidecars, "events": None, "confounds": None, "mask": []}
+    name = os.path.basename(stem(paths[0]))
+    return {"name": name, "bold": paths, "tr": None, "columns": {}} | found
+
+
+def bids_runs(settings: Settings) -> tuple[list[Run], list[Run]]:
+    """Return the chosen runs of a BIDS folder, and those that `exclude` names."""
+    folder = bids.Folder(settings["bids"], settings["bids_raw"])
+    runs: dict[str, Run] = {}
+    for scan in bids.choose(folder.scans(), settings["entities"], folder.root):
+        if scan.name in runs:
+            (paths := runs[scan.name]["bold"]).append(scan.path)
+            if "hemi" not in scan.entities or len(paths) > 2:
+                raise InputError(f"{listed(paths)} are the same run; choose one under `entities`.")
+            continue
+        roles = {"subject": "sub", "session": "ses", "task": "task", "run": "run"}
+        columns = {role: scan.entities[key] for role, key in roles.items() if key in scan.entities}
+        columns["subject"] = f"sub-{columns.get('subject', '')}"
+        run = {"name": scan.name, "bold": [scan.path], "tr": None, "columns": columns}
+        runs[scan.name] = run | folder.companions(scan)
+    kept, excluded = _without_excluded(list(runs.values()), settings["exclude"])
+    _label(kept, settings["samples"] or folder.participants, settings)
+    return kept, excluded
+
+
+def sheet_runs(settings: Settings) -> tuple[list[Run], list[Run]]:
+    """Return the runs in a sample sheet, and those that `exclude` names."""
+    from boldwarp.io import sheets
+    from boldwarp.io.cells import read_cells
+
+    cells = read_cells(settings["scans"], **settings["format"])
+    cells.column(*_SHEET_FILES["bold"])
+    roles = _SHEET_FILES | {"subject": sheets.SUBJECT_COLUMNS, "sample": ("sample",), "tr": ("tr",)}
+    used = {role: c for role, names in roles.items() if (c := cells.find(*names)) is not None}
+    given = {role: cells.labels(used[role]) for role in ("subject", "sample") if role in used}
+    trs = cells.numbers([used["tr"]])[:, 0].tolist() if "tr" in used else [0] * len(cells.text)
+    runs = []
+    for row, tr in enumerate(trs):
+        typed = {role: cells.text[row, used[role]] for role in _SHEET_FILES if role in used}
+        if not typed["bold"]:
+            raise cells.fault(row, used["bold"], "names no file; fill it in, or remove the row")
+        files = {
+            role: os.path.normpath(Path(cells.path).parent / Path(text).expanduser())
+            for role, text in typed.items()
+            if text.casefold() not in ("", "n/a", "na")
+        }
+        run = single_run([files[role] for role in ("bold", "right") if role in files])
+        run |= {role: files[role] for role in ("events", "confounds") if role in files}
+        run |= {"mask": [files["mask"]]} if "mask" in files else {}
+        # The path as typed, since scans in different folders often share a name.
+        name = given["sample"][row] if "sample" in given else stem(typed["bold"])
+        subject = given["subject"][row] if "subject" in given else name
+        runs.append(run | {"name": name, "tr": tr if tr > 0 else None, "row": row})
+        runs[-1]["columns"] = {"subject": subject}
+    for values in ([run["name"] for run in runs], [run["bold"][0] for run in runs]):
+        if repeats := [value for value, count in Counter(values).items() if count > 1]:
+            raise InputError(f"{cells.path} lists {listed(repeats)} twice; keep one row for each.")
+    kept, excluded = _without_excluded(runs, settings["exclude"])
+    spare = [column for role, column in used.items() if role != "subject"]
+    own = cells.rows([run.pop("row") for run in kept]).without(spare)
+    _label(kept, settings["samples"], settings, own)
+    return kept, excluded
+
+
+def _without_excluded(runs: list[Run], exclude: list[str]) -> tuple[list[Run], list[Run]]:
+    if not exclude:
+        return runs, []
+    from boldwarp.io.sheets import chosen
+
+    names = [name for run in runs for name in (run["name"], run["columns"]["subject"])]
+    named = chosen(names, exclude, "exclude")
+    dropped = [named[2 * i] or named[2 * i + 1] for i in range(len(runs))]
+    if all(dropped):
+        raise InputError("exclude: it names every run.")
+    return [r for r, out in zip(runs, dropped, strict=True) if not out], [
+        r for r, out in zip(runs, dropped, strict=True) if out
+    ]
+
+
+def _label(runs: list[Run], path: str | None, settings: Settings, own: Any = None) -> None:
+    """Add each run's label, group and covariates, from the table in `path` and a sheet's `own`."""
+    import numpy as np
+
+    from boldwarp.io import sheets
+    from boldwarp.io.cells import TEXT, Cells, read_cells
+
+    subjects = [run["columns"]["subject"] for run in runs]
+    if own is None:
+        names = list(dict.fromkeys(key for run in runs for key in run["columns"]))
+        text = np.array([[run["columns"].get(name, "") for name in names] for run in runs], TEXT)
+        own = Cells(settings["bids"], names, text, np.zeros(len(runs), int))
+    if path:
+        standard = os.path.basename(path) == "participants.tsv"
+        cells = read_cells(path, "tab" if standard else "auto")
+        keys = subjects if cells.find("sample") is None else [run["name"] for run in runs]
+        fix = "add them, or list them under `exclude`"
+        needed = not standard or bool(settings["label_column"] or cells.find("label") is not None)
+        rows = sheets.rows_named(cells, keys, sheets.SAMPLE_COLUMNS, fix if needed else None)
+        own = rows.beside(own)
+    described = sheets.sample_columns(own, subjects, settings)
+    several = len(set(subjects)) > 1
+    for row, run in enumerate(runs):
+        values = {name: column[row : row + 1].tolist()[0] for name, column in described.items()}
+        values = {name: None if value != value else value for name, value in values.items()}
+        group = subjects[row] if several else run["name"]
+        run["columns"] = {"group": group} | values | run["columns"]

@@ -1,0 +1,261 @@
+"""The three shapes of a table of curves, each read into values, times and describing columns."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boldwarp.dataset import Table
+from boldwarp.errors import InputError
+from boldwarp.io.cells import MISSING, NUMBER, TEXT, Cells, name_key
+from boldwarp.io.sheets import SAMPLE_COLUMNS, SITE_COLUMNS
+from boldwarp.io.times import dates_as_times, is_date
+from boldwarp.limits import check_limit
+from boldwarp.messages import listed
+from boldwarp.validation import Floats
+
+Settings = dict[str, Any]
+
+MIN_POINTS = 3
+NAME_COLUMNS = (*SITE_COLUMNS, *SAMPLE_COLUMNS, "id", "name", "curve", "label")
+
+# A time column's name may carry a unit, as in "Time (s)" or age_years.
+_TIME_NAME = re.compile(
+    r"(t|times?|timestamp|timepoint|datetime|date|days?|age|seconds|hours?|minutes|week|month|year)"
+    r"([ _.]*[(\[].*|[ _.](s|ms|sec|min|h|seconds|minutes|hours|days|weeks|months|years))?"
+)
+_NUMBERED = re.compile(r"(\D*?)(-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(\D*)")
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Values (n_curves, n_times) on an increasing time axis; `about` has a row per curve."""
+
+    values: Floats
+    time: Floats
+    about: Cells
+    table: Table
+    time_label: str
+    value_label: str = "value"
+
+
+def read_layout(cells: Cells, settings: Settings) -> Curves:
+    """Return the curves in `cells`, in the layout that `settings` give or that the table has."""
+    layout = settings["layout"] if settings["layout"] != "auto" else _layout(cells, settings)
+    curves = {"columns": _columns, "rows": _rows, "long": _long}[layout](cells, settings)
+    if len(curves.time) < MIN_POINTS:
+        raise InputError(
+            f"{cells.path}: read with `layout: {layout}`, its curves have {len(curves.time)} time "
+            f"points; they need at least {MIN_POINTS}."
+        )
+    check_limit("points per curve", len(curves.time), cells.path)
+    if (np.diff(curves.time) < 0).any():
+        order = np.argsort(curves.time)
+        table = replace(curves.table, time_names=[curves.table.time_names[i] for i in order])
+        curves = replace(
+            curves, values=curves.values[:, order], time=curves.time[order], table=table
+        )
+    if settings["tr"] is None:
+        return curves
+    steps = (curves.time - curves.time[0]) / np.diff(curves.time).min()
+    if not np.allclose(steps, steps.round(), rtol=0.01):
+        raise InputError(f"{cells.path} has uneven times of its own; remove `tr`.")
+    return replace(curves, time=settings["tr"] * steps.round(), time_label="time (s)")
+
+
+def _layout(cells: Cells, settings: Settings) -> str:
+    if settings["value_column"]:
+        return "long"
+    series = _series(cells)
+    others = [column for column in range(len(cells.names)) if column not in series]
+    words = [column for column in others if _is_words(cells, column)]
+    named = bool(settings["site_column"] or settings["sample_column"])
+    named = named or cells.only(others).find(*NAME_COLUMNS) is not None
+    time = _named_time(cells, settings)
+    if time is not None and time not in series:
+        repeats = len(set(cells.text[:, time].tolist())) <= len(cells.text) * 2 / 3
+        if repeats and (named or words or len(cells.names) == 3):
+            return "long"
+        if not (series and named):
+            return "columns"
+    timed = bool(series) and re.match(r"(t|time)[ _.]?-?\d", cells.names[series[0]].casefold())
+    return "rows" if series and (named or 0 in words or (timed and not others)) else "columns"
+
+
+def _columns(cells: Cells, settings: Settings) -> Curves:
+    column = _named_time(cells, settings)
+    if column is None and settings["time_column"] is not None and _starts_with_time(cells):
+        column = 0
+    if column is None:
+        time, label = np.arange(len(cells.text), dtype=float), "time (points)"
+        table = Table("columns", None)
+    else:
+        time, label = _column_times(cells, column)
+        table = Table("columns", cells.names[column], cells.text[:, column].tolist())
+        if (repeats := pd.Index(time).duplicated()).any():
+            fault = "is a repeated time; keep one row for each or, for a row per observation, set"
+            raise cells.fault(int(np.argmax(repeats)), column, f"{fault} `layout: long`")
+    curves = [c for c, name in enumerate(cells.names) if c != column and name]
+    names = [cells.names[c] for c in curves]
+    if (repeats := pd.Index(map(name_key, names)).duplicated()).any():
+        name = names[np.argmax(repeats)]
+        raise InputError(f"{cells.path}: two columns are called {name!r}; rename or remove one.")
+    excluded = set(map(name_key, settings["exclude"]))
+    numeric = [cells.has_numbers(c) and name_key(cells.names[c]) not in excluded for c in curves]
+    values = np.full((len(curves), len(time)), np.nan)
+    values[numeric] = cells.numbers(np.compress(numeric, curves).astype(int).tolist()).T
+    text = np.array(names, dtype=TEXT).reshape(-1, 1)
+    about = Cells(cells.path, ["curve"], text, np.ones(len(names), int))
+    return Curves(values, time, about, table, label)
+
+
+def _rows(cells: Cells, settings: Settings) -> Curves:
+    series = _series(cells)
+    names = [cells.names[column] for column in series]
+    label = "time"
+    if not series:  # names such as Jan, Feb: the numeric columns, in order
+        keys = ("site_column", "sample_column", "label_column", "group_column")
+        taken = [name for key in keys for name in np.atleast_1d(settings[key] or [])]
+        about = {cells.find(name) for name in (*taken, *NAME_COLUMNS, "")}
+        series = [c for c in range(len(cells.names)) if c not in about and cells.has_numbers(c)]
+        names, time = [cells.names[c] for c in series], np.arange(len(series), dtype=float)
+    elif is_date(names[0]):
+
+        def complaint(position: int, fault: str) -> InputError:
+            return InputError(f"{cells.path}: the column name {names[position]!r} {fault}.")
+
+        time, label = dates_as_times(names, cells.dates, complaint)
+    else:
+        time = np.array([float(_NUMBERED.sub(r"\2", name).replace(",", ".")) for name in names])
+    if (repeats := pd.Index(time).duplicated()).any():
+        raise InputError(f"{cells.path}: two columns hold the time {names[np.argmax(repeats)]!r}.")
+    about_rows = cells.without(series)
+    if not any(len(set(column)) > 1 for column in about_rows.text.T.tolist()) or (
+        about_rows.names == [cells.names[c] for c in [cells.find("label")] if c is not None]
+    ):  # nothing names the rows, so they are numbered
+        numbers = np.arange(1, len(cells.text) + 1).astype(TEXT)[:, None]
+        about_rows = replace(cells, names=["curve"], text=numbers).beside(about_rows)
+    return Curves(cells.numbers(series), time, about_rows, Table("rows", None, names), label)
+
+
+def _long(cells: Cells, settings: Settings) -> Curves:
+    if (column := _named_time(cells, settings)) is None:
+        raise InputError(f"{cells.path}: set `time_column` to one of {listed(cells.names, 20)}.")
+    value = _value_column(cells, column, settings)
+    times, label = _column_times(cells, column)
+    time, first, point = np.unique(times, return_index=True, return_inverse=True)
+    about = cells.without([column, value])
+    given = [*(settings["sample_column"] or ()), *(settings["site_column"] or ())]
+    usual = [about.find(*SITE_COLUMNS), about.find(*SAMPLE_COLUMNS)]
+    keys = [about.column(name) for name in given] + [c for c in usual if c is not None]
+    spare = [c for c, name in enumerate(about.names) if name and not keys] or [
+        c for c, name in enumerate(about.names) if name_key(name) in ("session", "run", "trial")
+    ]
+    curve = np.zeros(len(times), int)
+    for key in dict.fromkeys(keys + spare):
+        if key in keys or pd.Index(curve * len(time) + point).has_duplicates:
+            curve = pd.factorize(curve * len(times) + pd.factorize(about.labels(key))[0])[0]
+    if (repeats := pd.Index(curve * len(time) + point).duplicated()).any():
+        fault = "is a repeated time in its curve; remove the row, or list the columns that tell"
+        fault += " curves apart under `sample_column` or `site_column`"
+        raise cells.fault(int(np.argmax(repeats)), column, fault)
+    starts = np.unique(curve, return_index=True)[1]
+    check_limit("points per curve", len(time), cells.path)
+    check_limit("values", len(starts) * len(time), cells.path)
+    values = np.full((len(starts), len(time)), np.nan)
+    values[curve, point] = cells.numbers([value])[:, 0]
+    steady = []
+    for position in range(len(about.names)):
+        described = (
+            about.labels(position, gaps=True) if _describes(about, position, settings) else None
+        )
+        codes = pd.factorize(
+            about.text[:, position].astype(object) if described is None else described
+        )[0]
+        if not (changes := codes != codes[starts][curve]).any():
+            steady.append(position)
+        elif described is not None:
+            fault = "differs from the first row of its curve; are two curves sharing a name?"
+            raise about.fault(int(np.argmax(changes)), position, fault.rstrip("?"))
+    table = Table("long", cells.names[column], cells.text[first, column].tolist())
+    return Curves(values, time, about.rows(starts).only(steady), table, label, cells.names[value])
+
+
+def _describes(about: Cells, column: int, settings: Settings) -> bool:
+    """Tell whether a column names or places a curve, and so has to be the same all along it."""
+    roles = [settings[f"{role}_column"] for role in ("label", "group", "region")]
+    roles += [*(settings["sample_column"] or ()), *(settings["site_column"] or ())]
+    return name_key(about.names[column]) in map(name_key, (*roles, *NAME_COLUMNS, "region"))
+
+
+def _value_column(cells: Cells, time: int, settings: Settings) -> int:
+    if settings["value_column"] or cells.find("value") is not None:
+        return cells.column(settings["value_column"] or "value")
+    options = [
+        column
+        for column, name in enumerate(cells.names)
+        if name and column != time and not _describes(cells, column, settings)
+        if cells.has_numbers(column)
+    ]
+    if len(options) != 1:
+        names = [cells.names[column] for column in options] or cells.names
+        raise InputError(f"{cells.path}: set `value_column` to one of {listed(names, 20)}.")
+    return options[0]
+
+
+def _series(cells: Cells) -> list[int]:
+    """The columns whose names are dates, or one text around a number, as t0, t1, t2 are."""
+    families: dict[object, list[int]] = {}
+    for column, name in enumerate(cells.names):
+        if is_date(name):
+            families.setdefault("dates", []).append(column)
+        elif numbered := _NUMBERED.fullmatch(name):
+            families.setdefault((numbered[1].casefold(), numbered[3]), []).append(column)
+    largest = max(families.values(), key=len, default=[])
+    return largest if len(largest) >= max(MIN_POINTS, len(cells.names) / 2) else []
+
+
+def _is_words(cells: Cells, column: int) -> bool:
+    first = next((cell for cell in cells.text[:, column] if cell not in MISSING), "0")
+    return not is_date(first) and not cells.has_numbers(column)
+
+
+def _named_time(cells: Cells, settings: Settings) -> int | None:
+    """The time column that the settings name, or that has a name like time."""
+    if (given := settings["time_column"]) != "auto":
+        return None if given is None else cells.column(given)
+    options = [c for c, name in enumerate(cells.names) if _TIME_NAME.fullmatch(name.casefold())]
+    # Beside time, a column such as age or year is a covariate: time has the most values.
+    return max(options, key=lambda c: len(set(cells.text[:, c].tolist())), default=None)
+
+
+def _starts_with_time(cells: Cells) -> bool:
+    """The first column is time, unless it wanders up and down as only a signal does."""
+    if not cells.is_numeric(0):
+        return True
+    values = cells.numbers([0])[:, 0]
+    steps = np.diff(values[~np.isnan(values)])
+    wrong_way = min((steps > 0).sum(), (steps < 0).sum())
+    spacing = np.diff(np.sort(values))
+    if not wrong_way or (spacing[0] > 0 and np.allclose(spacing, spacing[0], rtol=1e-3)):
+        return bool(steps.any())
+    if wrong_way > max(1, len(steps) / 20):
+        return False
+    rising = (steps > 0).sum() >= (steps < 0).sum()
+    fault = f"is out of order; set `time_column: {cells.names[0]}` to sort by this column, or"
+    row = int(np.argmax(steps < 0 if rising else steps > 0)) + 1
+    raise cells.fault(row, 0, f"{fault} `time_column: none` if it is a curve")
+
+
+def _column_times(cells: Cells, column: int) -> tuple[Floats, str]:
+    texts, form = cells.text[:, column].tolist(), cells.dates
+    if form is None and (NUMBER.fullmatch(texts[0]) or not is_date(texts[0])):
+        if not cells.has_numbers(column):
+            fault = (
+                "is not a number or a date; set `time_column` (none, if there is no such column)"
+            )
+            raise cells.fault(0, column, f"{fault} or `layout`")
+        return cells.numbers([column], gaps=False)[:, 0], cells.names[column] or "time"
+    return dates_as_times(texts, form, lambda row, fault: cells.fault(row, column, fault))

@@ -1,0 +1,148 @@
+"""The runs of one subject as a dataset, with a sample for each run."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boldwarp.dataset import Dataset, concatenate, empty_dataset, same_space
+from boldwarp.errors import InputError
+from boldwarp.io.companions import read_confounds, read_events
+from boldwarp.io.regions import Scan, Selection, select, with_signal
+from boldwarp.io.surface_scan import SurfaceScan
+from boldwarp.io.surfaces import is_surface
+from boldwarp.io.times import read_sidecars, scan_times
+from boldwarp.io.volumes import Unreadable, VolumeScan
+from boldwarp.limits import check_limit
+from boldwarp.parallel import progress
+from boldwarp.validation import Floats
+
+Spec = dict[str, Any]
+
+_GLIMPSE = 8  # volumes that are enough to tell which voxels have signal
+
+
+def read_scans(spec: Spec) -> Dataset:
+    """Read the runs in `spec`. In a cohort, a damaged or blank run is excluded by name."""
+    parts, asked, first = [], None, None
+    for run in progress(spec["runs"], "Reading runs"):
+        try:
+            scan = open_scan(run, spec)
+        except Unreadable as error:
+            parts.append(_excluded(run, spec, error))
+            continue
+        if first is None or not same_space(scan.geometry, first):
+            asked, first = select(scan, spec), scan.geometry
+        try:
+            parts.append(_read_run(scan, run, spec, asked))
+        except Unreadable as error:
+            parts.append(_excluded(run, spec, error))
+    return join_runs(parts, spec)
+
+
+def outline_scans(spec: Spec) -> Iterator[Dataset | InputError]:
+    """Yield each run as its header and tables describe it, on one stand-in site, or its fault."""
+    for run in spec["runs"]:
+        try:
+            try:
+                scan = open_scan(run, spec)
+                scan.verify()
+            except Unreadable as error:
+                yield _excluded(run, spec, error)
+                continue
+            sites = pd.DataFrame({"site": ["any"], "region": ["all"]})
+            curves = 100 + np.cos(np.arange(scan.n_frames)[None] ** 2.0)
+            yield _dataset(scan, run, spec, sites, curves)
+        except InputError as error:
+            yield error
+
+
+def outline_sites(run: Spec, spec: Spec) -> tuple[pd.DataFrame, list[str]]:
+    """Return the sites of a run, judged from its first volumes, and the regions that are lost."""
+    scan = open_scan(run, spec)
+    selection = _within_brain(scan, run, select(scan, spec), min(scan.n_frames, _GLIMPSE))
+    return scan.sites(selection.places, selection.regions), selection.lost
+
+
+def open_scan(run: Spec, spec: Spec) -> Scan:
+    """Open a run's image, or its surface files."""
+    try:
+        on_mesh = is_surface(run["bold"][0])
+    except InputError as error:
+        raise Unreadable(str(error)) from None
+    if on_mesh:
+        if spec["fwhm"]:
+            raise InputError(f"{run['bold'][0]} holds surface data; `fwhm` smooths only volumes.")
+        return SurfaceScan(run["bold"], spec["mesh"])
+    if len(run["bold"]) > 1:
+        raise InputError(
+            f"{run['bold'][0]}: `bold` takes two files only for two hemispheres; "
+            "list several runs in a sample sheet (`scans:`)."
+        )
+    return VolumeScan(run["bold"][0], spec["fwhm"])
+
+
+def _within_brain(scan: Scan, run: Spec, asked: Selection | None, n_frames: int) -> Selection:
+    if not run["mask"]:
+        return asked or with_signal(scan, n_frames)
+    brain = scan.mask(run["mask"])
+    return asked.keeping(brain[asked.places]) if asked else Selection(np.flatnonzero(brain))
+
+
+def _read_run(scan: Scan, run: Spec, spec: Spec, asked: Selection | None) -> Dataset:
+    selection = _within_brain(scan, run, asked, scan.n_frames)
+    check_limit("values", selection.places.size * scan.n_frames, scan.path)
+    curves = scan.series(selection.places)
+    curves[np.isinf(curves)] = np.nan
+    low, high = np.fmin.reduce(curves, axis=1), np.fmax.reduce(curves, axis=1)
+    alive = high > low if scan.n_frames > 1 else ~np.isnan(low)
+    if not alive.any():
+        raise Unreadable(f"{scan.path} has no signal{' in the chosen regions' if asked else ''}.")
+    selection = selection.keeping(alive)
+    sites = scan.sites(selection.places, selection.regions)
+    notes = [(f"region {name}", f"has no signal in {run['name']}") for name in selection.lost]
+    if asked and (dropped := len(asked.places) - len(sites)):
+        reason = f"outside the brain, or constant, in {run['name']}"
+        notes.append((f"{dropped:,} of {len(asked.places):,} sites", reason))
+    return _dataset(scan, run, spec, sites, curves if alive.all() else curves[alive]).noting(notes)
+
+
+def _dataset(scan: Scan, run: Spec, spec: Spec, sites: pd.DataFrame, curves: Floats) -> Dataset:
+    name, sidecar = run["name"], read_sidecars(run["sidecars"])
+    time, source = scan_times(scan.path, scan.n_frames, run["tr"], sidecar, scan.timing)
+    if spec["confounds"] and not run["confounds"]:
+        raise InputError(
+            f"{scan.path} has no confounds file; give one (`confounds_file`, or a sample sheet's "
+            "column confounds), or remove `confounds`."
+        )
+    step = np.median(np.diff(time)) if len(time) > 1 else np.nan
+    quality = {"sample": name, "volumes": len(time), "tr": step, "tr_source": source}
+    quality |= {"start": time[0], "end": time[-1], "sites": len(sites)}
+    return Dataset(
+        curves=curves[None],
+        time=time,
+        sites=sites,
+        samples=pd.DataFrame([{"sample": name} | run["columns"]]),
+        geometry=scan.geometry,
+        time_label="time (s)",
+        value_label="BOLD signal" if len(time) > 1 else "value",
+        events=read_events(run["events"], name) if run["events"] else None,
+        confounds=read_confounds(run, spec["confounds"], time) if run["confounds"] else None,
+        quality=pd.DataFrame([quality]),
+    )
+
+
+def _excluded(run: Spec, spec: Spec, error: Unreadable) -> Dataset:
+    if not spec["cohort"]:
+        raise error
+    return empty_dataset([(run["name"], str(error))])
+
+
+def join_runs(parts: list[Dataset], spec: Spec) -> Dataset:
+    """Return a subject's runs as one part, which may be empty, with those that were excluded."""
+    parts = [*parts, empty_dataset((name, "listed under `exclude`") for name in spec["excluded"])]
+    if any(len(part.samples) for part in parts):
+        return concatenate(parts)
+    return replace(parts[0], exclusions=pd.concat([part.exclusions for part in parts]))

@@ -1,0 +1,82 @@
+"""Tables in, as people save them, and out, as CSV that is safe to open in a spreadsheet."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boldwarp.dataset import Layout, Table
+from boldwarp.files import atomic
+from boldwarp.io.cells import NUMBER, read_cells
+from boldwarp.validation import Floats
+
+
+def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
+    """Read a CSV, TSV or xlsx table: numeric columns as numbers, and the others as text.
+
+    `options` are those of a dataset's `format`. To keep numeric names as they were typed, or to
+    complain about a cell by its line, use `boldwarp.io.cells.read_cells`.
+    """
+    cells = read_cells(path, **options)
+    frame = pd.DataFrame({column: cells.values(column) for column in range(len(cells.names))})
+    return frame.set_axis(cells.names, axis=1)
+
+
+def write_table(frame: pd.DataFrame, path: Path) -> list[Path]:
+    """Write `frame` as CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    guarded = frame.copy(deep=False)
+    for position in np.flatnonzero([dtype.kind == "O" for dtype in frame.dtypes]):
+        column = frame.iloc[:, position].astype(object)
+        guarded.isetitem(position, column.map({text: _guard(text) for text in column.unique()}))
+    guarded.columns = [_guard(name) for name in frame.columns]
+    with atomic(path) as scratch:
+        guarded.to_csv(scratch, index=False, encoding="utf-8", lineterminator="\n")
+    return [path]
+
+
+def write_curves(values: Floats, layout: Layout, stem: Path) -> list[Path]:
+    """Write `values`, (n_samples, n_sites, n_times), in the shape of the table that was read."""
+    table = layout.geometry
+    assert isinstance(table, Table)
+    curves = values.reshape(-1, values.shape[-1])
+    times: Any = table.time_names if len(table.time_names) == len(layout.time) else layout.time
+    names = _curve_names(layout, table)
+    if table.layout == "columns" and names.shape[1] == 1:
+        frame = pd.DataFrame(curves.T, columns=names.iloc[:, 0])
+        if table.time_name is not None:
+            frame.insert(0, table.time_name, times, allow_duplicates=True)
+    elif table.layout == "long":
+        frame = names.loc[names.index.repeat(len(times))]
+        frame[table.time_name or "time"] = np.tile(times, len(curves))
+        frame.insert(frame.shape[1], layout.value_label, curves.ravel(), allow_duplicates=True)
+        frame = frame[~np.isnan(curves.ravel())]
+    else:
+        frame = pd.concat([names, pd.DataFrame(curves, columns=times)], axis=1)
+        frame = frame[~np.isnan(curves).all(axis=1)]
+    return write_table(frame, stem.with_name(f"{stem.name}.csv"))
+
+
+def _curve_names(layout: Layout, table: Table) -> pd.DataFrame:
+    """A row per curve: the columns that described it in the input, or else its sample and site."""
+    n_samples, n_sites = len(layout.samples), len(layout.sites)
+    axes = {
+        "sample": (layout.samples, np.repeat(np.arange(n_samples), n_sites)),
+        "site": (layout.sites, np.tile(np.arange(n_sites), n_samples)),
+    }
+    columns = {}
+    for axis, (frame, rows) in axes.items():
+        own = {name: key for name, (of, key) in table.described.items() if of == axis}
+        own = {name: key for name, key in own.items() if key in frame}
+        apart = bool(own) and not frame.duplicated(list(own.values())).any()
+        if not apart and (len(frame) > 1 or (axis == "site" and not columns and not own)):
+            own[axis] = axis
+        columns |= {name: frame[key].to_numpy()[rows] for name, key in own.items()}
+    order = [name for name in table.described if name in columns]
+    return pd.DataFrame({name: columns[name] for name in dict.fromkeys([*order, *columns])})
+
+
+def _guard(text: Any) -> Any:
+    risky = isinstance(text, str) and re.match(r"\s*[=+@-]", text) and not NUMBER.fullmatch(text)
+    return f"'{text}" if risky else text

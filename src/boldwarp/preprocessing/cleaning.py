@@ -1,0 +1,167 @@
+"""Scrubbing, nuisance regression and scaling, run by run. A missing volume stays missing."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boldwarp.dataset import Dataset, Table
+from boldwarp.errors import InputError
+from boldwarp.messages import listed
+from boldwarp.preprocessing.confounds import DISPLACEMENT, UNSTEADY, matching
+from boldwarp.validation import Floats
+
+Settings = dict[str, Any]
+
+MIN_FREEDOM = 3  # points that must be left once every regressor has taken one
+
+_DEGREES = {"none": 0, "linear": 1, "quadratic": 2, "cubic": 3}
+_BLOCK_VALUES = 2_000_000
+
+
+def clean(dataset: Dataset, settings: Settings) -> Dataset:
+    """Return `dataset` scrubbed, without its drifts and confounds, and scaled.
+
+    Drifts and confounds go in one regression on the volumes that are kept, so that no step
+    puts back what another took out (Lindquist et al., 2019).
+    """
+    is_scan = not isinstance(dataset.geometry, Table)
+    detrend, scale = settings["detrend"], settings["scale"]
+    detrend = detrend if detrend != "auto" else "linear" if is_scan else "none"
+    regress = detrend != "none" or bool(settings["high_pass"] or settings["confounds"])
+    if not (is_scan or regress or settings["scrub"] or scale not in ("auto", "none")):
+        return dataset
+    curves = dataset.curves.copy()
+    level, spread = np.full((2, *curves.shape[:2]), np.nan)
+    rows, reasons = [], {}
+    for i, name in enumerate(dataset.samples["sample"]):
+        confounds = _own_confounds(dataset, name)
+        recorded = ~np.isnan(curves[i]).all(axis=0)
+        length = len(recorded) - int(np.argmax(recorded[::-1]))
+        kept = recorded & ~_flagged(confounds, settings["scrub"], name)
+        curves[i][:, ~kept] = np.nan
+        missing = length - int(kept.sum())
+        motion = confounds.get(DISPLACEMENT, pd.Series(dtype=float))
+        rows.append(
+            {"sample": name, "missing": missing, "mean_fd": motion.mean(), "max_fd": motion.max()}
+        )
+        design = _design(dataset.time[:length], confounds[:length], detrend, settings, name)
+        if is_scan and missing > settings["max_missing"] * length:
+            reasons[name] = f"{missing} of its {length} volumes are scrubbed or missing"
+        elif regress and kept.sum() < design.shape[1] + min(MIN_FREEDOM, length - 2):
+            reasons[name] = f"{kept.sum()} volumes are too few for {design.shape[1]} regressors"
+        else:
+            level[i], spread[i] = _regress_out(curves[i, :, :length], design, apply=regress)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        tsnr = level / spread
+    quality = pd.DataFrame(rows).assign(tsnr=pd.DataFrame(tsnr.T).median())
+    quality["included"] = ~quality["sample"].isin(reasons)
+    if dataset.quality is not None:
+        quality = dataset.quality.merge(quality, on="sample")
+    if scale == "auto":
+        # Percent of a baseline means nothing for data that are centred already.
+        scale = "percent" if is_scan and (tsnr > 3).sum() > (~np.isnan(tsnr)).sum() / 2 else "none"
+    if scale != "none" or detrend != "none":
+        curves -= level[..., None]
+    cleaned = _scaled(replace(dataset, curves=curves, quality=quality), scale, level, spread)
+    if reasons:
+        cleaned = cleaned.select_samples(np.flatnonzero(quality["included"]))
+    return cleaned.noting(reasons.items())
+
+
+def _own_confounds(dataset: Dataset, sample: str) -> pd.DataFrame:
+    """A sample's confounds, with a row for each of the dataset's times."""
+    if dataset.confounds is None:
+        return pd.DataFrame(index=dataset.time)
+    own = dataset.confounds[dataset.confounds["sample"] == sample].drop(columns="sample")
+    own = own.set_index("time").dropna(axis=1, how="all")
+    return own.reindex(dataset.time, method="nearest", tolerance=np.diff(dataset.time).min() / 2)
+
+
+def _flagged(confounds: pd.DataFrame, threshold: float | None, sample: str) -> Any:
+    flagged = np.zeros(len(confounds), bool)
+    if UNSTEADY in confounds:
+        flagged |= confounds[UNSTEADY].to_numpy() > 0
+    if threshold is None:
+        return flagged
+    if DISPLACEMENT not in confounds:
+        raise InputError(
+            f"{sample}: `scrub` needs a confounds file with the column {DISPLACEMENT}, "
+            "or with trans_x to rot_z."
+        )
+    return flagged | (confounds[DISPLACEMENT].to_numpy() > threshold)
+
+
+def _design(
+    time: Floats, confounds: pd.DataFrame, detrend: str, settings: Settings, sample: str
+) -> Floats:
+    """Columns of unit size: polynomials, SPM's cosines below the cut-off, and confounds."""
+    step = np.median(np.diff(time)) if len(time) > 1 else 1.0
+    duration = time[-1] - time[0] + step
+    phase = (time - time[0] + step / 2) / duration
+    columns = [np.polynomial.legendre.legvander(2 * phase - 1, _DEGREES[detrend])]
+    if cutoff := settings["high_pass"]:
+        if cutoff >= 0.5 / step:
+            raise InputError(
+                f"high_pass: {cutoff:g} Hz would remove everything, at a step of {step:g} s; "
+                f"for a cut-off of {cutoff:g} s, give {1 / cutoff:.3g}."
+            )
+        columns.append(
+            np.cos(np.pi * np.outer(phase, np.arange(1, int(2 * duration * cutoff) + 1)))
+        )
+    if settings["confounds"]:
+        names = matching(list(confounds.columns), settings["confounds"], sample)
+        values = confounds[names].bfill().ffill().to_numpy(float)  # a derivative starts with n/a
+        values = values - values.mean(axis=0)
+        columns.append(values / np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny))
+    return np.hstack(columns)
+
+
+def _regress_out(curves: Floats, design: Floats, *, apply: bool) -> tuple[Floats, Floats]:
+    """Remove `design` from `curves` in place, but not their means; return means and SDs."""
+    level, spread = np.full((2, len(curves)), np.nan)
+    gaps = np.isnan(curves)
+    usual = (gaps == gaps.all(axis=0)).all(axis=1)
+    patterns = {b"": np.flatnonzero(usual).tolist()} if usual.any() else {}
+    for row in np.flatnonzero(~usual):
+        patterns.setdefault(gaps[row].tobytes(), []).append(row)
+    for members in patterns.values():
+        if not (seen := np.flatnonzero(~gaps[members[0]])).size:
+            continue
+        left, sizes, _ = np.linalg.svd(design[seen], full_matrices=False)
+        basis = left[:, sizes > 1e-9 * sizes[0]]
+        for block in np.array_split(members, -(-len(members) * len(seen) // _BLOCK_VALUES)):
+            where: Any = block if len(seen) == len(design) else np.ix_(block, seen)
+            values = curves[where].astype(np.float64)
+            level[block] = values.mean(axis=1)
+            values -= level[block, None]
+            values -= (values @ basis) @ basis.T
+            spread[block] = np.sqrt(np.einsum("ij,ij->i", values, values) / len(seen))
+            if apply:
+                curves[where] = values + level[block, None]
+    return level, spread
+
+
+def _scaled(dataset: Dataset, scale: str, level: Floats, spread: Floats) -> Dataset:
+    """Divide centred curves, in place, by their SD or by a hundredth of their mean."""
+    if scale == "none":
+        return dataset
+    if scale == "zscore":
+        varies = spread > 1e-12 * np.abs(level)
+        dataset.curves[...] *= (varies / np.where(varies, spread, 1.0))[..., None]
+        return replace(dataset, value_label="z-score")
+    unusable = (level <= spread).any(axis=0)
+    if unusable.mean() > 0.5 or (unusable.any() and isinstance(dataset.geometry, Table)):
+        raise InputError(
+            f"scale: {listed(dataset.sites['site'][unusable])} lack the positive baseline that "
+            "percent needs; choose zscore or none."
+        )
+    dataset.curves[...] *= (100 / np.where(unusable, 1.0, level))[..., None]
+    dataset = replace(dataset, value_label="signal change (%)")
+    if not unusable.any():
+        return dataset
+    kept, where = dataset.select_sites(np.flatnonzero(~unusable)), dataset.samples["sample"].iloc[0]
+    lost = [f"region {name}" for name in dataset.regions if name not in kept.regions]
+    reason = f"no baseline for percent signal change, in or with {where}"
+    return kept.noting((name, reason) for name in [f"{unusable.sum():,} sites", *lost])

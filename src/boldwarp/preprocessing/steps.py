@@ -1,0 +1,79 @@
+"""Preprocessing: the steps that a dataset's settings ask for, in their order."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boldwarp.dataset import Dataset, Table
+from boldwarp.errors import InputError
+from boldwarp.preprocessing.cleaning import clean
+from boldwarp.preprocessing.epochs import average, cut_cycles, cut_epochs, mean_of_observed
+
+Settings = dict[str, Any]
+
+
+def preprocess(dataset: Dataset, settings: Settings, n_jobs: int | None = None) -> Dataset:
+    """Return one part, preprocessed. `settings` are the dataset's; docs/data.md lists them."""
+    series, limit = len(dataset.time) > 1, settings["max_missing"]
+    steps: list[tuple[Any, Callable[[Dataset], Dataset]]] = [
+        (settings["dummy_scans"] or settings["keep_volumes"], lambda d: _trim(d, settings)),
+        (series, lambda d: clean(d, settings)),
+        (settings["average_regions"], region_means),
+        (settings["derivative"], lambda d: _derivative(d, settings["derivative"])),
+        (settings["epochs"], lambda d: cut_epochs(d, settings["epochs"], limit)),
+        (settings["period"], lambda d: cut_cycles(d, settings["period"], limit)),
+        (settings["classes"], lambda d: _keep_classes(d, settings["classes"])),
+        (settings["average"] != "none", lambda d: average(d, settings["average"])),
+    ]
+    result = dataset
+    for wanted, step in steps:
+        if wanted and len(result.samples):
+            result = step(result)
+    if isinstance(result.geometry, Table) and not np.array_equal(result.time, dataset.time):
+        return replace(result, geometry=replace(result.geometry, time_names=[]))
+    return result
+
+
+def _trim(dataset: Dataset, settings: Settings) -> Dataset:
+    start = settings["dummy_scans"]
+    kept = slice(start, settings["keep_volumes"] and start + settings["keep_volumes"])
+    if len(time := dataset.time[kept]) < 3:
+        raise InputError(
+            f"dummy_scans: dropping {start} of the {len(dataset.time)} volumes of "
+            f"{dataset.samples['sample'].iloc[0]} leaves fewer than 3."
+        )
+    confounds, slack = dataset.confounds, np.diff(time).min() / 2
+    if confounds is not None:
+        confounds = confounds[confounds["time"].between(time[0] - slack, time[-1] + slack)]
+    return replace(dataset, curves=dataset.curves[..., kept], time=time, confounds=confounds)
+
+
+def region_means(dataset: Dataset) -> Dataset:
+    """Return each region's mean curve, as a table whose sites are the regions' centres."""
+    regions = dataset.regions
+    means = [mean_of_observed(dataset.curves[:, members], axis=1) for members in regions.values()]
+    axes = [axis for axis in (*"xyz", "latitude", "longitude") if axis in dataset.sites]
+    centres = dataset.sites.groupby("region", sort=False)[axes].mean().reset_index(drop=True)
+    sites = pd.concat([pd.DataFrame({"site": list(regions), "region": "all"}), centres], axis=1)
+    geometry = dataset.geometry if isinstance(dataset.geometry, Table) else Table()
+    return replace(dataset, curves=np.stack(means, axis=1), sites=sites, geometry=geometry)
+
+
+def _derivative(dataset: Dataset, order: int) -> Dataset:
+    from boldwarp.bases import smooth  # brings in SciPy, which no other step needs
+
+    slopes = smooth(dataset.curves, dataset.time, derivative=order)
+    slopes[np.isnan(dataset.curves)] = np.nan
+    kind = "rate of change" if order == 1 else "second derivative"
+    label = kind if dataset.value_label == "value" else f"{kind} of {dataset.value_label}"
+    return replace(dataset, curves=slopes, value_label=label)
+
+
+def _keep_classes(dataset: Dataset, classes: list[str]) -> Dataset:
+    if "label" not in dataset.samples:
+        raise InputError("`classes` needs labels; set `label_column`, or cut `epochs`.")
+    labels = dataset.samples["label"].astype(str).str.casefold()
+    return dataset.select_samples(np.flatnonzero(labels.isin([c.casefold() for c in classes])))

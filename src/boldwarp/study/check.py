@@ -1,0 +1,96 @@
+"""Everything that is wrong with a study's data, at once, and what will run on how much of it."""
+
+import os
+from collections.abc import Iterator
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from boldwarp.errors import InputError
+from boldwarp.study.load import Settings, Study
+from boldwarp.study.parts import READS, find_parts, source_of
+from boldwarp.study.schema import paths_in, read_schema
+
+if TYPE_CHECKING:
+    from boldwarp.dataset import Layout
+
+MOST_SHOWN = 20  # problems per dataset: a cohort can repeat one mistake a thousand times
+
+
+def check_study(study: Study) -> tuple[list[str], list[str]]:
+    """Return the study's problems and its plan, each a list of lines. No scan is read in full."""
+    problems, plan, layouts = [], [], {}
+    used = {settings.get("dataset") for settings in study.analyses.values()}
+    for name, settings in study.datasets.items():
+        faults: list[str] = []
+        try:
+            layouts[name], lines = _check_dataset(settings, faults)
+            unused = "" if name in used else " (no analysis uses it)"
+            plan += [f"Dataset {name}: {line}{unused}" for line in lines[:1]]
+            plan += [f"  {line}" for line in lines[1:]]
+        except InputError as error:
+            faults.append(str(error))
+        faults = list(dict.fromkeys(faults))
+        if len(faults) > MOST_SHOWN:
+            faults[MOST_SHOWN:] = [f"and {len(faults) - MOST_SHOWN:,} more problems."]
+        problems += [f"datasets.{name}: {fault}" for fault in faults]
+    for name, settings in study.analyses.items():
+        dataset = settings.get("dataset")
+        faults = list(_check_analysis(settings, layouts.get(dataset or "")))
+        problems += [f"analyses.{name}: {fault}" for fault in faults]
+        plan.append(f"Analysis {name}: {settings['method']}{f' on {dataset}' if dataset else ''}")
+    return problems, plan
+
+
+def _check_dataset(settings: Settings, faults: list[str]) -> tuple["Layout | None", list[str]]:
+    source = source_of(settings)
+    faults += _idle_settings(settings, source)
+    if source == "simulate":
+        return None, [f"simulated, with the model {settings['simulate']['model']}"]
+    named = [path for path in paths_in(settings, read_schema("dataset")) if not _exists(path)]
+    if absent := [path for path in named if os.path.basename(path) != "fsaverage5"]:
+        faults += map(_absence, absent)
+        return None, []
+    parts = find_parts(settings)
+    if absent := [file for part in parts.values() for file in part.files if not _exists(file)]:
+        faults += map(_absence, absent)
+        return None, []
+    from boldwarp.study.outline import outline  # a study without files of its own needs no pandas
+
+    return outline(settings, [part.spec for part in parts.values()], faults)
+
+
+def _idle_settings(settings: Settings, source: str) -> Iterator[str]:
+    """A setting that its source never reads would be ignored without a word."""
+    for key, schema in read_schema("dataset")["properties"].items():
+        used = key == source or key in READS[source] or "x-stage" in schema
+        if not used and settings[key] != _default(schema):
+            users = " or ".join(f"`{name}`" for name, keys in READS.items() if key in keys)
+            yield f"`{key}` does nothing for `{source}`; it goes with {users}."
+
+
+def _default(schema: dict[str, Any]) -> Any:
+    nested = {key: _default(inner) for key, inner in schema.get("properties", {}).items()}
+    return nested or schema["default"]
+
+
+def _check_analysis(settings: Settings, layout: "Layout | None") -> Iterator[str]:
+    schema = read_schema(f"methods/{settings['method']}")
+    absent = [path for path in paths_in(settings, schema) if not _exists(path)]
+    yield from map(_absence, absent)
+    if layout is not None and not absent and "x-check" in schema:
+        try:
+            yield from import_module(schema["x-check"]).problems(layout, settings)
+        except InputError as error:
+            yield str(error)
+
+
+def _exists(path: str) -> bool:
+    return os.access(path, os.R_OK)
+
+
+def _absence(path: str) -> str:
+    if os.path.islink(path):
+        return f"{path} is a link to nothing; fetch the file (with DataLad: `datalad get`)."
+    if os.path.exists(path):
+        return f"{path} may not be read; change its permissions."
+    return f"{path} does not exist; paths are relative to the file that names them."

@@ -1,0 +1,166 @@
+"""What a dataset will be once it is preprocessed, found without reading its scans.
+
+Each run's real headers, events and confounds go through the real preprocessing on one stand-in
+site, so the check and the run cannot disagree.
+"""
+
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boldwarp.dataset import Dataset, Layout, Surface, Table, concatenate, mismatch
+from boldwarp.errors import InputError, suggestion
+from boldwarp.io.read import read_part
+from boldwarp.limits import check_limit
+from boldwarp.messages import listed
+from boldwarp.parallel import progress
+from boldwarp.preprocessing.epochs import trial_type
+from boldwarp.preprocessing.steps import preprocess, region_means
+
+Settings = dict[str, Any]
+
+_MOST_NOTES = 5
+
+
+def outline(
+    settings: Settings, specs: list[Settings], faults: list[str]
+) -> tuple[Layout | None, list[str]]:
+    """Return the dataset's layout and lines that describe it; add its problems to `faults`."""
+    known = len(faults)
+    unfiltered = settings | {"classes": None}
+    if settings["curves"]:
+        raw = [read_part(specs[0])]
+        sites, notes = None, _table_notes(raw[0])
+    else:
+        raw, sites, notes = _scans(settings, specs, faults)
+    parts = []
+    for part in progress(raw, "Checking"):
+        try:
+            parts.append(preprocess(part, unfiltered))
+        except InputError as error:
+            faults.append(str(error))
+    if len(faults) > known:
+        return None, []
+    faults += _absent_choices(settings, raw, parts)
+    dataset = concatenate(parts)
+    if settings["classes"] and "label" in dataset.samples:
+        labels = dataset.samples["label"].astype(str).str.casefold()
+        dataset = dataset.select_samples(
+            np.flatnonzero(labels.isin(map(str.casefold, settings["classes"])))
+        )
+    layout = Layout(**{field.name: getattr(dataset, field.name) for field in fields(Layout)})
+    if sites is not None:
+        layout = replace(layout, sites=sites)
+    check_limit("values", len(layout.samples) * len(layout.sites) * len(layout.time), "in all")
+    if len(faults) > known:
+        return None, []
+    left_out = [] if dataset.exclusions is None else dataset.exclusions.to_numpy().tolist()
+    notes += [f"Left out: {name} ({reason})" for name, reason in left_out[:_MOST_NOTES]]
+    if len(left_out) > _MOST_NOTES:
+        notes.append(f"Left out: {len(left_out) - _MOST_NOTES:,} more")
+    return layout, [_size(layout, rough=sites is not None), *_labels(layout), *notes]
+
+
+def _scans(
+    settings: Settings, specs: list[Settings], faults: list[str]
+) -> tuple[list[Dataset], pd.DataFrame | None, list[str]]:
+    """Each subject's runs on a stand-in site, the real sites, and notes on timing and regions."""
+    from boldwarp.io.scans import join_runs, outline_scans, outline_sites
+
+    parts, first, sites, notes = [], None, None, []
+    for spec in progress(specs, "Reading headers"):
+        runs = []
+        for run, found in zip(spec["runs"], outline_scans(spec), strict=True):
+            if isinstance(found, InputError):
+                faults.append(str(found))
+                continue
+            if len(found.samples) and first is None:
+                first = found
+                try:
+                    sites, lost = outline_sites(run, spec)
+                    notes += [f"Lost, with no site on the scans' grid: {listed(lost, 20)}"] * bool(
+                        lost
+                    )
+                except InputError as error:
+                    faults.append(str(error))
+            if first is not None and len(found.samples) and (fault := mismatch(found, first)):
+                faults.append(fault)
+            else:
+                runs.append(found)
+        parts.append(join_runs(runs, spec))
+    if first is None or first.quality is None or sites is None:
+        return parts, None, notes
+    if settings["average_regions"]:
+        stand_in = replace(
+            first, sites=sites, curves=np.zeros((1, len(sites), 1)), time=first.time[:1]
+        )
+        sites = region_means(stand_in).sites
+    timing = first.quality.iloc[0]
+    n_runs, n_subjects = sum(len(p.samples) for p in parts), sum(len(p.samples) > 0 for p in parts)
+    origin = "`tr`" if timing["tr_source"] == "tr" else f"the {timing['tr_source']}"
+    pace = f"; TR {timing['tr']:g} s, from {origin}" if len(first.time) > 1 else ""
+    notes.insert(0, f"{_count(n_runs, 'scan')} of {_count(n_subjects, 'subject')}{pace}")
+    return parts, sites, notes
+
+
+def _absent_choices(settings: Settings, raw: list[Dataset], parts: list[Dataset]) -> list[str]:
+    """One subject may lack a class or a trial type, but a name that none has is a slip."""
+    labels = {str(label) for part in parts for label in part.samples.get("label", ())}
+    asked = [("classes", settings["classes"], labels)]
+    if (epochs := settings["epochs"]) and epochs["trial_types"]:
+        events = [part.events[epochs["column"]].dropna() for part in raw if part.events is not None]
+        kinds = {trial_type(kind) for column in events for kind in column.unique()}
+        asked.append(("epochs.trial_types", epochs["trial_types"], kinds))
+    if settings["classes"] and not labels and any(len(part.samples) for part in parts):
+        return ["`classes` needs labels; set `label_column`, or cut `epochs`."]
+    return [
+        f"{key}: {name!r} is not in the data; {suggestion(name, sorted(found))}"
+        for key, names, found in asked
+        for name in names or ()
+        if name.casefold() not in map(str.casefold, found)
+    ]
+
+
+def _table_notes(dataset: Dataset) -> list[str]:
+    table = dataset.geometry
+    assert isinstance(table, Table)
+    shape = {"columns": "A curve per column", "rows": "A curve per row", "long": "A long table"}
+    timed = (
+        f"times from column {table.time_name!r}"
+        if table.time_name is not None
+        else "no time column"
+    )
+    gaps = int(np.isnan(dataset.curves).sum())
+    timed = "times from the columns' names" if table.layout == "rows" else timed
+    return [", ".join([shape[table.layout], timed, *[_count(gaps, "gap")] * bool(gaps)])]
+
+
+def _size(layout: Layout, *, rough: bool) -> str:
+    kind = {Table: "site", Surface: "vertex"}.get(type(layout.geometry), "voxel")
+    sites = f"{'up to ' if rough else ''}{_count(len(layout.sites), kind)}".replace(
+        "vertexs", "vertices"
+    )
+    n_regions = layout.sites["region"].nunique()
+    sites += f" in {n_regions} regions" if n_regions > 1 else ""
+    span = f"{layout.time_label} from {layout.time[0]:g} to {layout.time[-1]:g}"
+    sizes = [_count(len(layout.samples), "sample"), sites, _count(len(layout.time), "point")]
+    return " x ".join(sizes) + (f"; {span}" if len(layout.time) > 1 else "")
+
+
+def _labels(layout: Layout) -> list[str]:
+    if "label" not in layout.samples:
+        return []
+    counts = layout.samples["label"].value_counts(sort=False)
+    shown = ", ".join(f"{label} ({count})" for label, count in counts.head(10).items())
+    groups = (
+        f"; {_count(layout.samples['group'].nunique(), 'group')}"
+        if "group" in layout.samples
+        else ""
+    )
+    return [f"Labels: {shown}{', ...' if len(counts) > 10 else ''}{groups}"]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,108 @@
+"""A dataset's parts, each read by one job: a table, a single scan, or one subject of a cohort.
+
+Every job parses the workflow and so calls `find_parts`, which opens no image and imports little.
+"""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from boldwarp.errors import InputError
+from boldwarp.files import file_name
+from boldwarp.io.cohorts import Run, bids_runs, sheet_runs, single_run, stem
+
+Settings = dict[str, Any]
+
+SOURCES = ("curves", "bold", "bids", "scans", "simulate")
+
+_LABELS = ("samples", "label_column", "group_column", "exclude")
+_TABLE = ("layout", "time_column", "value_column", "site_column", "sample_column", "format", "tr")
+_SITES = ("sites", "sites_by_position", "region_column", "regions")
+_REGIONS = ("mask", "atlas", "atlas_names", "spheres", "radius", "regions", "mesh", "fwhm")
+# The settings that reading each source uses; preprocessing's apply to all of them.
+READS = {
+    "curves": (*_TABLE, *_SITES, *_LABELS),
+    "bold": (*_REGIONS, "tr", "events", "confounds_file"),
+    "bids": (*_REGIONS, *_LABELS, "tr", "events", "entities", "bids_raw"),
+    "scans": (*_REGIONS, *_LABELS, "tr", "events", "format"),
+    "simulate": (),
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    """The files that a part reads, and all that reading needs, as JSON values."""
+
+    files: list[str]
+    spec: dict[str, Any]
+
+
+def source_of(settings: Settings) -> str:
+    """Return the key that says where a dataset comes from."""
+    given = [key for key in SOURCES if settings[key]]
+    if len(given) != 1:
+        found = f", not {' and '.join(given)}" if given else ""
+        raise InputError(f"A dataset needs one of {', '.join(SOURCES)}{found}.")
+    return given[0]
+
+
+def find_parts(settings: Settings) -> dict[str, Part]:
+    """Return the parts by name. Adding a subject leaves the others' parts as they are."""
+    source = source_of(settings)
+    if source == "curves":
+        spec = {key: settings[key] for key in ("curves", *READS["curves"])}
+        return {
+            "all": Part([spec[key] for key in ("curves", "sites", "samples") if spec[key]], spec)
+        }
+    if settings["atlas"] and settings["spheres"]:
+        raise InputError("Give the regions as `atlas` or as `spheres`, not both.")
+    if settings["regions"] and not (settings["atlas"] or settings["spheres"]):
+        raise InputError("`regions` chooses among the regions of `atlas` or `spheres`; give one.")
+    if source == "bold":
+        run = single_run(settings["bold"])
+        run["confounds"] = settings["confounds_file"] or run["confounds"]
+        run["events"] = settings["events"] or run["events"]
+        return {"all": _scan_part([run], [], settings)}
+    subjects: dict[str, tuple[list[Run], list[Run]]] = {}
+    for position, runs in enumerate((bids_runs if source == "bids" else sheet_runs)(settings)):
+        for run in runs:
+            subjects.setdefault(run["columns"]["subject"], ([], []))[position].append(run)
+    return {_part_name(name): _scan_part(*runs, settings) for name, runs in subjects.items()}
+
+
+def _scan_part(runs: list[Run], excluded: list[Run], settings: Settings) -> Part:
+    spec = {key: settings[key] for key in (*_REGIONS, "confounds")}
+    if spec["atlas"] and not spec["atlas_names"]:
+        spec["atlas_names"] = next(filter(os.path.isfile, [f"{stem(spec['atlas'][0])}.tsv"]), None)
+    if spec["mesh"] and os.path.basename(spec["mesh"][0]) == "fsaverage5":
+        spec["mesh"] = None  # the default's name, which the study's loader took for a path
+    files = [*(spec["mask"] or ()), *(spec["atlas"] or ()), *(spec["mesh"] or ())]
+    files += [spec["atlas_names"], spec["spheres"]]
+    for run in runs:
+        run |= {"tr": settings["tr"] or run["tr"], "events": run["events"] or settings["events"]}
+        files += [*run["bold"], *run["sidecars"], *run["mask"], run["events"], run["confounds"]]
+    spec |= {"runs": runs, "excluded": [run["name"] for run in excluded]}
+    spec["cohort"] = not settings["bold"]
+    return Part(list(dict.fromkeys([*filter(None, files), *_data_files(files)])), spec)
+
+
+def _data_files(paths: list[str]) -> list[str]:
+    """The other half of each image that keeps its header and its voxels in two files."""
+    halves = {
+        ".HEAD": (".BRIK", ".BRIK.gz"),
+        ".BRIK": (".HEAD",),
+        ".hdr": (".img",),
+        ".img": (".hdr",),
+    }
+    pairs = [os.path.splitext(path.removesuffix(".gz")) for path in filter(None, paths)]
+    others = [base + other for base, suffix in pairs for other in halves.get(suffix, ())]
+    return list(filter(os.path.isfile, others))
+
+
+def _part_name(subject: str) -> str:
+    name = file_name(subject)
+    if len(name.encode()) <= 150:
+        return name
+    from hashlib import sha256
+
+    return f"{name[-30:]}-{sha256(subject.encode()).hexdigest()[:12]}".lstrip(" .-")
