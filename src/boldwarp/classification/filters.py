@@ -1,0 +1,69 @@
+"""Linear filters that bring out the response that samples share. None of them sees a label."""
+
+import numpy as np
+from scipy.linalg import eigh, qr
+
+from boldwarp.validation import Floats, Ints
+
+_MOST_SITES = 200  # that one region's mean draws on
+_MOST_ROWS = 1000  # from which the noise between many sites is estimated
+_MOST_FOUND_REGIONS = 4
+
+
+def shrunk_covariance(rows: Floats) -> Floats:
+    """Return the covariance of centred `rows`, by oracle approximating shrinkage (Chen et al., 2010)."""
+    n, size = rows.shape
+    covariance = rows.T @ rows / n
+    level, power = np.trace(covariance) / size + 1e-12, (covariance**2).mean()
+    excess = (n + 1) * (power - level**2 / size)
+    share = np.clip((power + level**2) / excess, 1e-6, 1.0) if excess > 0 else 1.0
+    return (1 - share) * covariance + share * level * np.eye(size)
+
+
+def region_weights(evoked: Floats, noise: Floats, sites: Ints) -> tuple[Ints, Floats]:
+    """Return sites, and the weights whose sum over them has the most response for its noise.
+
+    `evoked` is the mean over samples, (n_sites, n_times), and `noise` the departures from it. The
+    weights maximise w'EE'w / w'Nw (xDAWN; Rivet et al., 2009). Where every site responds alike
+    they are the generalised least-squares mean, N⁻¹1. The weighted noise has variance 1.
+    """
+    response = evoked[sites] - evoked[sites].mean(axis=1, keepdims=True)
+    best = np.argsort(-(response**2).sum(axis=1), kind="stable")[:_MOST_SITES]
+    rows = noise[:, sites[best]].mT.reshape(-1, best.size)
+    signal, top = response[best] @ response[best].T, [best.size - 1] * 2
+    weights = eigh(signal, shrunk_covariance(rows), subset_by_index=top)[1][:, 0]
+    return sites[best], weights if weights @ signal.sum(axis=1) >= 0 else -weights
+
+
+def find_regions(evoked: Floats, n_samples: int) -> list[Ints]:
+    """Group the sites by the shape of their mean curve; `evoked` is in units of the noise."""
+    response = evoked - evoked.mean(axis=1, keepdims=True)
+    strengths, shapes = np.linalg.eigh(response.T @ response)
+    # Twice the largest singular value that the mean of white noise would have.
+    chance = 4 * np.sqrt(response.shape).sum() ** 2 / n_samples
+    n_shapes = np.clip((strengths > max(chance, strengths[-1] / 20)).sum(), 1, _MOST_FOUND_REGIONS)
+    scores = response @ shapes[:, -n_shapes:]
+    seeds = scores[qr(scores.T, mode="r", pivoting=True)[1][:n_shapes]]
+    nearest = np.abs(scores @ seeds.T / (np.linalg.norm(seeds, axis=1) + 1e-12)).argmax(axis=1)
+    return [np.flatnonzero(nearest == seed) for seed in np.unique(nearest)]
+
+
+class Whitener:
+    """Multiplies patterns by (N + shrinkage · I)^(-1/2), N being the covariance of noise `rows`.
+
+    N is scaled to a mean variance of 1, and is never formed if sites outnumber rows.
+    """
+
+    def __init__(self, rows: Floats, shrinkage: float) -> None:
+        n, size = rows.shape
+        if size > _MOST_ROWS:
+            rows = rows[np.unique(np.linspace(0, n - 1, _MOST_ROWS).astype(int))]
+        wide = len(rows) < size
+        powers, axes = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+        kept = powers > 1e-10 * max(powers[-1], 1e-100)
+        powers, axes = powers[kept], axes[:, kept]
+        self.axes = rows.T @ (axes / np.sqrt(powers)) if wide else axes
+        self.cuts = 1 - (1 + powers * size / powers.sum() / shrinkage) ** -0.5
+
+    def __call__(self, patterns: Floats) -> Floats:
+        return patterns - (patterns @ self.axes * self.cuts) @ self.axes.T

@@ -1,0 +1,138 @@
+"""The views of a sample from which `ElasticClassifier` chooses. None of them sees a label."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from boldwarp.bases import fourier_basis
+from boldwarp.classification.filters import Whitener, find_regions, region_weights
+from boldwarp.classification.response_model import ResponseModel
+from boldwarp.validation import Floats, Ints
+
+_MOST_TIMES = 128  # longer curves are averaged in bins, except for their spectrum
+_MOST_REGISTERED = 24  # regions; those with the clearest response
+_FEWEST_TO_REGISTER = 8  # time points in a cycle
+_N_SHAPES = 12
+_N_NEIGHBOURS = 9
+
+
+class Views:
+    """Learns its filters and templates from `curves`, (n_samples, n_sites, n_times)."""
+
+    def __init__(
+        self, curves: Floats, regions: list[Ints] | None, coords: Floats | None, cycles: float
+    ) -> None:
+        n_times = curves.shape[2]
+        self.level = curves.mean(axis=(0, 2))[:, None]
+        spread = np.sqrt(curves.var(axis=0).mean(axis=1))[:, None]
+        varies = spread > 1e-12 * np.abs(self.level)
+        self.gain = np.divide(1.0, spread, out=np.zeros_like(spread), where=varies)
+        scaled = self._scale(curves)
+        evoked = _coarsen(scaled.mean(axis=0))
+        noise = _coarsen(scaled) - evoked
+
+        # Time courses: the one that the sites share, and those along which samples differ most.
+        self.course = np.linalg.eigh(evoked.T @ evoked)[1][:, -1]
+        self.shapes = _time_shapes(noise)
+        rest = noise - (noise @ self.course)[..., None] * self.course
+        rest_sd = np.sqrt((rest**2).mean(axis=(0, 2))) + 1e-6
+        strength = np.abs(evoked @ self.course) / rest_sd
+        self.emphasis = (strength + 0.5 * strength.mean() + 1e-12) / rest_sd
+        rows = (rest * self.emphasis[:, None]).mT.reshape(-1, len(evoked))
+        self.whiten = Whitener(rows, 2.0)
+        self.neighbours = _neighbours(coords)
+
+        members = regions or find_regions(evoked, len(curves))
+        self.weights = [region_weights(evoked, noise, sites) for sites in members]
+        self.fold = _folding(n_times, cycles)
+        folded = self._folded(self._region_means(scaled))
+        clearest = np.argsort(-folded.mean(axis=0).var(axis=1), kind="stable")[:_MOST_REGISTERED]
+        self.models = {
+            int(region): ResponseModel(folded[:, region], cycles > 1)
+            for region in clearest
+            if folded.shape[2] >= _FEWEST_TO_REGISTER
+        }
+
+    def __call__(self, curves: Floats) -> dict[str, Floats]:
+        """Return each view's features, with samples first."""
+        scaled = self._scale(curves)
+        coarse, means = _coarsen(scaled), self._region_means(scaled)
+        pattern, folded = coarse @ self.course, self._folded(means)
+        scores = coarse @ self.shapes
+        views = {
+            "evoked pattern": self.whiten(pattern * self.emphasis),
+            "pattern": self.whiten(np.ascontiguousarray(scores.mT) * self.emphasis).mT.copy(),
+            "curves": coarse,
+            "selected sites": scores,
+            "region means": folded,
+            "region means, radial": folded,
+            "spectrum": _band_powers(scaled),
+        }
+        if self.neighbours is not None:
+            near, weights = self.neighbours
+            views["selected patches"] = sum(
+                scores[:, sites] * weight[:, None]
+                for sites, weight in zip(near.T, weights.T, strict=True)
+            )
+        fits = [model.transform(folded[:, region]) for region, model in self.models.items()]
+        if fits:
+            views["registered"] = np.hstack([fit.registered for fit in fits])
+            views["elastic"] = np.hstack([fit.elastic for fit in fits])
+            views["amplitude"] = np.hstack([fit.amplitude for fit in fits])
+            views["phase"] = np.hstack([fit.phase for fit in fits])
+        return views
+
+    def _scale(self, curves: Floats) -> Floats:
+        return (curves - self.level) * self.gain
+
+    def _region_means(self, scaled: Floats) -> Floats:
+        return np.stack([weights @ scaled[:, sites] for sites, weights in self.weights], axis=1)
+
+    def _folded(self, means: Floats) -> Floats:
+        return _coarsen(means) if self.fold is None else means @ self.fold
+
+
+def _coarsen(curves: Floats) -> Floats:
+    n_times = curves.shape[-1]
+    if n_times <= _MOST_TIMES:
+        return curves
+    starts = np.arange(0, n_times, -(-n_times // _MOST_TIMES))
+    return np.add.reduceat(curves, starts, axis=-1) / np.diff(starts, append=n_times)
+
+
+def _time_shapes(noise: Floats) -> Floats:
+    """The few time courses along which curves vary most, (n_times, n_shapes)."""
+    flat, time = noise.reshape(-1, noise.shape[2]), np.linspace(0, _N_SHAPES, noise.shape[2])
+    covariance = flat.T @ flat / len(flat)
+    # White noise would leave the choice to chance; this tips it towards smooth courses.
+    smooth = 0.2 * np.exp(-0.5 * (time - time[:, None]) ** 2)
+    shapes = np.linalg.eigh(covariance + smooth * np.trace(covariance) / time.size)[1][
+        :, -_N_SHAPES:
+    ]
+    # A nuisance such as each sample's own baseline must not drown the rest.
+    powers = np.einsum("tk,tk->k", shapes, covariance @ shapes)
+    return shapes / np.sqrt(np.maximum(powers, 5 * np.median(powers)) + 1e-12)
+
+
+def _folding(n_times: int, cycles: float) -> Floats | None:
+    """The matrix that takes a curve to its mean cycle, whether or not cycles hold whole samples."""
+    if cycles == 1:
+        return None
+    size = min(int(n_times / cycles), _MOST_TIMES)
+    run = fourier_basis(np.arange(n_times), (size - 1) | 1, n_times / cycles)
+    return np.linalg.pinv(run) @ fourier_basis(np.arange(size), len(run), size)
+
+
+def _band_powers(curves: Floats) -> Floats:
+    """Log power in octaves, which sees activity that is not locked to the start of the curve."""
+    power = np.abs(np.fft.rfft(curves)) ** 2
+    starts = np.r_[0, 2 ** np.arange(2, max(int(np.log2(power.shape[2])), 2))]
+    power[..., 0] = 0.0
+    return np.log(np.add.reduceat(power, starts, axis=-1) + 1e-3)
+
+
+def _neighbours(coords: Floats | None) -> tuple[Ints, Floats] | None:
+    """Each site's nearest sites, with Gaussian weights as wide as the usual gap between sites."""
+    if coords is None or len(coords) < 2 * _N_NEIGHBOURS:
+        return None
+    distances, near = KDTree(coords).query(coords, _N_NEIGHBOURS)
+    return near, np.exp(-0.5 * (distances / (np.median(distances[:, 1]) or 1.0)) ** 2)
