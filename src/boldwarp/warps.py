@@ -129,6 +129,20 @@ def center_warps(warps: ArrayLike, time: ArrayLike | None = None) -> tuple[Float
     return centered, inner
 
 
+def blur_warps(warps: Floats, width: float) -> Floats:
+    """Return warps on the even grid on [0, 1], averaged over a Gaussian window of sd `width`.
+
+    The slopes are averaged and reflected at the ends, so the result is still a warp.
+    """
+    from scipy.fft import dct, idct  # slow to import
+
+    slopes = np.diff(warps)
+    n = slopes.shape[-1]
+    # The discrete heat kernel, which is positive however narrow it is.
+    damping = np.exp((width * n) ** 2 * (np.cos(np.pi * np.arange(n) / n) - 1))
+    return warps_from_root_slopes(np.sqrt(np.maximum(idct(dct(slopes) * damping), 0.0)))
+
+
 def random_warps(
     n_warps: int,
     time: ArrayLike | int,

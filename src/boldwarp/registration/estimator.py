@@ -1,0 +1,137 @@
+"""Elastic registration as a scikit-learn transformer."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from boldwarp.errors import InputError
+from boldwarp.interpolation import fill_gaps
+from boldwarp.registration.model import Options, central_curve, fit_registration
+from boldwarp.validation import Floats, as_floats, as_time
+
+
+class ElasticRegistration(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Align curves (n_curves, n_times) to their Karcher mean, without aligning noise.
+
+    Minimises the sum over curves of |mu - (q o warp) sqrt(warp')|^2 + penalty |1 - sqrt(warp')|^2
+    over the warps and the template's SRVF mu (Srivastava et al., 2011). The warps' Karcher mean is
+    the identity. `penalty=0, smoothing=None` is the classic method.
+
+    Parameters
+    ----------
+    time : the increasing, possibly uneven, times of the samples; by default even on [0, 1].
+    penalty : the cost of warping, without units; 0.01 is light and 10 is heavy. "auto" chooses the
+        one that best predicts held-out data, and warps nothing if the curves are only noise.
+    smoothing : the degrees of freedom of the spline from which warps are estimated; None for the
+        raw curves, or "auto". The warps are applied to the raw curves in any case.
+    center : "mean", or "median" for a template that resists outlying curves.
+    max_shift : the most that |warp(t) - t| may be, in the units of `time`.
+    period : for curves that repeat, the length of a cycle. One warp serves all cycles of a curve,
+        and includes a circular shift, so its ends are not pinned.
+    solver : "boldwarp", or "fdasrsf" for the reference implementation.
+    random_state : seeds the choice of "auto" settings.
+    n_jobs : the number of threads.
+
+    Attributes
+    ----------
+    warps_ : aligned(t) = curve(warp(t)). A constant curve has the identity.
+    aligned_ : the aligned curves, with gaps bridged by straight lines.
+    template_ : their pointwise mean or median, leaving out constant curves.
+    missing_ : which samples were NaN.
+    penalty_, smoothing_ : the values used. An infinite penalty means that warping did not help.
+
+    >>> time = np.linspace(0, 1, 101)
+    >>> bumps = np.exp(-(((time - np.array([[0.4], [0.5], [0.6]])) / 0.1) ** 2))
+    >>> ElasticRegistration().fit(bumps).aligned_.argmax(axis=1)
+    array([50, 50, 50])
+    """
+
+    def __init__(
+        self,
+        time: ArrayLike | None = None,
+        penalty: float | str = "auto",
+        smoothing: float | str | None = "auto",
+        *,
+        center: str = "mean",
+        max_shift: float | None = None,
+        period: float | None = None,
+        solver: str = "boldwarp",
+        random_state: int | np.random.Generator | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.time = time
+        self.penalty = penalty
+        self.smoothing = smoothing
+        self.center = center
+        self.max_shift = max_shift
+        self.period = period
+        self.solver = solver
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Find the template and the warps of the curves `X`, which may hold NaN."""
+        curves = self._validated(X, reset=True)
+        time = as_time(self.time, curves.shape[1])
+        options = Options(**{name: getattr(self, name) for name in Options.__dataclass_fields__})
+        rng = np.random.default_rng(self.random_state)
+        self._model, self.warps_ = fit_registration(curves, time, options, rng)
+        chosen = self._model.tuning.aligner
+        self.penalty_, self.smoothing_ = chosen.penalty, chosen.dof
+        self.aligned_ = self._aligned(curves, self.warps_)
+        self.missing_ = np.isnan(curves)
+        self.template_ = central_curve(self.aligned_, chosen.center)
+        if (gappy := np.flatnonzero(self.missing_.any(axis=1))).size:
+            warnings.warn(
+                f"{self.missing_.sum()} missing (NaN) samples in {gappy.size} curves, the first in "
+                f"curve {gappy[0]}. Warps rest on the observed samples; `missing_` marks the gaps.",
+                stacklevel=2,
+            )
+        return self
+
+    def warp(self, X: ArrayLike) -> Floats:
+        """Return the warps that align new curves to the fitted template."""
+        check_is_fitted(self)
+        return self._model.warps(self._validated(X, reset=False))
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Return new curves aligned to the fitted template. Each is aligned on its own."""
+        check_is_fitted(self)
+        curves = self._validated(X, reset=False)
+        return self._aligned(curves, self._model.warps(curves))
+
+    def fit_transform(self, X: ArrayLike, y: object = None) -> Floats:
+        """Fit, and return the aligned curves."""
+        return self.fit(X).aligned_.copy()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _aligned(self, curves: Floats, warps: Floats) -> Floats:
+        frame = self._model.frame
+        return frame.apply(fill_gaps(curves, frame.time), warps)
+
+    def _validated(self, X: ArrayLike, *, reset: bool) -> Floats:
+        if isinstance(X, np.ma.MaskedArray):
+            X = as_floats(X, "X", 2, allow_nan=True)
+        try:
+            curves = validate_data(
+                self,
+                X,
+                reset=reset,
+                dtype=np.float64,
+                order="C",
+                ensure_all_finite="allow-nan",
+                ensure_min_features=2 if reset else 1,
+            )
+        except ValueError as error:
+            raise InputError(f"X must be (n_curves, n_times). {error}") from None
+        if (empty := np.flatnonzero(np.isnan(curves).all(axis=1))).size:
+            raise InputError(f"Curve {empty[0]} of X is all NaN; remove it.")
+        return curves

@@ -1,0 +1,113 @@
+"""Honest prediction errors of alignment settings, also when the noise is autocorrelated.
+
+Holding out samples fails then, because the held-out noise leaks in from its neighbours. Instead
+each curve y is split into two whose noise is independent (data fission; Leiner et al., 2025):
+y + a e and y - e / a, where e is fresh noise with the same covariance as the noise in y. Warps are
+fitted to the first, and scored by how well the other curves then predict the second.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.fft import dct
+
+from boldwarp.interpolation import interpolate
+from boldwarp.registration import noise
+from boldwarp.registration.aligner import Aligner, fit_shapes
+from boldwarp.srvfs import warp_srvf
+from boldwarp.validation import Floats
+from boldwarp.warps import blur_warps
+
+# The a above. Smaller leaves the fit closer to the real one, and the errors less precise.
+SPLIT = 0.5
+# Only the broad course of the pilot's warps is kept, because their detail has absorbed noise.
+PILOT_BLUR = 0.04
+
+
+class Split:
+    """Standardised curves, each split into a half to fit and a half to predict.
+
+    `pilot` is a first guess at the settings. An infinite penalty stands for not warping.
+    """
+
+    def __init__(self, units: Floats, pilot: Aligner, rng: np.random.Generator) -> None:
+        self._pilot, self._snr = pilot, noise.signal_to_noise(units, pilot.time)
+        first = pilot.template(pilot.srvfs(units, self._snr), max_iter=3)
+        self._warps = blur_warps(first.warps, PILOT_BLUR)
+        self.autocorrelation = self._noise_autocorrelation(units, first.template, rng)
+        # Draws come in opposite pairs, which cancels most of their effect on the errors.
+        pairs = min(-(-16 // len(units)), 3)
+        extra = np.array([self._noise(units, self.autocorrelation, rng) for _ in range(pairs)])
+        extra = np.concatenate([extra, -extra])
+        self._fit, self._test = units + SPLIT * extra, units - extra / SPLIT
+        variances = noise.noise_variance(units, pilot.time, self.autocorrelation)[:, None]
+        self._spectra = variances * noise.noise_spectrum(self.autocorrelation, len(pilot.time))
+        self._predictions: dict[tuple[float | None, float], Floats] = {}
+
+    def smoothing_error(self, aligner: Aligner) -> float:
+        """Return the error of predicting each curve by its own smoothed half."""
+        smoothed = aligner.resample(np.concatenate(self._fit), aligner.time)
+        return self._error(smoothed.reshape(self._fit.shape))
+
+    def advantage(self, aligner: Aligner, other: Aligner) -> float:
+        """Return by how many standard errors `aligner` predicts better than `other`."""
+        ours, theirs = self._predict(aligner), self._predict(other)
+        difference = dct((ours - theirs).mean(axis=0), norm="ortho")
+        error = 2 * np.sqrt(np.sum(self._spectra * difference**2)) / len(difference)
+        return (self._error(theirs) - self._error(ours)) / error if error > 1e-12 else 0.0
+
+    def savings(self) -> list[tuple[float | None, float, float]]:
+        """Return each (degrees of freedom, penalty) tried, and the error it saves on not warping.
+
+        The saving is a share of the curves' variance.
+        """
+        unwarped = self._error(self._predict(replace(self._pilot, penalty=np.inf)))
+        return [
+            (dof, penalty, unwarped - self._error(predicted))
+            for (dof, penalty), predicted in self._predictions.items()
+            if np.isfinite(penalty)
+        ]
+
+    def _error(self, predicted: Floats) -> float:
+        return float(np.nansum((self._test - predicted) ** 2, axis=-1).mean())
+
+    def _predict(self, aligner: Aligner) -> Floats:
+        # Rounded, so that a step up and a step down return to the same key.
+        key = (aligner.dof and round(aligner.dof, 6), float(f"{aligner.penalty:.6g}"))
+        if key not in self._predictions:
+            fits = [self._from_others(half, self._align(half, aligner)) for half in self._fit]
+            self._predictions[key] = np.array(fits)
+        return self._predictions[key]
+
+    def _align(self, curves: Floats, aligner: Aligner) -> Floats:
+        if np.isinf(aligner.penalty):
+            return np.tile(self._pilot.grid, (len(curves), 1))
+        q = aligner.srvfs(curves, self._snr)
+        template = warp_srvf(q, interpolate(aligner.grid, self._pilot.grid, self._warps)).mean(0)
+        return aligner.blur(aligner.align(template, q))
+
+    def _from_others(self, curves: Floats, warps: Floats) -> Floats:
+        """Fit each curve by the mean of the other aligned curves, warped back to its own time."""
+        pilot = self._pilot
+        aligned = interpolate(warps, pilot.grid, pilot.resample(curves, pilot.grid))
+        aligned *= pilot.weights(self._snr)[:, None]
+        return fit_shapes(curves, interpolate(pilot.time, warps, aligned.sum(axis=0) - aligned))
+
+    def _noise(self, units: Floats, autocorrelation: float, rng: np.random.Generator) -> Floats:
+        spread = np.sqrt(noise.noise_variance(units, self._pilot.time, autocorrelation))[:, None]
+        draws = spread * noise.draw_noise(units.shape, autocorrelation, rng)
+        return np.where(np.isnan(units), np.nan, draws)
+
+    def _noise_autocorrelation(
+        self, units: Floats, template: Floats, rng: np.random.Generator
+    ) -> float:
+        """Read it from residuals. Warps absorb slow noise, and a simulation shows how much."""
+        fitted = self._from_others(units, self._warps)
+        seen = noise.residual_autocorrelation(units - fitted)
+        if seen < 0.1:
+            return seen
+        mock = fitted + self._noise(units, seen, rng)
+        warps = self._pilot.align(template, self._pilot.srvfs(mock, self._snr))
+        residuals = mock - self._from_others(mock, blur_warps(warps, PILOT_BLUR))
+        kept = np.clip(noise.residual_autocorrelation(residuals) / seen, 0.5, 1.0)
+        return min(seen / kept, noise.MAX_AUTOCORRELATION)

@@ -1,0 +1,129 @@
+"""How noisy curves are, and whether they hold anything but noise.
+
+Warping can make any two noise curves look alike, so the defaults first ask whether there is a
+signal to align.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import dct, idct
+from scipy.special import chdtrc
+
+from boldwarp.registration.scores import mean_correlation, standardize
+from boldwarp.validation import Floats
+
+# Smoother curves than this AR(1) process count as signal, not as noise.
+MAX_AUTOCORRELATION = 0.9
+
+
+def noise_variance(curves: Floats, time: Floats, autocorrelation: float = 0.0) -> Floats:
+    """Return each curve's AR(1) noise variance, from its observed samples on any grid.
+
+    Divided differences of sixth order cancel a smooth signal and leave the noise (after Gasser,
+    Sroka and Jennen-Steinmetz, 1986).
+    """
+    order = min(6, len(time) // 2)
+    windows = sliding_window_view(time, order + 1)
+    gaps = (windows[:, :, None] - windows[:, None, :]) / np.ptp(windows, axis=1)[:, None, None]
+    stencils = 1 / (gaps + np.eye(order + 1)).prod(axis=2)
+    lags = np.abs(np.subtract.outer(np.arange(order + 1), np.arange(order + 1)))
+    stencils /= np.sqrt(((stencils @ autocorrelation**lags) * stencils).sum(axis=1, keepdims=True))
+    differences = np.einsum("cwk,wk->cw", sliding_window_view(curves, order + 1, axis=1), stencils)
+    variances = (differences**2).mean(axis=1)
+    for row in np.flatnonzero(np.isnan(variances)):
+        seen = ~np.isnan(curves[row])
+        variances[row] = noise_variance(curves[None, row, seen], time[seen], autocorrelation)[0]
+    return variances
+
+
+def signal_to_noise(curves: Floats, time: Floats) -> Floats:
+    """Return each non-constant curve's ratio of smooth to rough variance."""
+    total = np.nanvar(curves, axis=1)
+    return np.maximum(total / np.maximum(noise_variance(curves, time), 1e-16 * total) - 1, 0.01)
+
+
+def residual_autocorrelation(residuals: Floats) -> float:
+    """Return the AR(1) coefficient of `residuals`, read from their differences.
+
+    Differences have lag-one correlation (coefficient - 1) / 2. Unlike the residuals themselves
+    they are hardly touched by smooth misfit, or by the slow noise that warps have absorbed.
+    """
+    steps = np.diff(residuals)
+    early, late = steps[:, :-1], steps[:, 1:]
+    power = np.nansum((early**2 + late**2) / 2)
+    coefficient = 1 + 2 * np.nansum(early * late) / power if power > 0 else 0.0
+    return float(np.clip(coefficient, 0.0, MAX_AUTOCORRELATION))
+
+
+def noise_spectrum(autocorrelation: Floats | float, n_times: int) -> Floats:
+    """Return the variances of the orthonormal cosine coefficients of AR(1) noise of variance 1."""
+    cosines = np.cos(np.pi * np.arange(n_times) / n_times)
+    return (1 - autocorrelation**2) / (1 + autocorrelation**2 - 2 * autocorrelation * cosines)
+
+
+def draw_noise(shape: tuple[int, ...], autocorrelation: float, rng: np.random.Generator) -> Floats:
+    """Return noise with the spectrum of an AR(1) process of variance 1, along the last axis."""
+    scales = np.sqrt(noise_spectrum(autocorrelation, shape[-1]))
+    return idct(scales * rng.standard_normal(shape), norm="ortho")
+
+
+def scramble(curves: Floats, rng: np.random.Generator) -> Floats:
+    """Return surrogates with each curve's own spectrum but independent timing.
+
+    The signs of the cosine coefficients are randomised. Unlike Fourier phases (Theiler et al.,
+    1992), they do not treat the step between a curve's two ends as roughness.
+    """
+    return idct(dct(curves) * rng.choice([-1.0, 1.0], curves.shape))
+
+
+def shared_signal_pvalue(curves: Floats) -> float:
+    """Return a bound on the chance that independent noise has as large a mean as `curves`.
+
+    It is Chernoff's bound over all the surrogates that `scramble` can make, so it holds whatever
+    the spectrum of the noise.
+    """
+    coefficients = dct(standardize(curves), norm="ortho")
+    variances, observed = (coefficients**2).sum(axis=0), np.sum(coefficients.sum(axis=0) ** 2)
+    tilts = np.linspace(0, 0.5, 50, endpoint=False) / variances.max()
+    bounds = -tilts * observed - np.log1p(-2 * np.outer(tilts, variances)).sum(axis=1) / 2
+    return float(np.exp(bounds.min()))
+
+
+def structure_pvalue(curves: Floats) -> float:
+    """Return the p-value of "each curve is AR(1) noise" against more power in some octave.
+
+    It is a likelihood-ratio test on the mean spectrum (Whittle, 1953).
+    """
+    n_curves, n_times = curves.shape
+    power = (dct(standardize(curves), norm="ortho")[:, 1:] ** 2).mean(axis=0)
+    orders = np.arange(1, n_times)
+    rho = np.linspace(-MAX_AUTOCORRELATION, MAX_AUTOCORRELATION, 181)[:, None]
+    spectra = noise_spectrum(rho, n_times)[:, 1:]
+    misfit = np.log((power / spectra).mean(axis=1)) + np.log(spectra).mean(axis=1)
+    ratios = power / spectra[misfit.argmin()]
+    octaves = np.log2(orders + 1).astype(int) - 1
+    sizes = np.bincount(octaves)
+    levels = np.bincount(octaves, ratios / ratios.mean()) / sizes
+    deviance = -n_curves * sizes @ np.log(np.maximum(levels, 1e-300))
+    return float(chdtrc(max(len(sizes) - 1, 1), deviance))
+
+
+def alignment_gain(curves: Floats, aligned: Floats) -> float:
+    """Return the share of the curves' disagreement, 1 - mean correlation, that alignment removed."""
+    before, after = 1 - mean_correlation(curves), 1 - mean_correlation(aligned)
+    return 1 - after / before if before > 1e-12 else 0.0
+
+
+def surrogate_gains(
+    curves: Floats, align: Callable[[Floats], Floats], n: int, rng: np.random.Generator
+) -> Floats:
+    """Return the gains of `align` on `curves` and then on `n` surrogates that need no alignment.
+
+    A surrogate keeps the curves' mean and scrambles each curve's departure from it.
+    """
+    units = standardize(curves)
+    mean = units.mean(axis=0)
+    sets = [units, *(mean + scramble(units - mean, rng) for _ in range(n))]
+    return np.array([alignment_gain(member, align(member)) for member in sets])

@@ -1,0 +1,94 @@
+"""Periodic designs: fold curves into one cycle, and shift cycles around the circle.
+
+A warp's end points are pinned, so it cannot absorb a pure delay. A circular shift can.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from boldwarp.errors import InputError
+from boldwarp.interpolation import fill_gaps
+from boldwarp.registration.scores import standardize
+from boldwarp.srvfs import as_curves
+from boldwarp.validation import Floats, number
+
+# Correlations are evaluated this many times per sample, before a parabola refines their peak.
+OVERSAMPLING = 8
+
+
+def cycle_points(time: Floats, period: float) -> int:
+    """Return the number of samples in a cycle, or refuse a `period` that does not fit `time`."""
+    step = float(np.median(np.diff(time)))
+    shortest, longest = 4 * step, time[-1] - time[0] + step
+    if not 0.999 * shortest <= number(period, "period") <= longest + step:
+        raise InputError(
+            f"period={period:g} must be between {shortest:g} (four samples) and {longest:g} "
+            "(the whole record), in the units of time."
+        )
+    return round(period / step)
+
+
+def fold_cycles(curves: ArrayLike, period: float, time: ArrayLike | None = None) -> Floats:
+    """Return each curve's mean cycle, at phases time[0] + k period / m for k < m.
+
+    m is the number of samples in a period. A sample between two phases counts towards both, NaN
+    counts for nothing, and a phase that no sample reaches is NaN.
+
+    >>> fold_cycles([0, 1, 2, 3, 2, 3, np.nan, 5], 4, time=range(8))
+    array([1., 2., 2., 4.])
+    """
+    values, grid = as_curves(curves, "curves", time, allow_nan=True)
+    size = cycle_points(grid, period)
+    position = np.round((grid - grid[0]) / period * size, 6)
+    before, fraction = np.floor(position).astype(int), position % 1
+    totals, weights = np.zeros((2, size, *values.shape[:-1]))
+    for sample, phase, share in zip(np.moveaxis(values, -1, 0), before, fraction, strict=True):
+        seen = ~np.isnan(sample)
+        for index, weight in ((phase % size, 1 - share), ((phase + 1) % size, share)):
+            totals[index] += weight * np.where(seen, sample, 0.0)
+            weights[index] += weight * seen
+    means = np.divide(totals, weights, out=np.full(totals.shape, np.nan), where=weights > 0)
+    return np.ascontiguousarray(np.moveaxis(means, 0, -1))
+
+
+def complete_cycles(cycles: Floats) -> Floats:
+    """Return cycles (n_curves, m) with gaps bridged by straight lines, also across the seam."""
+    size = cycles.shape[1]
+    return fill_gaps(np.tile(cycles, 3), np.arange(3.0 * size))[:, size : 2 * size]
+
+
+def shift_cycles(cycles: Floats, shifts: Floats) -> Floats:
+    """Return cycle(phase + shift), with shifts in cycles, by trigonometric interpolation."""
+    spectra = np.fft.rfft(cycles)
+    turns = np.exp(2j * np.pi * np.outer(shifts, np.arange(spectra.shape[-1])))
+    return np.fft.irfft(spectra * turns, cycles.shape[-1])
+
+
+def circular_shifts(cycles: Floats, reference: Floats, max_shift: float | None = None) -> Floats:
+    """Return how far each cycle lags `reference`, in cycles, by their greatest correlation.
+
+    >>> phase = np.arange(20) / 20
+    >>> late = np.sin(2 * np.pi * (phase - 0.13))
+    >>> circular_shifts(late[None], np.sin(2 * np.pi * phase)).round(3)
+    array([0.13])
+    """
+    size = OVERSAMPLING * cycles.shape[1]
+    products = np.fft.rfft(standardize(cycles)) * np.fft.rfft(standardize(reference)).conj()
+    scores, lags = np.fft.irfft(products, size), np.fft.fftfreq(size)
+    limit = 0.5 if max_shift is None else max_shift
+    best = np.where(np.abs(lags) <= limit, scores, -np.inf).argmax(axis=1)
+    low, peak, high = (scores[np.arange(len(best)), (best + k) % size] for k in (-1, 0, 1))
+    bend = 2 * peak - low - high
+    offset = np.divide(high - low, 2 * bend, out=np.zeros(len(best)), where=bend > 0)
+    return np.clip(lags[best] + np.clip(offset, -1, 1) / size, -limit, limit)
+
+
+def circular_template(cycles: Floats, weights: Floats, max_shift: float | None = None) -> Floats:
+    """Return the mean of the shifted cycles, placed so that their circular mean shift is zero."""
+    units = standardize(cycles)
+    template = units[np.argmax(weights * (units @ (weights @ units)))]
+    for _ in range(6):
+        shifts = circular_shifts(units, template, max_shift)
+        shifts -= np.angle(weights @ np.exp(2j * np.pi * shifts)) / (2 * np.pi)
+        template = weights @ shift_cycles(units, shifts)
+    return template

@@ -1,0 +1,113 @@
+"""Choose the smoothing and the penalty from the data, so that noise is not aligned."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+
+import numpy as np
+
+from boldwarp.bases import MAX_BASIS
+from boldwarp.interpolation import fill_gaps
+from boldwarp.registration import noise
+from boldwarp.registration.aligner import Aligner
+from boldwarp.registration.fission import Split
+from boldwarp.validation import Floats
+
+# Below this share of noise in the variance, there is nothing to smooth or to search for.
+CLEAN = 1e-5
+# Fewer curves than this cannot be told from their surrogates, even when free of noise.
+FEW_CURVES = 8
+FALSE_ALARMS = 1e-3
+PENALTY_STEP, MIN_PENALTY, MAX_PENALTY = 3.0, 1e-6, 100.0
+DOF_STEP, MIN_DOF = 1.4, 4.0
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The chosen settings, where an infinite penalty means no warping, and the evidence for them.
+
+    `search` lists each (degrees of freedom, penalty) tried, with the prediction error it saved.
+    """
+
+    aligner: Aligner
+    autocorrelation: float = np.nan
+    search: list[tuple[float | None, float, float]] = field(default_factory=list)
+
+
+def first_guess(units: Floats, base: Aligner, penalty: bool, smoothing: bool) -> Aligner:
+    """Return `base` with its `penalty`, its `smoothing` or both guessed from the noise level."""
+    share = _noise_share(units, base)
+    guess = base
+    if penalty:
+        # In simulations the best penalty is about ten times the noise's relative size.
+        guess = replace(guess, penalty=max(min(10 * np.sqrt(share), 1e3 * share), MIN_PENALTY))
+    if smoothing and share > CLEAN and len(base.time) >= 2 * MIN_DOF:
+        guess = guess.smoothing(MIN_DOF)
+        assert guess.smoother is not None
+        dof = guess.smoother.best_dof(fill_gaps(units, base.time))[0]
+        guess = guess.smoothing(max(float(dof), MIN_DOF))
+    return guess
+
+
+def has_signal(curves: Floats, sample: Floats, guess: Aligner, rng: np.random.Generator) -> bool:
+    """Whether complete `curves` share a signal as they are, or `sample` does once it is warped."""
+    if noise.shared_signal_pvalue(curves) < FALSE_ALARMS:
+        return True
+    if noise.structure_pvalue(sample) >= FALSE_ALARMS:
+        return False
+    if len(sample) < FEW_CURVES:
+        return True
+    observed, *chance = -np.log(1 - noise.surrogate_gains(sample, guess.register, 9, rng) + 1e-12)
+    return bool(observed > np.mean(chance) + 4 * np.std(chance, ddof=1))
+
+
+def tune(
+    units: Floats, guess: Aligner, penalty: bool, smoothing: bool, rng: np.random.Generator
+) -> Tuning:
+    """Improve the `penalty`, the `smoothing` or both of `guess`, on a few standardised curves."""
+    if len(units) < 2 or _noise_share(units, guess) <= CLEAN:
+        return Tuning(guess)
+    split, best = Split(units, guess, rng), guess
+    smoothing = smoothing and guess.dof is not None
+    if smoothing:  # GCV takes autocorrelated noise for signal, and smooths too little
+        best = min([guess, *_steps(guess, "dof", 1)], key=split.smoothing_error)
+    for setting in ["penalty"] * penalty + ["dof"] * smoothing + ["penalty"] * penalty:
+        best = _descend(split, best, setting)
+    if penalty:
+        best = _stiffen(split, best)
+    return Tuning(best, split.autocorrelation, split.savings())
+
+
+def _noise_share(units: Floats, aligner: Aligner) -> float:
+    return float(np.median(noise.noise_variance(units, aligner.time))) * len(aligner.time)
+
+
+def _descend(split: Split, start: Aligner, setting: str) -> Aligner:
+    """Step to safer settings while the error falls, or else to freer ones while it clearly does."""
+    best = start
+    for direction, needed in ((1, 0.0), (-1, 1.0)):
+        for trial in _steps(start, setting, direction):
+            if split.advantage(trial, best) <= needed:
+                break
+            best = trial
+        if best is not start:
+            break
+    return best
+
+
+def _stiffen(split: Split, best: Aligner) -> Aligner:
+    """Return the largest penalty that predicts as well as `best`, to within a standard error."""
+    steps = takewhile(lambda trial: split.advantage(best, trial) < 1, _steps(best, "penalty", 1))
+    chosen, unwarped = [best, *steps][-1], replace(best, penalty=np.inf)
+    return chosen if max(split.advantage(a, unwarped) for a in (best, chosen)) > 2 else unwarped
+
+
+def _steps(aligner: Aligner, setting: str, direction: int) -> Iterator[Aligner]:
+    """Yield ever safer settings (a larger penalty, or more smoothing), or ever freer ones if -1."""
+    if setting == "penalty":
+        factor, low, high = PENALTY_STEP**direction, 1e-4, MAX_PENALTY
+    else:
+        factor, low, high = DOF_STEP**-direction, MIN_DOF, min(len(aligner.time), MAX_BASIS)
+    value = getattr(aligner, setting)
+    while low <= (value := value * factor) <= high:
+        yield replace(aligner, **{setting: value})
