@@ -19,14 +19,15 @@ from boldwarp.warps import center_warps, root_slopes
 class KarcherFit:
     """A centred SRVF `template`, and `warps` to it whose Karcher mean is the identity.
 
-    `uncentered` are the warps as last found, to `reference`. A new curve that is aligned to
-    `reference` is treated exactly as a training curve.
+    The warps are the `uncentered` ones to `reference`, composed with the centring warp `inner`.
+    Doing the same to a new curve treats it exactly as a training curve.
     """
 
     template: Floats
     warps: Floats
     reference: Floats
     uncentered: Floats
+    inner: Floats
     n_iter: int
 
 
@@ -84,5 +85,5 @@ def karcher_template(
         if objective > (1 - tol) * previous:
             break
         previous = objective
-    centered = center_warps(warps)[0]
-    return KarcherFit(average(centered, template)[0], centered, reference, warps, n_iter)
+    centered, inner = center_warps(warps)
+    return KarcherFit(average(centered, template)[0], centered, reference, warps, inner, n_iter)
