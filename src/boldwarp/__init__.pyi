@@ -3,8 +3,10 @@ from .changepoints.change import change_test as change_test
 from .classification.elastic import ElasticClassifier as ElasticClassifier
 from .classification.svc import SpatialFunctionalSVC as SpatialFunctionalSVC
 from .classification.svc import SpatialFunctionalSVCCV as SpatialFunctionalSVCCV
+from .comparison.groups import compare_groups as compare_groups
 from .dataset import Dataset as Dataset
 from .errors import InputError as InputError
+from .fpca.elastic import ElasticFPCA as ElasticFPCA
 from .fpca.ordinary import FPCA as FPCA
 from .fpca.separable import SeparableFPCA as SeparableFPCA
 from .fpca.surface import SurfaceFPCA as SurfaceFPCA

@@ -1,0 +1,87 @@
+"""Where the change is, and how sure that is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boldwarp.changepoints.cusum import Levels, as_batch, batch_sums
+from boldwarp.changepoints.sieve import long_run_variances
+from boldwarp.validation import Floats
+
+_MOST_ENDS = 512
+# Twice the log likelihood ratio at a true change point has the distribution function
+# (1 - exp(-x / 2))^2 (Siegmund, 1988). This is its 95% point.
+_DROP = -2 * np.log(1 - np.sqrt(0.95))
+
+
+@dataclass(frozen=True)
+class Location:
+    """The changed rows [start, stop), and each end's 95% confidence limits."""
+
+    start: int
+    stop: int
+    start_limits: tuple[int, int]
+    stop_limits: tuple[int, int]
+
+
+class IntervalFit:
+    """The least-squares interval of a series (n_times, n_components), in the series' own scale.
+
+    A long series is searched on a coarse grid, and then each end is refined in turn.
+    """
+
+    def __init__(self, series: Floats, levels: Levels) -> None:
+        batch = as_batch(series)
+        self.levels, self.sums = levels, batch_sums(batch, levels.line)[:, :, 0]
+        self.centred, self.ends = batch[:, :, 0], np.arange(levels.n + 1)
+        grid = np.linspace(0, levels.n, min(levels.n + 1, _MOST_ENDS)).round().astype(int)
+        gram = self.sums[grid] @ self.sums[grid].T
+        squares = gram.diagonal()[:, None] + gram.diagonal() - 2 * gram
+        explained = levels.weights(grid[:, None], grid) * (squares + 1e-300)
+        self.start, self.stop = grid[list(divmod(explained.argmax(), len(grid)))].tolist()
+        for _ in range(3 if len(grid) <= levels.n else 0):
+            self.start = int(self._starts(self.stop).argmax())
+            self.stop = int(self._stops(self.start).argmax())
+
+    def shift(self) -> Floats:
+        """The level inside the interval less that outside."""
+        total = self.sums[self.stop] - self.sums[self.start]
+        return total * self.levels.weights(self.start, self.stop)
+
+    def residuals(self) -> Floats:
+        """The series without its mean, its line and the shift."""
+        contrast = self.levels.contrasts(np.array([self.start]), np.array([self.stop]))
+        return self.centred - contrast * self.shift()
+
+    def location(self, gradual: bool = False) -> Location:
+        """Each end's limits span the values that a likelihood ratio test would not reject.
+
+        A lasting change that may be `gradual` is dated at the peak of the CUSUM (Berkes et al.,
+        2009), where the series crosses its mean. For a clear step, that is the step.
+        """
+        direction = self.shift() / (np.linalg.norm(self.shift()) or 1.0)
+        along = self.residuals() @ direction
+        noise = max(along.var(), float(long_run_variances(along)))
+        start, stop, n = self.start, self.stop, self.levels.n
+        floor = self._starts(stop)[start] - _DROP * noise
+        # An interval that may as well begin with the series is one lasting change at its end.
+        if start <= n // 10 and self._starts(n)[stop] > max(floor, 0):
+            start, stop = stop, n
+            floor = self._starts(stop)[start] - _DROP * noise
+        starts, stops = (
+            np.flatnonzero((profile >= floor - 1e-9 * abs(floor)) & (profile > 0)).tolist()
+            for profile in (self._starts(stop), self._stops(start))
+        )
+        if gradual and stop == n:
+            start = int(self._distances(n).argmax())
+        limits = (min(starts[0], start), max(starts[-1], start)), (stops[0], stops[-1])
+        return Location(start, stop, *limits)
+
+    def _starts(self, stop: int) -> Floats:
+        return self.levels.weights(self.ends, stop) * self._distances(stop)
+
+    def _stops(self, start: int) -> Floats:
+        return self.levels.weights(start, self.ends) * self._distances(start)
+
+    def _distances(self, end: int) -> Floats:
+        return np.square(self.sums - self.sums[end]).sum(axis=1) + 1e-300

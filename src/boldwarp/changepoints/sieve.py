@@ -1,0 +1,94 @@
+"""The binned autoregressive sieve bootstrap, which calibrates the test of the mean."""
+
+import numpy as np
+
+from boldwarp.changepoints.cusum import (
+    Cusum,
+    Levels,
+    as_batch,
+    batch_sums,
+    binned,
+    difference_scale,
+)
+from boldwarp.changepoints.kernels import autoregress, burg, gather, widest_pairs
+from boldwarp.changepoints.resampling import Null, permutations
+from boldwarp.validation import Floats, Ints
+
+_BURN_IN = 28
+# Twice the log likelihood ratio beyond which an interval is plainly no autoregressive noise.
+_PLAIN_CHANGE = 25.0
+
+
+def bin_width(n: int) -> int:
+    """Four frames to a bin, but no fewer than 30 bins, nor many more than 50."""
+    return max(min(4, n // 30), round(n / 50), 1)
+
+
+def sieve_null(series: Floats, frames: Ints, cusum: Cusum, detrend: bool, order: int = 3) -> Null:
+    """Fit an autoregression to each binned component, and drive replicates by rows of its errors.
+
+    A replicate goes through every step that the data did, including the search for an interval.
+    That search makes the long-run variances too small under the null, by the same amount in both.
+    A line never counts as noise: it is left out of the statistic if `detrend`, or else is a change.
+    """
+    width = bin_width(len(series))
+    levels = Levels(binned(frames, width), detrend=True, epidemic=cusum.epidemic)
+    ends = np.arange(levels.n + 1)
+    weights = levels.weights(ends[:, None], ends)
+
+    def statistic(batch: Floats) -> Floats:
+        """Leaves the batch without its mean, its line and its most likely interval."""
+        with_trend = None if detrend else batch_sums(batch)
+        sums = batch_sums(batch, levels.line)
+        pairs = widest_pairs(sums / difference_scale(batch), weights)[1]
+        (a, b), each = np.divmod(pairs, len(ends)), np.arange(len(pairs))
+        shifts = np.ascontiguousarray((sums[b, :, each] - sums[a, :, each]).T * weights[a, b])
+        batch -= levels.contrasts(a, b)[:, None] * shifts
+        if with_trend is not None:
+            return cusum.of_sums(with_trend, long_run_variances(batch))
+        # A line fitted alone swallows most of a lasting step; one fitted with the interval is so
+        # noisy that it hides other changes. The slope removed is half way between the two.
+        sums += levels.line_sums[:, None, None] * (shifts * levels.tilt(a, b) / 2)
+        return cusum.of_sums(sums, long_run_variances(batch))
+
+    data = as_batch(binned(series, width))
+    residuals = data.copy()
+    observed = float(statistic(residuals)[0])
+    batch_sums(data, levels.line)
+    coefficients, errors = _noise_model(data[:, :, 0], residuals[:, :, 0], order)
+
+    def draw(rng: np.random.Generator, size: int) -> Floats:
+        warm_up = rng.integers(len(errors), size=(_BURN_IN, size))
+        batch = gather(errors, np.vstack([warm_up, permutations(rng, len(errors), size)]))
+        autoregress(batch, coefficients)
+        return statistic(batch[-levels.n :])
+
+    return Null(observed, draw, data.size)
+
+
+def long_run_variances(residuals: Floats) -> Floats:
+    """Return each series' mean square times (1 + r) / (1 - r), with r its lag-one correlation."""
+    squares = np.einsum("t...,t...->...", residuals, residuals)
+    lagged = np.einsum("t...,t...->...", residuals[1:], residuals[:-1])
+    variances = squares / len(residuals) * (squares + lagged) / (squares - lagged + 1e-300)
+    return np.maximum(variances, 1e-20)  # a step may come without any noise
+
+
+def _noise_model(data: Floats, residuals: Floats, order: int) -> tuple[Floats, Floats]:
+    """Return the coefficients and centred errors of each column's autoregression.
+
+    It is fitted to the data, as removing an interval would remove slow noise too. But a change
+    would pass for a random walk, so where there plainly is one, it is fitted to the residuals.
+    """
+    n, d = data.shape
+    errors = np.hstack([data, residuals])
+    kappa = burg(errors, order)
+    errors = errors[order:] - errors[order:].mean(axis=0)
+    spread = np.log(errors.var(axis=0) + 1e-300)
+    chosen = np.arange(d) + d * (n * (spread[:d] - spread[d:]) > _PLAIN_CHANGE)
+    # The fitted mean and line take about 2 / n off each estimate, which would tame the replicates.
+    kappa = np.minimum(kappa[:, chosen] + 2 / n, 0.99)
+    coefficients = kappa[:1]
+    for reflection in kappa[1:]:  # the Levinson-Durbin recursion
+        coefficients = np.vstack([coefficients - reflection * coefficients[::-1], reflection])
+    return np.ascontiguousarray(coefficients), np.ascontiguousarray(errors[:, chosen])
