@@ -1,8 +1,8 @@
 """Time whole studies as users run them: `python benchmarks/workflow.py [NAME ...]`.
 
-Each study in config/examples/ runs on all cores: cold (nothing compiled), warm through `boldwarp run`
-and through `snakemake`, and once more with nothing to do. Then come the workflow's own overhead, and a
-dry run of a large cohort.
+Each study in config/examples/ runs on all cores: cold (nothing compiled), warm through
+`boldwarp run` and through `snakemake`, and once more with nothing to do. Then come the workflow's
+own overhead, and a dry run of a large cohort.
 """
 
 import json
@@ -31,7 +31,7 @@ for step in range({last} + 1):
 
 
 def timed(command, folder, **variables):
-    """Return a command's wall time, the peak memory of its largest process in MB, and its output."""
+    """Return a command's wall time, its largest process's peak memory in MB, and its output."""
     with tempfile.TemporaryFile("w+") as log:
         started = time.perf_counter()
         process = subprocess.Popen(

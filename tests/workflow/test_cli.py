@@ -29,7 +29,8 @@ def test_an_unknown_key_is_one_line(start, table_study, command, tmp_path):
     done = command(*start, "study.yaml")
     assert done.returncode != 0
     assert [line for line in done.stderr.splitlines() if "profile" not in line] == [
-        "boldwarp: error: study.yaml: analyses.mine.smothing: unknown key; did you mean 'smoothing'?"
+        "boldwarp: error: study.yaml: "
+        "analyses.mine.smothing: unknown key; did you mean 'smoothing'?"
     ]
 
 

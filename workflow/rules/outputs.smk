@@ -96,7 +96,7 @@ rule text_exhibit:
 rule report:
     input:
         summaries=expand("{analysis}/summary.json", analysis=plan.analyses),
-        quality=expand("datasets/{dataset}/quality.csv", dataset=plan.scanned()),
+        quality=expand("datasets/{dataset}/quality.csv", dataset=plan.measured()),
         captions=expand("{analysis}/figures/captions.json", analysis=plan.analyses),
     output:
         html=report("report.html", caption="../report/report.rst"),

@@ -113,11 +113,10 @@ class Plan:
 
     # The whole study
 
-    def scanned(self) -> list[str]:
-        """The datasets of scans that some analysis uses: those with runs to rate and exclude."""
+    def measured(self) -> list[str]:
+        """The datasets that some analysis reads from files: those with quality and exclusions."""
         used = {file_name(s["dataset"]) for s in self.analyses.values() if "dataset" in s}
-        sources = {name: s.get("simulate") or s.get("curves") for name, s in self.datasets.items()}
-        return [name for name, other in sources.items() if name in used and not other]
+        return [n for n, s in self.datasets.items() if n in used and not s.get("simulate")]
 
     def exhibit(self, wildcards: Wildcards) -> tuple[str, str]:
         """The folder of an exhibit's analysis, and the name of its figure or table there."""
