@@ -82,7 +82,7 @@ properties:
         enum: [auto, point, comma]
         default: auto
       encoding:
-        description: The text encoding, such as cp1251. With auto, UTF-8, UTF-16 or Windows-1252.
+        description: The text encoding, such as cp1252.
         type: string
         default: auto
       header_line:

@@ -141,10 +141,12 @@ class Folder:
         return self._listings[folder]
 
 
-def folder_of(path: str) -> Folder | None:
+def root_of(path: str) -> Path | None:
     """Return the BIDS folder that holds the scan at `path`, if it lies in one."""
     subject = f"sub-{parse(path).entities.get('sub')}"
-    return next((Folder(p.parent) for p in Path(path).parents[:3] if p.name == subject), None)
+    return next(
+        (folder.parent for folder in Path(path).parents[:3] if folder.name == subject), None
+    )
 
 
 def choose(scans: list[File], entities: Mapping[str, Sequence[str]], root: str) -> list[File]:

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -25,6 +26,8 @@ MISSING = ("", "n/a", "N/A", "NA", "#N/A", "NaN", "nan", "NULL", "null", ".")
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 
+# Unicode, and the code pages in which Windows saves text.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -50,10 +53,14 @@ class Cells:
     decimal: str = "auto"
     dates: str | None = None
 
+    @cached_property
+    def _keys(self) -> list[str]:
+        return list(map(_column_key, self.names))
+
     def find(self, *names: str) -> int | None:
-        """Return the column with the first of `names` that the table has, in any letter case."""
-        keys = [name_key(name) for name in self.names]
-        found = next((key for key in map(name_key, names) if key in keys), None)
+        """Return the column with the first of `names` that the table has, however it is spelt."""
+        keys = self._keys
+        found = next((key for key in map(_column_key, names) if key in keys), None)
         if found is not None and keys.count(found) > 1:
             raise InputError(f"{self.path}: two columns are called {found!r}; rename one.")
         return None if found is None else keys.index(found)
@@ -143,8 +150,9 @@ class Cells:
             text[text == gap] = "nan"
         if (commas := np.strings.find(text, ",") >= 0).any() and self.decimal != "point":
             row, position = np.argwhere(commas)[0]
-            if (np.strings.find(text, ".") >= 0).any():
-                fault = "has a comma, among numbers with points; use one decimal mark"
+            if (points := np.strings.find(text, ".") >= 0).any():
+                row, position = np.argwhere(min(commas, points, key=np.count_nonzero))[0]
+                fault = "is written unlike the other numbers; use one decimal mark"
                 raise self.fault(row, columns[position], f"{fault} and no thousands separators")
             if self.decimal == "auto" and all(map(_THOUSANDS.fullmatch, text[commas])):
                 fault = "may have a decimal comma or a thousands separator"
@@ -161,7 +169,7 @@ class Cells:
             cells = np.ndenumerate(text)
             row, position = next(at for at, cell in cells if not _is_float(cell))
         fix = "correct it, or leave the cell empty for a gap"
-        if row == 0:
+        if row == 0 and not any(map(_is_float, text[0][text[0] != "nan"])):
             fix += " (a row of units, or a second header, has to be removed)"
         raise self.fault(row, columns[position], f"is not a number; {fix}")
 
@@ -227,16 +235,19 @@ def _text_rows(path: str | Path, separator: str, encoding: str) -> Iterator[tupl
 
 
 def _decoded(path: str | Path, encoding: str) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    encodings = ["utf_8", "utf_16", "cp1252"] if encoding == "auto" else [encoding]
-    match = from_bytes(Path(path).read_bytes(), cp_isolation=encodings, threshold=10).best()
-    if match is None:
+    data = Path(path).read_bytes()
+    if encoding == "auto":
+        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+        encoding = found["encoding"] or "utf-8"
+    try:
+        return data.decode(encoding).replace("\0", "")  # fixed-width exports pad with NUL
+    except (UnicodeError, LookupError):
         raise InputError(
-            f"{path} is not text in {' or '.join(encodings)}; save it as CSV (UTF-8) or xlsx, "
+            f"{path} is not {encoding} text; save it as CSV (UTF-8) or xlsx, "
             "or set `format: {encoding: NAME}`."
-        )
-    return str(match)
+        ) from None
 
 
 def _workbook_rows(path: str | Path, sheet: str | None) -> Iterator[tuple[int, list[str]]]:
@@ -306,6 +317,11 @@ def _is_data(text: NDArray[Any]) -> bool:
     return first[0] != "" and not counts and all(map(_is_whole, text[1:20, -1]))
 
 
+def _column_key(name: str) -> str:
+    """Trial Type, trialType and trial_type are one column."""
+    return re.sub(r"(?<=\w)[ _-]+(?=\w)", "", name_key(name))
+
+
 def _is_whole(cell: str) -> bool:
     return bool(re.fullmatch(r"-?\d{1,15}", cell))
 
@@ -320,5 +336,5 @@ def _is_float(cell: str) -> bool:
 
 def _plain(cell: str) -> str:
     """One spelling for accents and spaces, and no apostrophe from guarding against formulas."""
-    text = " ".join(unicodedata.normalize("NFC", cell).replace("\0", "").split())
+    text = " ".join(unicodedata.normalize("NFC", cell).split())
     return re.sub(r"^'(?=[=+@-])", "", text)

@@ -1,8 +1,12 @@
 """The runs of a study, from one file, a BIDS folder or a sample sheet, with their labels."""
 
+import math
 import os
 import re
 from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +38,10 @@ def stem(path: str) -> str:
     return _EXTENSION.sub("", path)
 
 
-def single_run(paths: list[str]) -> Run:
+def single_run(paths: list[str], folder: Callable[[Path], bids.Folder] = bids.Folder) -> Run:
     """Return the run in `paths`, with the files that BIDS gives it or the sidecar beside it."""
-    if folder := bids.folder_of(paths[0]):
-        found = folder.companions(bids.parse(paths[0]))
+    if root := bids.root_of(paths[0]):
+        found = folder(root).companions(bids.parse(paths[0]))
     else:
         sidecars = list(filter(os.path.isfile, [f"{stem(paths[0])}.json"]))
         found = {"sidecars": sidecars, "events": None, "confounds": None, "mask": []}
@@ -76,7 +80,7 @@ def sheet_runs(settings: Settings) -> tuple[list[Run], list[Run]]:
     used = {role: c for role, names in roles.items() if (c := cells.find(*names)) is not None}
     given = {role: cells.labels(used[role]) for role in ("subject", "sample") if role in used}
     trs = cells.numbers([used["tr"]])[:, 0].tolist() if "tr" in used else [0] * len(cells.text)
-    runs = []
+    runs, folder = [], cache(bids.Folder)
     for row, tr in enumerate(trs):
         typed = {role: cells.text[row, used[role]] for role in _SHEET_FILES if role in used}
         if not typed["bold"]:
@@ -86,7 +90,7 @@ def sheet_runs(settings: Settings) -> tuple[list[Run], list[Run]]:
             for role, text in typed.items()
             if text.casefold() not in ("", "n/a", "na")
         }
-        run = single_run([files[role] for role in ("bold", "right") if role in files])
+        run = single_run([files[role] for role in ("bold", "right") if role in files], folder)
         run |= {role: files[role] for role in ("events", "confounds") if role in files}
         run |= {"mask": [files["mask"]]} if "mask" in files else {}
         # The path as typed, since scans in different folders often share a name.
@@ -114,9 +118,7 @@ def _without_excluded(runs: list[Run], exclude: list[str]) -> tuple[list[Run], l
     dropped = [named[2 * i] or named[2 * i + 1] for i in range(len(runs))]
     if all(dropped):
         raise InputError("exclude: it names every run.")
-    return [r for r, out in zip(runs, dropped, strict=True) if not out], [
-        r for r, out in zip(runs, dropped, strict=True) if out
-    ]
+    return list(compress(runs, [not out for out in dropped])), list(compress(runs, dropped))
 
 
 def _label(runs: list[Run], path: str | None, settings: Settings, own: Any = None) -> None:
@@ -142,7 +144,13 @@ def _label(runs: list[Run], path: str | None, settings: Settings, own: Any = Non
     described = sheets.sample_columns(own, subjects, settings)
     several = len(set(subjects)) > 1
     for row, run in enumerate(runs):
-        values = {name: column[row : row + 1].tolist()[0] for name, column in described.items()}
-        values = {name: None if value != value else value for name, value in values.items()}
+        values = {name: _plain(column[row]) for name, column in described.items()}
         group = subjects[row] if several else run["name"]
         run["columns"] = {"group": group} | values | run["columns"]
+
+
+def _plain(value: Any) -> Any:
+    """One JSON value for a cell, whatever type the other subjects' cells give its column."""
+    if value is None or isinstance(value, str):
+        return value
+    return None if math.isnan(value) else int(value) if value % 1 == 0 else float(value)

@@ -45,7 +45,7 @@ def read_confounds(run: dict[str, Any], wanted: list[str], time: Floats) -> pd.D
     names = matching(cells.names, plain, path) + (_compcor(run) if plain != wanted else [])
     values = cells.numbers([cells.names.index(name) for name in names])
     columns = {"sample": run["name"], "time": time} | dict(zip(names, values.T, strict=True))
-    if (column := cells.find(DISPLACEMENT, "FramewiseDisplacement")) is not None:
+    if (column := cells.find(DISPLACEMENT)) is not None:
         columns[DISPLACEMENT] = cells.numbers([column])[:, 0]
     elif all(cells.find(name) is not None for name in MOTION):
         moves = np.abs(np.diff(cells.numbers(list(map(cells.column, MOTION))), axis=0))

@@ -1,5 +1,6 @@
 """A table of curves as a dataset: one curve per column, one per row, or a row per observation."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,9 @@ import pandas as pd
 from boldwarp.dataset import Dataset, exclusion_table
 from boldwarp.errors import InputError
 from boldwarp.io import sheets
-from boldwarp.io.cells import Cells, read_cells
+from boldwarp.io.cells import Cells, name_key, read_cells
 from boldwarp.io.layouts import Curves, read_layout
+from boldwarp.io.sheets import SAMPLE_COLUMNS, SITE_COLUMNS
 from boldwarp.limits import check_limit
 from boldwarp.validation import Ints
 
@@ -37,7 +39,7 @@ def read_curves(settings: Settings) -> Dataset:
     curves = read_layout(read_cells(settings["curves"], **settings["format"]), settings)
     curves, exclusions = _usable(curves, settings)
     about, n_times = curves.about, len(curves.time)
-    sample_columns, site_columns = _naming_columns(curves, settings)
+    sample_columns, site_columns = _naming_columns(about, settings)
     samples = _axis(about, sample_columns, "all")
     sites = _axis(about, site_columns, Path(about.path).stem)
     for what, size in (("samples", samples), ("sites", sites)):
@@ -90,6 +92,9 @@ def _usable(curves: Curves, settings: Settings) -> tuple[Curves, list[tuple[str,
         dropped = np.reshape(named, about.text.shape).any(axis=1)
     empty = np.isnan(curves.values).all(axis=1) & ~dropped
     exclusions = [(name, "listed under `exclude`") for name in settings["exclude"]]
+    if curves.table.layout == "rows" and {"total", "sum"} & set(map(name_key, about.text[-1])):
+        exclusions.append(("the last row", "holds totals"))
+        dropped[-1] = True
     exclusions += [(" ".join(row), "holds no numbers") for row in about.text[empty].tolist()]
     if not (keep := ~(dropped | empty)).any():
         raise InputError(f"{about.path} holds no curves: no numbers beside the times.")
@@ -98,35 +103,37 @@ def _usable(curves: Curves, settings: Settings) -> tuple[Curves, list[tuple[str,
     return replace(curves, values=curves.values[keep], about=about.rows(keep)), exclusions
 
 
-def _naming_columns(curves: Curves, settings: Settings) -> tuple[list[int], list[int]]:
+def _naming_columns(about: Cells, settings: Settings) -> tuple[list[int], list[int]]:
     """The columns that name each curve's sample, and its site."""
-    about = curves.about
     samples, sites = (
         [about.column(name) for name in settings[key] or ()]
         for key in ("sample_column", "site_column")
     )
-    usual = about.find(*sheets.SITE_COLUMNS)
-    if not sites and usual is not None and usual not in samples:
-        sites = [usual]
-    usual = about.find(*sheets.SAMPLE_COLUMNS)
-    if not samples and usual is not None and usual not in sites:
-        samples = [usual]
+    for own, other, usual in ((sites, samples, SITE_COLUMNS), (samples, sites, SAMPLE_COLUMNS)):
+        if not own and (column := about.find(*usual)) is not None and column not in other:
+            own.append(column)
+    # A name that repeats here and there is a slip; names that mostly repeat are a design.
+    if (samples or sites) and np.median(_repeats(about, samples + sites)) < 2:
+        return samples, sites
+    if samples and not sites and (column := about.find(*sheets.REGION_COLUMNS)) is not None:
+        sites.append(column)
     labelled = settings["samples"] or settings["label_column"] or about.find("label") is not None
-    takes_rest = samples if sites or (labelled and not settings["sites"]) or samples else sites
     if settings["sample_column"]:
-        takes_rest = [] if sites else sites
-    # Add columns, left to right, until the curves can be told apart.
-    for column in range(len(about.names)):
-        count = len(set(_joined(about, samples + sites)))
-        if count == len(about.text):
-            break
-        if len(set(_joined(about, [*samples, *sites, column]))) > count:
-            takes_rest.append(column)
+        open_ = [] if settings["site_column"] else sites
+    else:
+        open_ = samples if samples or sites or (labelled and not settings["sites"]) else sites
+    spare = (
+        range(len(about.names)) if (name := about.find("id", "name", "curve")) is None else [name]
+    )
+    for column in dict.fromkeys([*spare, *range(len(about.names))]):
+        if len(_repeats(about, [*samples, *sites, column])) > len(_repeats(about, samples + sites)):
+            open_.append(column)
     return samples, sites or ([] if samples or not about.names else [0])
 
 
-def _joined(about: Cells, columns: list[int]) -> list[tuple[str, ...]]:
-    return [tuple(row) for row in about.text[:, columns].tolist()]
+def _repeats(about: Cells, columns: list[int]) -> list[int]:
+    """How often each combination of values in `columns` occurs."""
+    return list(Counter(map(tuple, about.text[:, columns].tolist())).values())
 
 
 def _axis(about: Cells, columns: list[int], only: str) -> _Axis:
@@ -158,7 +165,7 @@ def _constant(about: Cells, column: int, axis: _Axis) -> bool:
 def _samples(samples: _Axis, own: Cells, settings: Settings) -> pd.DataFrame:
     if path := settings["samples"]:
         fix = "add them, or list them under `exclude`"
-        sheet = sheets.rows_named(read_cells(path), samples.names, sheets.SAMPLE_COLUMNS, fix)
+        sheet = sheets.rows_named(read_cells(path), samples.names, SAMPLE_COLUMNS, fix)
         own = sheet.beside(own)
     columns = {"sample": samples.names} | sheets.sample_columns(own, samples.names, settings)
     columns.pop("sample_", None)
@@ -174,7 +181,7 @@ def _sites(sites: _Axis, own: Cells, settings: Settings) -> pd.DataFrame:
         sheet = read_cells(path)
         if not settings["sites_by_position"]:
             fix = "add them or, if its rows are in the curves' order, set `sites_by_position: true`"
-            sheet = sheets.rows_named(sheet, sites.names, sheets.SITE_COLUMNS, fix)
+            sheet = sheets.rows_named(sheet, sites.names, SITE_COLUMNS, fix)
         elif len(sheet.text) != len(sites.names):
             raise InputError(
                 f"{path} has {len(sheet.text)} rows for {len(sites.names)} sites; "

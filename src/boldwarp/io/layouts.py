@@ -14,7 +14,7 @@ from boldwarp.io.sheets import SAMPLE_COLUMNS, SITE_COLUMNS
 from boldwarp.io.times import dates_as_times, is_date
 from boldwarp.limits import check_limit
 from boldwarp.messages import listed
-from boldwarp.validation import Floats
+from boldwarp.validation import Floats, Ints
 
 Settings = dict[str, Any]
 
@@ -131,13 +131,11 @@ def _rows(cells: Cells, settings: Settings) -> Curves:
         time = np.array([float(_NUMBERED.sub(r"\2", name).replace(",", ".")) for name in names])
     if (repeats := pd.Index(time).duplicated()).any():
         raise InputError(f"{cells.path}: two columns hold the time {names[np.argmax(repeats)]!r}.")
-    about_rows = cells.without(series)
-    if not any(len(set(column)) > 1 for column in about_rows.text.T.tolist()) or (
-        about_rows.names == [cells.names[c] for c in [cells.find("label")] if c is not None]
-    ):  # nothing names the rows, so they are numbered
+    about = cells.without(series)
+    if not about.names or (len(about.names) == 1 and about.find("label") is not None):
         numbers = np.arange(1, len(cells.text) + 1).astype(TEXT)[:, None]
-        about_rows = replace(cells, names=["curve"], text=numbers).beside(about_rows)
-    return Curves(cells.numbers(series), time, about_rows, Table("rows", None, names), label)
+        about = replace(cells, names=["curve"], text=numbers).beside(about)
+    return Curves(cells.numbers(series), time, about, Table("rows", None, names), label)
 
 
 def _long(cells: Cells, settings: Settings) -> Curves:
@@ -147,44 +145,60 @@ def _long(cells: Cells, settings: Settings) -> Curves:
     times, label = _column_times(cells, column)
     time, first, point = np.unique(times, return_index=True, return_inverse=True)
     about = cells.without([column, value])
-    given = [*(settings["sample_column"] or ()), *(settings["site_column"] or ())]
-    usual = [about.find(*SITE_COLUMNS), about.find(*SAMPLE_COLUMNS)]
-    keys = [about.column(name) for name in given] + [c for c in usual if c is not None]
-    spare = [c for c, name in enumerate(about.names) if name and not keys] or [
-        c for c, name in enumerate(about.names) if name_key(name) in ("session", "run", "trial")
-    ]
-    curve = np.zeros(len(times), int)
-    for key in dict.fromkeys(keys + spare):
-        if key in keys or pd.Index(curve * len(time) + point).has_duplicates:
-            curve = pd.factorize(curve * len(times) + pd.factorize(about.labels(key))[0])[0]
+    curve = _curve_numbers(about, point, settings)
     if (repeats := pd.Index(curve * len(time) + point).duplicated()).any():
-        fault = "is a repeated time in its curve; remove the row, or list the columns that tell"
-        fault += " curves apart under `sample_column` or `site_column`"
-        raise cells.fault(int(np.argmax(repeats)), column, fault)
+        row = int(np.argmax(repeats))
+        fault = f"is a repeated time for {' '.join(about.text[row, :3])!r}; remove the row, or list"
+        fault += " the columns that tell curves apart under `sample_column` or `site_column`"
+        raise cells.fault(row, column, fault)
     starts = np.unique(curve, return_index=True)[1]
     check_limit("points per curve", len(time), cells.path)
     check_limit("values", len(starts) * len(time), cells.path)
     values = np.full((len(starts), len(time)), np.nan)
     values[curve, point] = cells.numbers([value])[:, 0]
-    steady = []
-    for position in range(len(about.names)):
-        described = (
-            about.labels(position, gaps=True) if _describes(about, position, settings) else None
-        )
-        codes = pd.factorize(
-            about.text[:, position].astype(object) if described is None else described
-        )[0]
-        if not (changes := codes != codes[starts][curve]).any():
-            steady.append(position)
-        elif described is not None:
-            fault = "differs from the first row of its curve; are two curves sharing a name?"
-            raise about.fault(int(np.argmax(changes)), position, fault.rstrip("?"))
+    about = about.only(_steady_columns(about, starts[curve], settings)).rows(starts)
     table = Table("long", cells.names[column], cells.text[first, column].tolist())
-    return Curves(values, time, about.rows(starts).only(steady), table, label, cells.names[value])
+    return Curves(values, time, about, table, label, cells.names[value])
+
+
+def _curve_numbers(about: Cells, point: Ints, settings: Settings) -> Ints:
+    """Number each row's curve by its site and sample and, while times repeat, by other columns."""
+    given = [*(settings["sample_column"] or ()), *(settings["site_column"] or ())]
+    usual = [about.find(*SITE_COLUMNS), about.find(*SAMPLE_COLUMNS)]
+    keys = [*map(about.column, given), *(column for column in usual if column is not None)]
+    counters = [about.find(name) for name in ("id", "session", "run", "trial", "repeat")]
+    spare = [
+        column
+        for column, name in enumerate(about.names)
+        if name and (not keys or column in counters or not about.has_numbers(column))
+    ]
+    curve = np.zeros(len(point), int)
+    for column in dict.fromkeys(keys + spare):
+        if column in keys or pd.Index(curve * len(point) + point).has_duplicates:
+            names = pd.factorize(about.labels(column, gaps=column not in keys))[0] + 1
+            curve = pd.factorize(curve * (len(point) + 1) + names)[0]
+    return curve
+
+
+def _steady_columns(about: Cells, first_rows: Ints, settings: Settings) -> list[int]:
+    """The columns that are the same all along each curve, as its name and label have to be."""
+    steady = []
+    for column in range(len(about.names)):
+        needed = _describes(about, column, settings)
+        cells = about.labels(column, gaps=True) if needed else about.text[:, column].astype(object)
+        if not (changes := cells != cells[first_rows]).any():
+            steady.append(column)
+        elif needed:
+            row = int(np.argmax(changes))
+            fault = (
+                f"differs from line {about.lines[first_rows[row]]}, of the same curve; correct one"
+            )
+            raise about.fault(row, column, fault)
+    return steady
 
 
 def _describes(about: Cells, column: int, settings: Settings) -> bool:
-    """Tell whether a column names or places a curve, and so has to be the same all along it."""
+    """Tell whether a column names or places a curve."""
     roles = [settings[f"{role}_column"] for role in ("label", "group", "region")]
     roles += [*(settings["sample_column"] or ()), *(settings["site_column"] or ())]
     return name_key(about.names[column]) in map(name_key, (*roles, *NAME_COLUMNS, "region"))

@@ -112,19 +112,22 @@ def _read_run(scan: Scan, run: Spec, spec: Spec, asked: Selection | None) -> Dat
 def _dataset(scan: Scan, run: Spec, spec: Spec, sites: pd.DataFrame, curves: Floats) -> Dataset:
     name, sidecar = run["name"], read_sidecars(run["sidecars"])
     time, source = scan_times(scan.path, scan.n_frames, run["tr"], sidecar, scan.timing)
+    if scan.n_frames == 2:
+        raise InputError(f"{scan.path} has 2 volumes; a series needs at least 3.")
     if spec["confounds"] and not run["confounds"]:
         raise InputError(
             f"{scan.path} has no confounds file; give one (`confounds_file`, or a sample sheet's "
             "column confounds), or remove `confounds`."
         )
-    step = np.median(np.diff(time)) if len(time) > 1 else np.nan
+    step = round(np.median(np.diff(time)), 9) if len(time) > 1 else np.nan
     quality = {"sample": name, "volumes": len(time), "tr": step, "tr_source": source}
     quality |= {"start": time[0], "end": time[-1], "sites": len(sites)}
+    columns = {key: np.nan if value is None else value for key, value in run["columns"].items()}
     return Dataset(
         curves=curves[None],
         time=time,
         sites=sites,
-        samples=pd.DataFrame([{"sample": name} | run["columns"]]),
+        samples=pd.DataFrame([{"sample": name} | columns]),
         geometry=scan.geometry,
         time_label="time (s)",
         value_label="BOLD signal" if len(time) > 1 else "value",
