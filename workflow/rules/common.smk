@@ -1,5 +1,6 @@
 # Choose and check the study, and set up what every rule shares.
 
+import atexit
 import os
 import shlex
 import sys
@@ -56,7 +57,8 @@ onstart:
 
 onsuccess:
     if Path("report.html").exists():
-        print(f"Report: {Path.cwd() / 'report.html'}", flush=True)
+        # At exit, so that it follows Snakemake's own closing lines.
+        atexit.register(print, f"Report: {Path.cwd() / 'report.html'}")
 
 
 onerror:
