@@ -4,9 +4,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from boldwarp.dataset import Surface
 from boldwarp.errors import InputError
 from boldwarp.limits import check_limit
 from boldwarp.validation import Floats, Ints, as_floats
@@ -89,6 +91,18 @@ def fsaverage5(hemisphere: str = "left", shape: str = "pial") -> tuple[Floats, I
     folder = Path(str(nilearn.origin)).parent / "datasets" / "data" / "fsaverage5"
     image = nibabel.GiftiImage.from_filename(folder / f"{shape}_{hemisphere}.gii.gz")
     return as_mesh(*image.agg_data(("pointset", "triangle")))
+
+
+def surface_sites(
+    geometry: Surface, vertices: Ints, regions: ArrayLike | None = None
+) -> pd.DataFrame:
+    """Return the sites table of `vertices`; their region is their hemisphere unless given."""
+    sizes = list(geometry.hemispheres.values())
+    sides = np.repeat(list(geometry.hemispheres), sizes)[vertices]
+    within = np.concatenate([np.arange(size) for size in sizes])[vertices]
+    names = [f"{side} {vertex}" for side, vertex in zip(sides, within, strict=True)]
+    columns = {"site": names, "region": sides if regions is None else regions, "vertex": vertices}
+    return pd.DataFrame(columns | dict(zip("xyz", geometry.vertices[vertices].T, strict=True)))
 
 
 def _sides(vertices: Floats, faces: Ints) -> Floats:

@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from boldwarp.errors import InputError
+from boldwarp.estimators import gappy_rows
+from boldwarp.fpca.deflation import smooth_components
 from boldwarp.fpca.ordinary import as_scores
 from boldwarp.fpca.principal import with_fixed_signs
-from boldwarp.fpca.deflation import smooth_components
 from boldwarp.fpca.smoother import MeshSmoother, default_grid
 from boldwarp.meshes import areas, as_mesh
+from boldwarp.messages import listed
 from boldwarp.validation import Floats, Ints, as_floats, choice, count
 
 
@@ -76,8 +78,6 @@ class SurfaceFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         """Find the mean and the components of X, (n_samples, n_vertices)."""
         vertices, faces = as_mesh(self.vertices, self.faces)
         values = self._values(X, len(vertices), reset=True)
-        if len(values) < 2:
-            raise InputError("X holds 1 sample, but principal components need at least 2.")
         folds = self._folds(len(values))
         self.mask_ = _usable(values, vertices, faces)
         n_used = int(self.mask_.sum())
@@ -127,19 +127,13 @@ class SurfaceFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return tags
 
     def _values(self, X: ArrayLike, n_vertices: int, reset: bool) -> Floats:
-        if isinstance(X, np.ma.MaskedArray):
-            X = as_floats(X, "X", 2, allow_nan=True)
-        try:
-            values = validate_data(self, X, reset=reset, dtype=float, ensure_all_finite="allow-nan")
-        except ValueError as error:
-            raise InputError(f"X must be (n_samples, {n_vertices} vertices): {error}") from None
+        shape = f"(n_samples, {n_vertices} vertices)"
+        values = gappy_rows(self, X, shape, reset=reset, ensure_min_samples=2)
         if values.shape[1] != n_vertices:
             raise InputError(
                 f"X has {values.shape[1]} values per sample, but the mesh has {n_vertices} "
                 "vertices; give one row per sample and one column per vertex, NaN where unknown."
             )
-        if (empty := np.flatnonzero(np.isnan(values).all(axis=1))).size:
-            raise InputError(f"X[{empty[0]}] is missing at every vertex; remove that sample.")
         return values
 
     def _centred(self, values: Floats) -> tuple[Floats, Floats | None]:
@@ -174,8 +168,9 @@ def _usable(values: Floats, vertices: Floats, faces: Ints) -> NDArray[np.bool_]:
     if not (varies & on_surface).any():
         raise InputError("X does not vary at any vertex of a triangle, so it has no components.")
     if (stray := np.flatnonzero(varies & ~on_surface)).size:
-        listed = ", ".join(map(str, stray[:10])) + ", ..." * (stray.size > 10)
-        message = f"Left out {stray.size} unused vertices, on no triangle with area: {listed}."
+        message = (
+            f"Left out {stray.size} unused vertices, on no triangle with area: {listed(stray)}."
+        )
         warnings.warn(message, stacklevel=3)
     return varies & on_surface
 

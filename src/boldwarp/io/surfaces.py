@@ -12,7 +12,6 @@ from xml.parsers.expat import ExpatError
 
 import nibabel
 import numpy as np
-import pandas as pd
 from nibabel.cifti2 import BrainModelAxis, LabelAxis, SeriesAxis
 from nibabel.filebasedimages import ImageFileError
 from nibabel.gifti import GiftiDataArray, GiftiImage, GiftiMetaData
@@ -127,16 +126,6 @@ def read_surface_atlas(paths: Paths, geometry: Surface) -> tuple[Ints, dict[int,
     uses = Counter(name for _, name in regions)
     names = [name if uses[name] == 1 else f"{side} {name}" for side, name in regions]
     return np.concatenate(numbers), dict(enumerate(names, 1))
-
-
-def surface_sites(geometry: Surface, vertices: Ints, regions: Any = None) -> pd.DataFrame:
-    """Return the sites table of `vertices`; their region is their hemisphere unless given."""
-    sizes = list(geometry.hemispheres.values())
-    sides = np.repeat(list(geometry.hemispheres), sizes)[vertices]
-    within = np.concatenate([np.arange(size) for size in sizes])[vertices]
-    names = [f"{side} {vertex}" for side, vertex in zip(sides, within, strict=True)]
-    columns = {"site": names, "region": sides if regions is None else regions, "vertex": vertices}
-    return pd.DataFrame(columns | dict(zip("xyz", geometry.vertices[vertices].T, strict=True)))
 
 
 def write_surface(

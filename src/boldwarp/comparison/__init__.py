@@ -1,0 +1,1 @@
+"""Tests of whether groups of curves differ in amplitude or in phase."""

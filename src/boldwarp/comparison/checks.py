@@ -1,0 +1,30 @@
+"""What `method: compare` compares in a dataset, and whether its settings fit."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from boldwarp.dataset import Layout, Table
+from boldwarp.errors import suggestion
+
+
+def subjects(layout: Layout) -> pd.DataFrame:
+    """Return the table of what is compared: the samples, or the curves of a lone sample."""
+    if len(layout.samples) > 1:
+        return layout.samples.set_index("sample", drop=False)
+    return layout.sites.set_index("site", drop=False)
+
+
+def problems(layout: Layout, settings: dict[str, Any]) -> Iterator[str]:
+    """Yield a message for each setting that does not fit the data."""
+    if len(layout.samples) == 1 and not isinstance(layout.geometry, Table):
+        yield "compare needs several samples, but there is one scan; give more, or cut `epochs`."
+        return
+    table = subjects(layout)
+    for key, names in (("label", [settings["label"]]), ("covariates", settings["covariates"])):
+        for name in names:
+            if name not in table:
+                yield f"{key}: there is no column {name!r}; {suggestion(name, table.columns)}"
+            elif (missing := table.index[table[name].isna()]).size:
+                yield f"{key}: {name!r} is missing for {missing[0]!r}; fill it in, or `exclude` it."

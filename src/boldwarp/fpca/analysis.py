@@ -1,0 +1,215 @@
+"""`method: fpca`: principal components of a dataset's curves, or of its images."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from boldwarp.dataset import Dataset, Surface, Volume
+from boldwarp.errors import InputError
+from boldwarp.fpca.checks import chosen_kind, problems
+from boldwarp.fpca.elastic import ElasticFPCA
+from boldwarp.fpca.ordinary import FPCA
+from boldwarp.fpca.separable import SeparableFPCA
+from boldwarp.fpca.surface import SurfaceFPCA
+from boldwarp.interpolation import fill_gaps
+from boldwarp.results import Result
+from boldwarp.validation import Floats
+
+REFERENCES = {
+    "ordinary": [
+        "Ramsay JO, Silverman BW (2005). Functional Data Analysis, 2nd edition. Springer."
+    ],
+    "elastic": [
+        "Tucker JD, Wu W, Srivastava A (2013). Generative models for functional data using phase "
+        "and amplitude separation. Computational Statistics and Data Analysis 61, 50-66.",
+        "Lee S, Jung S (2017). Combined analysis of amplitude and phase variations in functional "
+        "data. arXiv:1603.01775.",
+    ],
+    "separable": [
+        "Aston JAD, Kirch C (2012). Evaluating stationarity via change-point alternatives with "
+        "applications to fMRI data. Annals of Applied Statistics 6, 1906-1948."
+    ],
+    "surface": [
+        "Lila E, Aston JAD, Sangalli LM (2016). Smooth principal component analysis over "
+        "two-dimensional manifolds with an application to neuroimaging. Annals of Applied "
+        "Statistics 10, 1854-1879."
+    ],
+}
+_VARIATION = {"joint": "amplitude and phase together", "amplitude": "amplitude", "phase": "phase"}
+# A mode is shown at these multiples of its scores' standard deviation.
+_STEPS = np.array([-2.0, -1.0, 0.0, 1.0, 2.0])
+
+
+def analyse(
+    dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int | None = None
+) -> Result:
+    """Return the components, their scores and the variance that they explain."""
+    if faults := list(problems(dataset, settings)):
+        raise InputError("\n".join(faults))
+    kind = chosen_kind(dataset, settings)
+    of_curves = kind in ("ordinary", "elastic")
+    rows, index = _curves(dataset) if of_curves else _images(dataset)
+    noun, wanted = "curves" if of_curves else "images", settings["components"]
+    if len(rows) <= wanted:
+        raise InputError(f"components: {wanted} needs more than the {len(rows)} {noun} there are.")
+    fit = {"ordinary": _ordinary, "elastic": _elastic, "separable": _separable, "surface": _surface}
+    model, scores, result = fit[kind](rows, dataset, settings, n_jobs)
+
+    shares = model.explained_variance_ratio_
+    columns = {f"component_{k}": column for k, column in enumerate(scores.T, 1)}
+    variance = {"variance": model.explained_variance_, "share": shares, "total": shares.cumsum()}
+    tables = {
+        "variance": pd.DataFrame({"component": np.arange(len(shares)) + 1, **variance}),
+        "scores": index.reset_index(drop=True).assign(**columns),
+    }
+    maps = result.maps
+    if of_curves and len(dataset.sites) > 1:
+        means = pd.DataFrame(scores).groupby(index.index.to_numpy()).mean()
+        maps = {"scores": means.reindex(range(len(dataset.sites))).to_numpy().T}
+    what = f"variance in {_VARIATION[settings['variation']]}" if kind == "elastic" else "variance"
+    each = ", ".join(f"{share:.1%}" for share in shares[:10]) + ", ..." * (len(shares) > 10)
+    finding = f"The leading {kind} components of {len(rows):,} {noun} explain {shares.sum():.1%}"
+    summary = {"kind": kind, "n_observations": len(rows), "explained_variance_ratio": shares}
+    return replace(
+        result,
+        findings=[f"{finding} of the {what} ({each})."],
+        warnings=result.warnings + _gap_warnings(rows, kind),
+        references=REFERENCES[kind],
+        summary=summary | result.summary,
+        tables=tables | result.tables,
+        maps=maps,
+        layout=dataset,
+    )
+
+
+def _curves(dataset: Dataset) -> tuple[Floats, pd.DataFrame]:
+    """Each curve that has values, and a table of whose it is, indexed by its site's position."""
+    samples, sites = np.nonzero(~np.isnan(dataset.curves).all(axis=2))
+    index = _described(dataset, samples).set_index(sites)
+    names = dataset.sites[["site", "region"]].iloc[sites].set_index(sites)
+    return dataset.curves[samples, sites], pd.concat([index, names], axis=1)
+
+
+def _images(dataset: Dataset) -> tuple[Floats, pd.DataFrame]:
+    """Each frame that has values. A series is centred on its own mean, not that of all scans."""
+    seen = ~np.isnan(dataset.curves)
+    samples, frames = np.nonzero(seen.any(axis=1))
+    images, index = dataset.curves[samples, :, frames].astype(float), _described(dataset, samples)
+    if len(dataset.time) == 1:
+        return images, index
+    images -= (np.nansum(dataset.curves, 2, float) / np.maximum(seen.sum(axis=2), 1))[samples]
+    return images, index.assign(time=dataset.time[frames])
+
+
+def _described(dataset: Dataset, samples: np.ndarray) -> pd.DataFrame:
+    return dataset.samples.filter(["sample", "label", "group"]).iloc[samples]
+
+
+def _gap_warnings(rows: Floats, kind: str) -> list[str]:
+    if kind == "surface" or not (gaps := np.isnan(rows)).any():
+        return []
+    filling = "set to their voxel's mean" if kind == "separable" else "bridged by straight lines"
+    return [f"{gaps.sum():,} missing values ({gaps.mean():.1%}) were {filling}."]
+
+
+def _ordinary(
+    curves: Floats, dataset: Dataset, settings: dict[str, Any], n_jobs: int | None
+) -> tuple[Any, Floats, Result]:
+    model = FPCA(settings["components"], time=dataset.time)
+    scores = model.fit_transform(fill_gaps(curves, dataset.time))
+    methods = (
+        "Functional principal components were the eigenfunctions of the curves' sample covariance, "
+        "with trapezoidal quadrature (Ramsay and Silverman, 2005)."
+    )
+    result = _modes({"curve": model.inverse_transform(_mode_scores(model))}, dataset.time, methods)
+    columns = {f"component_{k}": row for k, row in enumerate(model.components_, 1)}
+    result.tables["components"] = pd.DataFrame(
+        {"time": dataset.time, "mean": model.mean_} | columns
+    )
+    return model, scores, result
+
+
+def _elastic(
+    curves: Floats, dataset: Dataset, settings: dict[str, Any], n_jobs: int | None
+) -> tuple[Any, Floats, Result]:
+    model = ElasticFPCA(settings["components"], settings["variation"], dataset.time, n_jobs=n_jobs)
+    scores = model.fit_transform(curves)
+    modes = model.decompose(_mode_scores(model))
+    methods = (
+        "The curves were registered elastically, with smoothing and a roughness penalty chosen "
+        "from the data. Amplitude was represented by the aligned curves' square-root velocity "
+        "functions and levels, and phase by the warps' tangent vectors at their Karcher mean. "
+        f"Principal components were computed for {_VARIATION[settings['variation']]} "
+        "(Tucker et al., 2013; Lee and Jung, 2017)."
+    )
+    named = dict(zip(("curve", "aligned", "warp"), modes, strict=True))
+    result = _modes(named, dataset.time, methods)
+    return model, scores, replace(result, summary={"variation": settings["variation"]})
+
+
+def _mode_scores(model: Any) -> Floats:
+    return np.kron(np.diag(np.sqrt(model.explained_variance_)), _STEPS[:, None])
+
+
+def _modes(modes: dict[str, Floats], time: Floats, methods: str) -> Result:
+    shape = (len(modes["curve"]) // len(_STEPS), len(_STEPS), len(time))
+    axes = {"component": np.arange(shape[0]) + 1, "sd": _STEPS, "time": time}
+    arrays = xr.Dataset({k: (list(axes), v.reshape(shape)) for k, v in modes.items()}, axes)
+    return Result(
+        methods=methods, arrays=arrays, tables={"modes": arrays.to_dataframe().reset_index()}
+    )
+
+
+def _separable(
+    images: Floats, dataset: Dataset, settings: dict[str, Any], n_jobs: int | None
+) -> tuple[Any, Floats, Result]:
+    assert isinstance(dataset.geometry, Volume)
+    voxels = dataset.sites[["i", "j", "k"]].to_numpy()
+    voxels = voxels - voxels.min(axis=0)
+    mask = np.zeros(voxels.max(axis=0) + 1, bool)
+    mask[*voxels.T] = True
+    filled = np.where(np.isnan(images), np.nanmean(images, axis=0), images)
+    model = SeparableFPCA(settings["components"], settings["components"], mask)
+    scores = model.fit_transform(filled[:, np.lexsort(voxels.T[::-1])])
+    methods = (
+        "Separable principal components were products of the eigenvectors of the images' "
+        "covariance along each axis; those of largest eigenvalue were kept (Aston and Kirch, 2012)."
+    )
+    return (
+        model,
+        scores,
+        Result(methods=methods, maps={"components": model.components_[:, *voxels.T]}),
+    )
+
+
+def _surface(
+    images: Floats, dataset: Dataset, settings: dict[str, Any], n_jobs: int | None
+) -> tuple[Any, Floats, Result]:
+    mesh, vertices = dataset.geometry, dataset.sites["vertex"].to_numpy()
+    assert isinstance(mesh, Surface)
+    full = np.full((len(images), len(mesh.vertices)), np.nan)
+    full[:, vertices] = images
+    options = {"selection": settings["selection"], "n_jobs": n_jobs}
+    model = SurfaceFPCA(mesh.vertices, mesh.faces, settings["components"], **options)
+    scores = model.fit_transform(full)
+    used, warnings = model.mask_[vertices], []
+    if not used.all():
+        warnings.append(
+            f"{np.sum(~used):,} vertices were left out, being constant or on no triangle with area."
+        )
+    for k in np.flatnonzero(model.smoothing_ == model.smoothing_grid_[-1]):
+        warnings.append(
+            f"Component {k + 1} took the heaviest smoothing; it may be no more than noise."
+        )
+    by = "5-fold" if settings["selection"] == "kfold" else "generalised"
+    methods = (
+        "Smooth-manifold principal components (Lila et al., 2016) were estimated one at a time with "
+        f"linear finite elements on {used.sum():,} vertices and a Laplace-Beltrami penalty, whose "
+        f"weight was chosen from nine values by {by} cross-validation, and then orthonormalised."
+    )
+    maps = {"components": np.where(used, model.components_[:, vertices], np.nan)}
+    summary = {"smoothing": model.smoothing_, "n_vertices": used.sum()}
+    return model, scores, Result(warnings=warnings, methods=methods, summary=summary, maps=maps)

@@ -1,0 +1,50 @@
+"""Two groups of subjects whose responses differ in size in one region, and in timing in another."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from boldwarp.dataset import Dataset
+from boldwarp.validation import Floats
+from boldwarp.warps import random_warps
+
+TIME = np.linspace(0.0, 1.0, 41)
+REGIONS = ("larger", "later", "same")
+
+
+def responses(gains: Floats, delays: Floats, noise: float, rng: np.random.Generator) -> Floats:
+    """Return noisy two-peaked curves on `TIME`, each under its own random warp.
+
+    `gains` scales each one's second peak, and `delays` is its mean delay at mid-time.
+    """
+    clocks = random_warps(len(gains), TIME, 0.06, random_state=rng)
+    clocks = clocks - delays[:, None] * np.sin(np.pi * clocks)
+    first, second = rng.normal(1.0, 0.1, (2, len(gains), 1))
+    curves = first * np.exp(-(((clocks - 0.3) / 0.09) ** 2))
+    curves += 0.7 * gains[:, None] * second * np.exp(-(((clocks - 0.68) / 0.11) ** 2))
+    return rng.normal(curves, noise)
+
+
+def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
+    """Return the subjects' curves. Patients are older, and age delays every region."""
+    rng, n = np.random.default_rng(seed), settings["subjects"]
+    patient = np.arange(n) % 2
+    age = rng.normal(45 + 10 * patient, 10).round()
+    gains = 1 + np.outer([0.3, 0, 0], patient)
+    delays = np.outer([0, 0.05, 0], patient) + 0.002 * (age - 50)
+    curves = responses(gains.ravel(), delays.ravel(), settings["noise"], rng)
+    samples = {
+        "sample": [f"subject {i + 1}" for i in range(n)],
+        "label": np.where(patient, "patient", "control"),
+        "age": age,
+    }
+    dataset = Dataset(
+        curves=curves.reshape(len(REGIONS), n, -1).swapaxes(0, 1),
+        time=TIME,
+        sites=pd.DataFrame({"site": REGIONS, "region": REGIONS}),
+        samples=pd.DataFrame(samples),
+    )
+    axes = ("site", "sample")
+    return dataset, xr.Dataset({"gains": (axes, gains), "delays": (axes, delays)})
