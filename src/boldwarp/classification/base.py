@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from boldwarp.classification.folds import label_codes
 from boldwarp.errors import InputError
 from boldwarp.interpolation import fill_gaps, interpolate
 from boldwarp.limits import check_limit
@@ -49,9 +50,9 @@ class CurveClassifier(ClassifierMixin, BaseEstimator):
         check_limit("samples to classify", len(values), "X")
         self._sample_shape = values.shape[1:]
         curves = values.reshape(len(values), -1, values.shape[-1])
-        if number(self.cycles, "cycles", 1) > max(curves.shape[2] / 3, 1):
+        if number(self.cycles, "cycles", 1) > max(curves.shape[2] / 4, 1):
             raise InputError(
-                f"cycles={self.cycles:g} leaves fewer than 3 of the {curves.shape[2]} time points "
+                f"cycles={self.cycles:g} leaves fewer than 4 of the {curves.shape[2]} time points "
                 "in a cycle; give the number of times that the design repeats."
             )
         self._coords = site_coords(self.coords, curves.shape[1])
@@ -106,24 +107,8 @@ def region_members(regions: ArrayLike | None, n_sites: int) -> list[Ints]:
     """Return the sites of each region, in order of first appearance. None is one region."""
     if regions is None:
         return [np.arange(n_sites)]
-    codes = _label_codes(regions, n_sites, "regions", "site")
+    codes = label_codes(regions, n_sites, "regions", "site")
     return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-
-
-def group_codes(groups: ArrayLike | None, n_samples: int) -> Ints:
-    """Number the groups from 0. With none, or only one, each sample is a group of its own."""
-    codes = None if groups is None else _label_codes(groups, n_samples, "groups", "sample")
-    return codes if codes is not None and codes.any() else np.arange(n_samples)
-
-
-def _label_codes(labels: ArrayLike, size: int, name: str, item: str) -> Ints:
-    """Number the distinct `labels` from 0, checking that there is one for each `item`."""
-    values = np.asarray(labels, dtype=object)
-    if values.shape != (size,):
-        raise InputError(
-            f"{name} has shape {values.shape} but X has {size} {item}s; give one label per {item}."
-        )
-    return pd.factorize(values, use_na_sentinel=False)[0]
 
 
 @contextmanager

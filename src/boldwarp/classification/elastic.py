@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from boldwarp.classification.base import CurveClassifier, group_codes
-from boldwarp.classification.folds import assign_folds, require_groups
+from boldwarp.classification.base import CurveClassifier
+from boldwarp.classification.folds import assign_folds, group_codes, require_groups
 from boldwarp.classification.ridge import Coefficients, ContrastRidge, KernelRidge
 from boldwarp.classification.stacking import Stack, fit_stack
 from boldwarp.classification.views import Views

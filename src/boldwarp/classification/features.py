@@ -23,7 +23,7 @@ class Cycle:
 
     @classmethod
     def of(cls, curves: Floats, regions: list[Ints], cycles: float, pairs: int, size: int) -> Self:
-        """Fit `pairs` sines and cosines, or as many as the sampling resolves; `size` is the grid's."""
+        """Fit `pairs` harmonics, or as many as are resolved. The grid has `size` points."""
         n_times = curves.shape[2]
         pairs = min(pairs, max(int(n_times / cycles - 1) // 2, 1))
         projection = np.linalg.pinv(

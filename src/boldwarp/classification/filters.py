@@ -11,7 +11,7 @@ _MOST_FOUND_REGIONS = 4
 
 
 def shrunk_covariance(rows: Floats) -> Floats:
-    """Return the covariance of centred `rows`, by oracle approximating shrinkage (Chen et al., 2010)."""
+    """Return the covariance of centred `rows`, shrunk by the OAS rule (Chen et al., 2010)."""
     n, size = rows.shape
     covariance = rows.T @ rows / n
     level, power = np.trace(covariance) / size + 1e-12, (covariance**2).mean()

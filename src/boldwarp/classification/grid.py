@@ -38,7 +38,7 @@ class Grid:
 
 
 def checked_grid(values: dict[str, Any], n_points: int = 51) -> Grid:
-    """Return the grid of `values`: for each axis, one number or several in any order."""
+    """Return the grid of `values`: for any of its axes, one number or several in any order."""
     axes: dict[str, Any] = {}
     for name, given in values.items():
         listed = np.ravel(np.asarray(given, dtype=object)).tolist()
@@ -56,6 +56,6 @@ def checked_grid(values: dict[str, Any], n_points: int = 51) -> Grid:
     if count(n_points, "n_points") < 2 * pairs + 2:
         raise InputError(
             f"{pairs} pairs of sines and cosines need n_points of at least {2 * pairs + 2}, "
-            f"not {n_points}; raise it, or use fewer pairs."
+            f"not {n_points}; use fewer pairs."
         )
     return grid

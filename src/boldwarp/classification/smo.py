@@ -30,13 +30,13 @@ def decision_paths(kernels: Floats, signs: Floats, costs: Floats, tolerance: flo
     """Return the decisions (n_kernels, n_costs, n_held_out) of an SVM for each kernel and cost.
 
     `kernels` is (n_kernels, n_train + n_held_out, n_train), the training samples first, and `signs`
-    their classes as ±1. Each fit maximises Σα - ½ΣΣ α_i α_j y_i y_j K_ij subject to 0 ≤ α ≤ C and
-    Σαy = 0, by sequential minimal optimisation with the second-order choice of pairs of Fan, Chen
+    their classes as ±1. Each fit maximises Σa - ½ΣΣ a_i a_j y_i y_j K_ij subject to 0 ≤ a ≤ C and
+    Σay = 0, by sequential minimal optimisation with the second-order choice of pairs of Fan, Chen
     and Lin (2005). `costs` must increase, so that each solution is a feasible start for the next.
     """
     n_kernels, n_rows, n = kernels.shape
     decisions = np.empty((n_kernels, costs.size, n_rows - n))
-    # In terms of β = αy, the box is [low, high] and the gradient is y - Kβ.
+    # In terms of β = ay, the box is [low, high] and the gradient is y - Kβ.
     beta, gradient, diagonal = np.empty(n), np.empty(n), np.empty(n)
     low, high, merit = np.empty(n), np.empty(n), np.empty(n)
     merit_bits = merit.view(np.int64)

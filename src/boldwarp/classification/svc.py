@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import check_cv
 from sklearn.svm import SVC
 
-from boldwarp.classification.base import CurveClassifier, group_codes
+from boldwarp.classification.base import CurveClassifier
 from boldwarp.classification.features import Cycle, fit_templates, warps_to
-from boldwarp.classification.folds import assign_folds, require_folds
+from boldwarp.classification.folds import assign_folds, group_codes, require_folds
 from boldwarp.classification.grid import Grid, checked_grid
 from boldwarp.classification.spatial import SpatialKernels, gram_matrices, kernel_scales
 from boldwarp.classification.tuning import Split, cross_validate_grid, held_out_decisions, vote
@@ -29,7 +29,7 @@ class _SpatialSVM(CurveClassifier):
     n_points: int
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """Return Σ α_i y_i K(X_i, X) + b, positive for `classes_[1]`; or a score for each class."""
+        """Return Σ a_i y_i K(X_i, X) + b, positive for `classes_[1]`; or a score for each class."""
         kernel = self.kernel(X)
         return self.svc_.decision_function(kernel)
 

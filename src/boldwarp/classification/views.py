@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from boldwarp.bases import fourier_basis
 from boldwarp.classification.filters import Whitener, find_regions, region_weights
 from boldwarp.classification.response_model import ResponseModel
+from boldwarp.registration.periodic import fold_cycles
 from boldwarp.validation import Floats, Ints
 
 _MOST_TIMES = 128  # longer curves are averaged in bins, except for their spectrum
@@ -21,7 +21,7 @@ class Views:
     def __init__(
         self, curves: Floats, regions: list[Ints] | None, coords: Floats | None, cycles: float
     ) -> None:
-        n_times = curves.shape[2]
+        self.cycles = cycles
         self.level = curves.mean(axis=(0, 2))[:, None]
         spread = np.sqrt(curves.var(axis=0).mean(axis=1))[:, None]
         varies = spread > 1e-12 * np.abs(self.level)
@@ -43,8 +43,7 @@ class Views:
 
         members = regions or find_regions(evoked, len(curves))
         self.weights = [region_weights(evoked, noise, sites) for sites in members]
-        self.fold = _folding(n_times, cycles)
-        folded = self._folded(self._region_means(scaled))
+        folded = self._region_means(scaled)
         clearest = np.argsort(-folded.mean(axis=0).var(axis=1), kind="stable")[:_MOST_REGISTERED]
         self.models = {
             int(region): ResponseModel(folded[:, region], cycles > 1)
@@ -55,8 +54,8 @@ class Views:
     def __call__(self, curves: Floats) -> dict[str, Floats]:
         """Return each view's features, with samples first."""
         scaled = self._scale(curves)
-        coarse, means = _coarsen(scaled), self._region_means(scaled)
-        pattern, folded = coarse @ self.course, self._folded(means)
+        coarse, folded = _coarsen(scaled), self._region_means(scaled)
+        pattern = coarse @ self.course
         scores = coarse @ self.shapes
         views = {
             "evoked pattern": self.whiten(pattern * self.emphasis),
@@ -85,10 +84,11 @@ class Views:
         return (curves - self.level) * self.gain
 
     def _region_means(self, scaled: Floats) -> Floats:
-        return np.stack([weights @ scaled[:, sites] for sites, weights in self.weights], axis=1)
-
-    def _folded(self, means: Floats) -> Floats:
-        return _coarsen(means) if self.fold is None else means @ self.fold
+        """The mean cycle of each region's weighted mean, (n_samples, n_regions, n_points)."""
+        means = np.stack([weights @ scaled[:, sites] for sites, weights in self.weights], axis=1)
+        if self.cycles > 1:
+            means = fold_cycles(means, means.shape[2] / self.cycles, np.arange(means.shape[2]))
+        return _coarsen(means)
 
 
 def _coarsen(curves: Floats) -> Floats:
@@ -111,15 +111,6 @@ def _time_shapes(noise: Floats) -> Floats:
     # A nuisance such as each sample's own baseline must not drown the rest.
     powers = np.einsum("tk,tk->k", shapes, covariance @ shapes)
     return shapes / np.sqrt(np.maximum(powers, 5 * np.median(powers)) + 1e-12)
-
-
-def _folding(n_times: int, cycles: float) -> Floats | None:
-    """The matrix that takes a curve to its mean cycle, whether or not cycles hold whole samples."""
-    if cycles == 1:
-        return None
-    size = min(int(n_times / cycles), _MOST_TIMES)
-    run = fourier_basis(np.arange(n_times), (size - 1) | 1, n_times / cycles)
-    return np.linalg.pinv(run) @ fourier_basis(np.arange(size), len(run), size)
 
 
 def _band_powers(curves: Floats) -> Floats:
