@@ -121,3 +121,13 @@ def test_ten_thousand_points_recover_a_known_warp():
     truth = random_warps(1, time, random_state=1)[0]
     warp = align_srvf(srvf(np.sin(20 * truth)), srvf(np.sin(20 * time)))
     assert abs(warp - truth).max() < 2e-3
+
+
+def test_a_corridor_loses_little_when_noise_swamps_the_slopes(monkeypatch):
+    q = smooth(5, 1500) + 3 * noise(5, 1500)
+    exact = kernel_levels.solve(q[:1], q[1:], 0, None).products
+    monkeypatch.setattr(kernel_levels, "EXACT_POINTS", 500)
+    monkeypatch.setattr(kernel_levels, "RADIUS", 64)
+    np.testing.assert_allclose(
+        kernel_levels.solve(q[:1], q[1:], 0, None).products, exact, rtol=0.01
+    )

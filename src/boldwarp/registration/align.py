@@ -85,7 +85,8 @@ def optimal_warps(
 def even_grid(time: Floats) -> Floats:
     """Return `time` itself if it is even, or else an even grid over it at its finest spacing.
 
-    An even grid with samples deleted is restored. The result is at most four times as long.
+    An even grid with samples deleted is restored. To bound the work, the result has at most
+    2 n_times + 64 intervals.
 
     >>> even_grid(np.array([0.0, 1.0, 3.0]))
     array([0., 1., 2., 3.])
@@ -94,7 +95,7 @@ def even_grid(time: Floats) -> Floats:
     # Times that were rounded, or stored as float32, still count as even.
     if abs(time - np.linspace(time[0], time[-1], n_times)).max() < 1e-3 * span / n_times:
         return time
-    finest = max(np.diff(time).min(), span / min(4 * n_times, LIMITS["points per curve"]))
+    finest = max(np.diff(time).min(), span / min(2 * n_times + 64, LIMITS["points per curve"]))
     return np.linspace(time[0], time[-1], round(span / finest) + 1)
 
 

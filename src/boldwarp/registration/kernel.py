@@ -15,10 +15,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.extending import intrinsic
 
 from boldwarp.registration.kernel_steps import BOUNDS, N_BOUNDS, N_FEATURES, REACH, STEPS, filters
-from boldwarp.registration.kernel_vectors import LANES, Intrinsic, Vectors, pointer
+from boldwarp.registration.kernel_vectors import LANES, Intrinsic, Vectors, intrinsic, pointer
 from boldwarp.validation import Floats, Ints
 
 # As shares of the greatest possible gain: differences that count as ties, and a penalty just large
@@ -32,8 +31,10 @@ ORIGIN = (REACH + 1) * STRIDE - 1
 
 FIRST, LAST, OFFSET = range(3)  # of a strip: its rows, and where its row 0 would be in the table
 
-# Inner routines allocate nothing, so they need not count references to their arrays.
-_inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+# Inner routines allocate nothing and are never called from Python. Dropping reference counts
+# halves the time to trace a path, and dropping wrappers saves compiling them.
+_BARE: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_inner = njit(error_model="numpy", **_BARE)
 
 
 @intrinsic
@@ -264,7 +265,7 @@ def _trace(
 def solve(
     references: Floats,
     q: Floats,
-    penalty: float,
+    penalties: Floats,
     band: int,
     radius: int,
     paths: Ints,
@@ -283,6 +284,7 @@ def solve(
     x, y = np.zeros(n_strips * LANES * N_FEATURES), np.zeros(n_strips * LANES * N_FEATURES)
     samples, bonus, products = np.zeros(REACH + n + LANES), np.empty(len(STEPS)), np.zeros(len(q))
     window, barrier = np.empty(ORIGIN + (n + 1) * (STRIDE + 1) + LANES), np.empty(2 * n + LANES)
+
     size_x = 0.0
     for curve in range(len(q)):
         if curve < len(references):
@@ -293,10 +295,10 @@ def solve(
         if not (size_x > 0 and size_y > 0):
             continue
         # Past the cap, one step off the diagonal costs more than any alignment gains.
-        rate = min(penalty / size_x / size_y, 100.0 * n) + TIE_PENALTY * n
+        rate = min(penalties[curve] / size_x / size_y, 100.0 * n) + TIE_PENALTY * n
         for step in range(len(STEPS)):
             bonus[step] = rate * math.sqrt(STEPS[step, 0] * STEPS[step, 1])
-        for i in range(1, n):
+        for i in range(1, n):  # the penalty's factor of the bound
             k = _place(i) + (BOUNDS + 2) * LANES
             x[k] = y[k] = math.sqrt(rate * (n - 1 - i))
         tie = ROUNDING * n * (1 + rate)

@@ -15,6 +15,7 @@ EXACT_POINTS = 5_000  # the table of gains then takes up to 200 MB
 RADIUS = 256  # grid steps searched on each side of the guide, past EXACT_POINTS
 GUIDED_POINTS = 64  # below this many rows in a column, a guide costs more than it saves
 FACTOR = 4
+NOISE_MATCH = 0.5  # the inner product of two white-noise SRVFs of unit variance, once aligned
 
 
 class Solution(NamedTuple):
@@ -31,20 +32,22 @@ def solve(references: Floats, q: Floats, penalty: float, max_shift: float | None
     band = last if max_shift is None else int(min(max_shift, 1) * last + 1e-9)
     # Copies have the one array type that the kernel is compiled for.
     references, q = np.array(references, np.float64, order="C"), np.array(q, np.float64, order="C")
-    return _refine(references, q, float(penalty), band)
+    return _refine(references, q, np.full(len(q), float(penalty)), band)
 
 
-def _refine(references: Floats, q: Floats, penalty: float, band: int) -> Solution:
+def _refine(references: Floats, q: Floats, penalties: Floats, band: int) -> Solution:
     n = q.shape[1]
     height = min(n, 2 * band + 1)
     paths, warps = np.zeros(q.shape, np.int8), np.empty(q.shape)
     exact = n * height <= EXACT_POINTS**2
     if not exact or (height >= GUIDED_POINTS and _survives_coarsening(q)):
-        coarse = _refine(_coarsen(references), _coarsen(q), penalty, band // FACTOR)
+        # Detail that the coarse grid loses gains in proportion to sqrt(g'), just as a penalty does.
+        detail = 0.0 if exact else NOISE_MATCH * _detail(references) * _detail(q)
+        coarse = _refine(_coarsen(references), _coarsen(q), penalties + detail, band // FACTOR)
         # Each step taken FACTOR times is the same path; diagonal steps cover any points left over.
         guides = coarse.paths[:, :-1].repeat(FACTOR, axis=1)
         paths[:, : guides.shape[1]] = guides
-    products = kernel.solve(references, q, penalty, band, n if exact else RADIUS, paths, warps)
+    products = kernel.solve(references, q, penalties, band, n if exact else RADIUS, paths, warps)
     warps *= 1 / (n - 1)  # rounds as numpy.linspace does, so that the identity equals the grid
     warps[:, -1] = 1.0
     return Solution(warps, paths, products)
@@ -55,6 +58,11 @@ def _coarsen(q: Floats) -> Floats:
     starts = np.arange(0, q.shape[1], FACTOR) - FACTOR // 2
     starts[0] = 0
     return np.add.reduceat(q, starts, axis=1) / FACTOR
+
+
+def _detail(q: Floats) -> Floats:
+    """Return the root mean square of what coarsening takes from each curve."""
+    return np.sqrt(np.maximum(np.mean(q**2, axis=1) - np.mean(_coarsen(q) ** 2, axis=1), 0))
 
 
 def _survives_coarsening(q: Floats) -> bool:

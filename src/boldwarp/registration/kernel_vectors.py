@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core.cgutils import int32_t, intp_t
-from numba.extending import intrinsic
 
 LANES = 8
 
 Intrinsic: TypeAlias = tuple[Any, Callable[..., Any]]  # a signature, and what emits the code
+intrinsic: Any = extending.intrinsic  # callers pass values, where its annotations name types
 
 
 @intrinsic
