@@ -8,7 +8,7 @@ import numpy as np
 
 from boldwarp.bases import Smoother, SplineBasis
 from boldwarp.interpolation import fill_gaps, interpolate, interpolate_cubic
-from boldwarp.registration.align import optimal_warps
+from boldwarp.registration.align import even_grid, optimal_warps
 from boldwarp.registration.karcher import KarcherFit, karcher_template
 from boldwarp.registration.noise import signal_to_noise
 from boldwarp.srvfs import srvf
@@ -49,9 +49,9 @@ class Aligner:
             # Smoothed curves need a few points per degree of freedom, however many they came with.
             size = int(np.clip(5 * self.dof, 101, max(n, 101)))
         else:
-            size = min(round(1 / np.diff(self.time).min()) + 1, 4 * n)
+            size = len(even_grid(self.time))
             if self.penalty:  # a finer grid resolves shifts of a fraction of a sample
-                size = (size - 1) * -(-100 // size) + 1
+                size = (size - 1) * -(-200 // size) + 1
         return np.linspace(0.0, 1.0, size)
 
     def smoothing(self, dof: float) -> Self:

@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from boldwarp.errors import InputError
+from boldwarp.estimators import gappy_rows
 from boldwarp.interpolation import fill_gaps
 from boldwarp.registration.model import Options, central_curve, fit_registration
-from boldwarp.validation import Floats, as_floats, as_time
+from boldwarp.validation import Floats, as_time
 
 
 class ElasticRegistration(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -118,20 +118,5 @@ class ElasticRegistration(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
         return frame.apply(fill_gaps(curves, frame.time), warps)
 
     def _validated(self, X: ArrayLike, *, reset: bool) -> Floats:
-        if isinstance(X, np.ma.MaskedArray):
-            X = as_floats(X, "X", 2, allow_nan=True)
-        try:
-            curves = validate_data(
-                self,
-                X,
-                reset=reset,
-                dtype=np.float64,
-                order="C",
-                ensure_all_finite="allow-nan",
-                ensure_min_features=2 if reset else 1,
-            )
-        except ValueError as error:
-            raise InputError(f"X must be (n_curves, n_times). {error}") from None
-        if (empty := np.flatnonzero(np.isnan(curves).all(axis=1))).size:
-            raise InputError(f"Curve {empty[0]} of X is all NaN; remove it.")
-        return curves
+        fewest = 2 if reset else 1  # later, a wrong length gets a message of its own
+        return gappy_rows(self, X, "(n_curves, n_times)", reset=reset, ensure_min_features=fewest)

@@ -81,11 +81,13 @@ class Frame:
         return self.time + moves
 
     def apply(self, curves: Floats, warps: Floats) -> Floats:
-        """Return curve(warp(t)). A periodic warp that leaves the record re-enters a period away."""
-        if self.period is not None:
-            outside = (warps < self.time[0]).astype(float) - (warps > self.time[-1])
-            warps = warps + self.period * outside
-        return interpolate(warps, self.time, curves)
+        """Return curve(warp(t))."""
+        return interpolate(self.wrap(warps), self.time, curves)
+
+    def wrap(self, times: Floats) -> Floats:
+        """Bring times that lie outside a periodic record back in, by one period."""
+        outside = (times < self.time[0]).astype(np.int8) - (times > self.time[-1])
+        return times if self.period is None else times + float(self.period) * outside
 
 
 @dataclass(frozen=True)
@@ -144,9 +146,9 @@ class Registration:
 def fit_registration(
     curves: Floats, time: Floats, options: Options, rng: np.random.Generator
 ) -> tuple[Registration, Floats]:
-    """Return the registration of `curves` (n_curves, n_times), NaN where missing, and their warps."""
+    """Return the registration of `curves` (n_curves, n_times), which may hold NaN, and warps."""
     check_limit("points per curve", len(time), "curves")
-    frame, base, auto = _check(options, time)
+    frame, base, auto = check_options(options, time)
     warps = np.tile(time, (len(curves), 1))
     rows = np.flatnonzero(informative(curves))
     if not rows.size:
@@ -192,13 +194,13 @@ def informative(curves: Floats) -> NDArray[np.bool_]:
 
 
 def central_curve(aligned: Floats, center: str) -> Floats:
-    """Return the pointwise mean or median of the informative curves, or of all if there are none."""
+    """Return the pointwise mean or median of the informative curves, or else of all."""
     useful = informative(aligned)
     rows = aligned[useful] if useful.any() else aligned
     return np.median(rows, axis=0) if center == "median" else rows.mean(axis=0)
 
 
-def _check(options: Options, time: Floats) -> tuple[Frame, Aligner, tuple[bool, bool]]:
+def check_options(options: Options, time: Floats) -> tuple[Frame, Aligner, tuple[bool, bool]]:
     """Return the frame, the fixed settings, and whether to choose the penalty and the smoothing."""
     shift = None if options.max_shift is None else number(options.max_shift, "max_shift", 0)
     frame = Frame(time, options.period, shift)

@@ -111,9 +111,9 @@ def structure_pvalue(curves: Floats) -> float:
 
 
 def alignment_gain(curves: Floats, aligned: Floats) -> float:
-    """Return the share of the curves' disagreement, 1 - mean correlation, that alignment removed."""
+    """Return the share of the disagreement, 1 - mean correlation, that alignment removed."""
     before, after = 1 - mean_correlation(curves), 1 - mean_correlation(aligned)
-    return 1 - after / before if before > 1e-12 else 0.0
+    return 1 - after / before if before > 1e-12 and abs(after - before) > 1e-12 else 0.0
 
 
 def surrogate_gains(

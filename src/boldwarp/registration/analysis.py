@@ -1,0 +1,198 @@
+"""The `register` method: align a dataset's curves, with a template for each group of them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from boldwarp.dataset import Dataset, Layout, Table
+from boldwarp.errors import InputError
+from boldwarp.parallel import thread_map
+from boldwarp.registration import wording
+from boldwarp.registration.groups import Group, register_group
+from boldwarp.registration.model import Options, check_options
+from boldwarp.results import Result
+from boldwarp.seeds import derive_seed
+from boldwarp.validation import Floats, Ints
+
+# Haemodynamic responses differ between places by a few seconds, not by more than this.
+SCAN_MAX_SHIFT = 10.0
+SHOWN_GROUPS, SHOWN_CURVES = 4, 100
+
+
+def analyse(dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int | None) -> Result:
+    """Register the curves of `dataset`; workflow/schemas/methods/register.yaml lists `settings`."""
+    for problem in problems(dataset, settings):
+        raise InputError(problem)
+    members, scan = _members(dataset, settings["templates"]), _is_scan(dataset)
+    options = _options(dataset, settings, n_jobs if len(members) == 1 else None)
+    curves = dataset.curves.reshape(-1, len(dataset.time))
+
+    def register(name: str) -> Group:
+        values = curves[members[name]].astype(float)
+        return register_group(values, dataset.time, options, scan, derive_seed(seed, name))
+
+    groups = dict(zip(members, thread_map(register, list(members), n_jobs, "Groups"), strict=True))
+    order = np.argsort(np.concatenate(list(members.values())))
+
+    def gathered(parts: Iterator[Floats]) -> Floats:
+        joined = np.concatenate(list(parts))[order]
+        return joined.reshape(*dataset.curves.shape[:2], *joined.shape[1:])
+
+    names = next(iter(groups.values())).measures
+    measures = {name: gathered(g.measures[name] for g in groups.values()) for name in names}
+    tables = {"groups": _group_table(groups), "template": _template_table(groups, dataset.time)}
+    if len(search := _search_table(groups)):
+        tables["penalty_search"] = search
+    if not scan:
+        tables["curves"] = _curve_table(dataset, measures)
+    summary = _summary(groups, tables["groups"], measures["delay"], dataset)
+    return Result(
+        findings=wording.findings(summary, dataset, scan),
+        warnings=wording.warnings(summary, tables["groups"], dataset, scan),
+        methods=wording.methods(summary, options, settings["templates"], scan),
+        references=wording.references(options, scan),
+        summary=summary,
+        tables=tables,
+        # A site's mean over the samples in which it has a value.
+        maps={name: pd.DataFrame(values).mean().to_numpy() for name, values in measures.items()},
+        curves={
+            "aligned": gathered(g.aligned for g in groups.values()),
+            "warps": gathered(g.warps for g in groups.values()),
+        },
+        arrays=_examples(groups, members, curves),
+        layout=dataset,
+    )
+
+
+def problems(layout: Layout, settings: dict[str, Any]) -> Iterator[str]:
+    """Yield a message for each setting that does not fit the data."""
+    if len(layout.time) < 2 or len(layout.samples) * len(layout.sites) < 2:
+        yield "register needs two or more curves, each of two or more time points."
+        return
+    if all(len(rows) < 2 for rows in _members(layout, settings["templates"]).values()):
+        yield (
+            f"templates: {settings['templates']} leaves each curve on its own, with nothing to "
+            "align to; use `templates: common`."
+        )
+    try:
+        check_options(_options(layout, settings, None), layout.time)
+    except InputError as error:
+        yield str(error)
+
+
+def _is_scan(layout: Layout) -> bool:
+    return not isinstance(layout.geometry, Table)
+
+
+def _options(layout: Layout, settings: dict[str, Any], n_jobs: int | None) -> Options:
+    max_shift, period = settings["max_shift"], settings["period"]
+    if max_shift == "auto":
+        # Past a quarter of a cycle, a late response looks more like an inverted one.
+        max_shift = min(SCAN_MAX_SHIFT, (period or np.inf) / 4) if _is_scan(layout) else None
+    return Options(
+        penalty=settings["penalty"],
+        smoothing=None if settings["smoothing"] in (None, "none") else settings["smoothing"],
+        center=settings["center"],
+        max_shift=None if max_shift == "none" else max_shift,
+        period=period,
+        solver=settings["solver"],
+        n_jobs=n_jobs,
+    )
+
+
+def _members(layout: Layout, templates: str) -> dict[str, Ints]:
+    """Each template's curves, as rows of the curves flattened over samples and sites."""
+    rows = np.arange(len(layout.samples) * len(layout.sites)).reshape(len(layout.samples), -1)
+    if templates == "common":
+        return {"all": rows.ravel()}
+    if templates == "site":
+        return dict(zip(map(str, layout.sites["site"]), rows.T, strict=True))
+    return {name: rows[:, sites].ravel() for name, sites in layout.regions.items()}
+
+
+def _group_table(groups: dict[str, Group]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "group": name,
+            "curves": len(group.warps),
+            "curves_used": len(group.used),
+            "has_signal": group.model.has_signal,
+            "penalty": group.model.tuning.aligner.penalty,
+            "smoothing": group.model.tuning.aligner.dof or np.nan,
+            "noise_autocorrelation": group.model.tuning.autocorrelation,
+            **group.scores,
+            **_against_surrogates(group.gains),
+        }
+        for name, group in groups.items()
+    )
+
+
+def _against_surrogates(gains: Floats) -> dict[str, Any]:
+    pvalue = np.mean(gains >= gains[0])
+    return {
+        "gain": gains[0],
+        "surrogate_gain": gains[1:].mean(),
+        "surrogate_pvalue": pvalue,
+        "beats_noise": bool(pvalue <= 0.05),
+    }
+
+
+def _template_table(groups: dict[str, Group], time: Floats) -> pd.DataFrame:
+    columns = {
+        "group": np.repeat(list(groups), len(time)),
+        "time": np.tile(time, len(groups)),
+        "template": np.concatenate([group.template for group in groups.values()]),
+        "unaligned": np.concatenate([group.mean_before for group in groups.values()]),
+    }
+    return pd.DataFrame(columns)
+
+
+def _search_table(groups: dict[str, Group]) -> pd.DataFrame:
+    rows = [
+        (name, dof or np.nan, penalty, saving)
+        for name, group in groups.items()
+        for dof, penalty, saving in group.model.tuning.search
+    ]
+    return pd.DataFrame(rows, columns=["group", "smoothing", "penalty", "error_saved"])
+
+
+def _curve_table(dataset: Dataset, measures: dict[str, Floats]) -> pd.DataFrame:
+    names = dataset.samples[["sample"]].merge(dataset.sites[["site", "region"]], how="cross")
+    missing = np.isnan(dataset.curves).sum(axis=-1).ravel()
+    return names.assign(**{k: v.ravel() for k, v in measures.items()}, missing=missing)
+
+
+def _summary(
+    groups: dict[str, Group], table: pd.DataFrame, delays: Floats, dataset: Dataset
+) -> dict[str, Any]:
+    """Pool the groups: settings by their median, and scores by their mean over curves."""
+    sizes = table["curves_used"] if table["curves_used"].any() else table["curves"]
+    scores = table[list(next(iter(groups.values())).scores)]
+    warped, known = table[np.isfinite(table["penalty"])], delays[np.isfinite(delays)]
+    gaps = np.isnan(dataset.curves)
+    return {
+        "n_curves": int(table["curves"].sum()),
+        "n_curves_used": int(table["curves_used"].sum()),
+        "n_templates": len(table),
+        "n_missing": int(gaps[~gaps.all(axis=-1)].sum()),
+        "has_signal": bool(table["has_signal"].any()),
+        "penalty": warped["penalty"].median(),
+        "smoothing": warped["smoothing"].median(),
+        **(scores.mul(sizes, axis=0).sum() / scores.notna().mul(sizes, axis=0).sum()).to_dict(),
+        **_against_surrogates(np.average([g.gains for g in groups.values()], 0, sizes)),
+        "delay_percentiles_5_95": np.percentile(known, [5, 95]).tolist() if known.size else None,
+    }
+
+
+def _examples(groups: dict[str, Group], members: dict[str, Ints], curves: Floats) -> xr.Dataset:
+    """Some curves of the largest groups as they came in, for the figures."""
+    shown: list[tuple[str, int]] = []
+    for name in sorted(groups, key=lambda name: -len(groups[name].used))[:SHOWN_GROUPS]:
+        rows = members[name][groups[name].used] if groups[name].used.size else members[name]
+        shown += [(name, row) for row in rows[:: -(-len(rows) // SHOWN_CURVES)]]
+    names, rows = map(np.array, zip(*shown, strict=True))
+    labels = {"group": ("example", names), "row": ("example", rows)}
+    return xr.Dataset({"unaligned": (("example", "time"), curves[rows]), **labels})

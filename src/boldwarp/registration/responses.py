@@ -1,0 +1,133 @@
+"""Which sites of a scan respond, and how late.
+
+Most voxels hold only noise. A plain mean of them is no template, and their warps would mean
+nothing, so the response is found first, and only the sites that show it are aligned.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.fft import dct
+from scipy.special import stdtr
+
+from boldwarp.bases import smooth
+from boldwarp.interpolation import interpolate, interpolate_cubic
+from boldwarp.registration.model import Frame
+from boldwarp.registration.noise import MAX_AUTOCORRELATION, noise_spectrum
+from boldwarp.registration.periodic import complete_cycles, fold_cycles
+from boldwarp.registration.scores import standardize
+from boldwarp.validation import Floats
+
+FALSE_DISCOVERY_RATE = 0.05
+# The response is the mean of this share of the sites, within these counts.
+CORE_SHARE, CORE_SIZES = 0.02, (10, 200)
+SEEDS, POOL = 1000, 5000
+
+
+@dataclass(frozen=True)
+class Match:
+    """For each curve, the `lag` behind a shape, its standard `error`, and the fit at that lag.
+
+    `pvalue` tests for a positive correlation at some lag, against AR(1) noise.
+    """
+
+    lag: Floats
+    error: Floats
+    correlation: Floats
+    pvalue: Floats
+
+
+def responsive(curves: Floats, frame: Frame, rng: np.random.Generator) -> NDArray[np.bool_]:
+    """Return which complete `curves` follow their most coherent response, at some allowed lag."""
+    units = standardize(curves)
+    if len(units) < 2:
+        return np.zeros(len(units), dtype=bool)
+    # Enough noise curves always hold a few that agree. A shape that is found in one half of the
+    # curves, and then seen in the other, cannot come from that.
+    halves = np.array_split(rng.permutation(len(units)), 2)
+    confirmed = any(
+        discoveries(match(units[b], _core_shape(units[a], frame, rng), frame).pvalue, 0.001).any()
+        for a, b in (halves, halves[::-1])
+    )
+    if not confirmed:
+        return np.zeros(len(units), dtype=bool)
+    return discoveries(match(units, _core_shape(units, frame, rng), frame).pvalue)
+
+
+def match(curves: Floats, shape: Floats, frame: Frame) -> Match:
+    """Slide `shape` along each complete curve, by at most `frame.max_shift`, to where it fits best."""
+    time, n_times = frame.time, len(frame.time)
+    step = np.ptp(time) / (n_times - 1)
+    reach = min(np.inf if frame.max_shift is None else frame.max_shift, frame.length / 2)
+    spacing = min(step / 4, max(reach, 1e-3 * step) / 2)
+    lags = spacing * np.arange(-int(reach / spacing) - 1, int(reach / spacing) + 2)
+    at = np.clip(frame.wrap(time - lags[:, None]), time[0], time[-1])
+    units, shapes = standardize(curves), standardize(shape)
+    lagged = standardize(interpolate_cubic(at.ravel(), time, shapes).reshape(at.shape))
+    scores = units @ lagged.T
+    best = 1 + scores[:, 1:-1].argmax(axis=1)
+    low, peak, high = (scores[np.arange(len(best)), best + k] for k in (-1, 0, 1))
+    offset = np.clip((high - low) / np.maximum(2 * (2 * peak - low - high), 1e-300), -0.5, 0.5)
+
+    residuals = units - peak[:, None] * lagged[best]
+    unexplained = np.maximum(1 - peak**2, 1e-12)
+    rho = np.einsum("ij,ij->i", residuals[:, 1:], residuals[:, :-1]) / unexplained
+    rho = np.clip(rho + (2 + 4 * rho) / n_times, 0.0, MAX_AUTOCORRELATION)  # a short record's bias
+    slope = np.gradient(shapes, time)
+    variance = unexplained / max(n_times - 3, 1)
+    t = peak / np.sqrt(variance * _noise_along(shapes, rho))
+    dof = np.maximum(n_times * (1 - rho**2) / (1 + rho**2) - 3, 1.0)
+    # Rice's formula adds the chance that noise crosses this level anywhere among the lags.
+    crossings = reach * np.linalg.norm(slope) / np.pi * (1 + t**2 / dof) ** ((1 - dof) / 2)
+    pvalue = np.minimum(stdtr(dof, -t) + crossings, 1.0)
+    # A best lag at the limit is no peak: the curve is inverted, or later than is allowed.
+    pvalue[peak < np.maximum(low, high)] = 1.0
+    steepness = np.maximum(peak * (slope @ slope), 1e-300)
+    error = np.sqrt(variance * _noise_along(slope, rho)) / steepness
+    return Match(lags[best] + spacing * offset, error, peak, pvalue)
+
+
+def discoveries(pvalues: Floats, rate: float = FALSE_DISCOVERY_RATE) -> NDArray[np.bool_]:
+    """Return which tests the Benjamini-Hochberg procedure rejects."""
+    from scipy.stats import false_discovery_control  # slow to import, and tables never need it
+
+    return false_discovery_control(pvalues) <= rate
+
+
+def denoised(shape: Floats, frame: Frame) -> Floats:
+    """Return one curve as its repeating part if there is a period, or else smoothed."""
+    if frame.period is not None:
+        return _repeating_part(shape[None], frame.time, frame.period)[0]
+    return smooth(shape, frame.time) if len(shape) > 4 else shape
+
+
+def _core_shape(units: Floats, frame: Frame, rng: np.random.Generator) -> Floats:
+    """The mean of the few curves that agree best with one another."""
+
+    def core_size(n: int) -> int:
+        return min(int(np.clip(CORE_SHARE * n, *CORE_SIZES)), n)
+
+    pool = units[rng.permutation(len(units))[:POOL]]
+    if frame.period is not None:
+        pool = _repeating_part(pool, frame.time, frame.period)
+    size = core_size(len(pool))
+    agreement = np.partition(pool[:SEEDS] @ pool.T, -size, axis=1)[:, -size:].sum(axis=1)
+    shape, size = pool[agreement.argmax()], core_size(len(units))
+    for _ in range(5):
+        shape = units[np.argpartition(units @ shape, -size)[-size:]].mean(axis=0)
+        shape = shape if frame.period is None else denoised(shape, frame)
+    return denoised(shape, frame)
+
+
+def _repeating_part(curves: Floats, time: Floats, period: float) -> Floats:
+    cycles = complete_cycles(fold_cycles(curves, period, time))
+    phases = np.linspace(0.0, period, cycles.shape[1] + 1)
+    return interpolate((time - time[0]) % period, phases, np.column_stack([cycles, cycles[:, 0]]))
+
+
+def _noise_along(direction: Floats, autocorrelations: Floats) -> Floats:
+    """The variance of the inner product of `direction` with unit AR(1) noise of each coefficient."""
+    known = np.linspace(0.0, MAX_AUTOCORRELATION, 46)
+    variances = noise_spectrum(known[:, None], len(direction)) @ dct(direction, norm="ortho") ** 2
+    return np.maximum(np.interp(autocorrelations, known, variances), 1e-300)
