@@ -17,6 +17,5 @@ dependencies:
   - pyyaml
   - scikit-learn
   - scipy
-  - seaborn-base
   - tqdm
   - xarray
