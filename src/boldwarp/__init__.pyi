@@ -1,5 +1,6 @@
 from .bases import smooth as smooth
 from .changepoints.change import change_test as change_test
+from .changepoints.curves import elastic_change_test as elastic_change_test
 from .classification.elastic import ElasticClassifier as ElasticClassifier
 from .classification.svc import SpatialFunctionalSVC as SpatialFunctionalSVC
 from .classification.svc import SpatialFunctionalSVCCV as SpatialFunctionalSVCCV
@@ -26,3 +27,4 @@ from .warps import fisher_rao_distance as fisher_rao_distance
 from .warps import invert_warps as invert_warps
 from .warps import karcher_mean_warp as karcher_mean_warp
 from .warps import random_warps as random_warps
+from .study.simulated import simulate_bold as simulate_bold

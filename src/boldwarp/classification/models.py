@@ -7,7 +7,8 @@ from scipy.spatial import KDTree
 
 from boldwarp.classification.checks import SWITCHES, TUNING_FOLDS
 from boldwarp.classification.elastic import ElasticClassifier
-from boldwarp.classification.svc import SpatialFunctionalSVCCV
+from boldwarp.classification.grid import Grid, checked_grid
+from boldwarp.classification.svc import SpatialFunctionalSVC, SpatialFunctionalSVCCV
 from boldwarp.dataset import Dataset, Layout, Volume
 from boldwarp.validation import Floats
 
@@ -55,3 +56,10 @@ def count_cycles(dataset: Dataset) -> float:
     slips = events["onset"] - by_kind.transform("first") - period * by_kind.cumcount()
     throughout = by_kind.size().min() >= run / period - 1
     return float(run / period) if throughout and slips.abs().max() <= step else 1.0
+
+
+def untuned(search: SpatialFunctionalSVCCV) -> SpatialFunctionalSVC:
+    """Return the SVM at the middle of the search's grid, which no label has had a say in."""
+    model, given = SpatialFunctionalSVC(), search.get_params()
+    middle = checked_grid({name: given[name] for name in vars(Grid())}).middle
+    return model.set_params(**{name: given[name] for name in model.get_params()} | middle)

@@ -1,14 +1,23 @@
-"""The classifiers in the words of a methods section."""
+"""The classifiers and their results, in the words of a report."""
 
 from typing import Any
 
 from boldwarp.classification.checks import TUNING_FOLDS
 from boldwarp.classification.grid import checked_grid
+from boldwarp.messages import listed
 
 REFERENCES = [
     "Breiman, L. (1996). Stacked regressions. Machine Learning 24, 49-64.",
     "Cortes, C. and Vapnik, V. (1995). Support-vector networks. Machine Learning 20, 273-297.",
     "Srivastava, A. and Klassen, E. P. (2016). Functional and Shape Data Analysis. Springer.",
+]
+EVALUATION_REFERENCES = [
+    "Haufe, S. et al. (2014). On the interpretation of weight vectors of linear models in "
+    "multivariate neuroimaging. NeuroImage 87, 96-110.",
+    "Ojala, M. and Garriga, G. C. (2010). Permutation tests for studying classifier performance. "
+    "Journal of Machine Learning Research 11, 1833-1863.",
+    "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical inference. "
+    "Journal of the American Statistical Association 22, 209-212.",
 ]
 
 
@@ -30,3 +39,67 @@ def describe_classifier(name: str, settings: dict[str, Any], cycles: float) -> s
         "and srfSVM, and with neighbouring sites weighted in sfSVM and srfSVM. They were tuned by "
         f"{TUNING_FOLDS}-fold cross-validation within the training samples, over: {grid}."
     )
+
+
+def findings(summary: dict[str, Any]) -> list[str]:
+    """Return the sentences that open the report of `method: classify`."""
+    counts, baselines = summary["classes"], summary["baselines"]
+    total = sum(counts.values())
+
+    def interval(found: dict[str, float], measure: str, form: str = ".1%") -> str:
+        value, low, high = (format(found[measure + end], form) for end in ("", "_low", "_high"))
+        return f"{value} (95% interval {low} to {high})"
+
+    best = min(baselines, key=lambda name: baselines[name]["error"])
+    sentences = [
+        f"On {total} held-out samples of {len(counts)} classes ({listed(counts, 8)}), the {name} "
+        f"classifier has an error of {interval(found, 'error')}, a balanced accuracy of "
+        f"{interval(found, 'balanced_accuracy')} and an AUC of {interval(found, 'auc', '.2f')}."
+        for name, found in summary["classifiers"].items()
+    ]
+    sentences.append(
+        f"The best of {len(baselines)} baselines, {best}, has an error of "
+        f"{interval(baselines[best], 'error')}. Always naming the commonest class would give "
+        f"{1 - max(counts.values()) / total:.1%}."
+    )
+    if (pvalue := summary["pvalue"]) is not None:
+        verdict = "is better than" if pvalue <= 0.05 else "cannot be told from"
+        sentences.append(
+            f"By a permutation test, the {summary['classifier']} classifier {verdict} chance "
+            f"at the 5% level (p = {pvalue:.3g})."
+        )
+    return sentences
+
+
+def warnings(summary: dict[str, Any], n_given: int) -> list[str]:
+    """Return what a reader of those findings must not miss."""
+    counts, found = list(summary["classes"].values()), []
+    if left_out := n_given - sum(counts):
+        found.append(f"{left_out} of {n_given} samples, with no label or another, were left out.")
+    if max(counts) >= 2 * min(counts):
+        found.append("The classes are unbalanced: go by balanced accuracy and AUC, not by error.")
+    if summary["auc_low"] <= 0.5:
+        found.append("The classifier may be at chance; if so, its maps show only noise.")
+    return found
+
+
+def methods(summary: dict[str, Any], settings: dict[str, Any]) -> str:
+    """Return the paragraph on `method: classify` for a paper."""
+    grouped = summary["groups"] < sum(summary["classes"].values())
+    together = f", which kept each of {summary['groups']} groups within one fold" if grouped else ""
+    names, cycles = settings["classifier"], summary["cycles"]
+    sentences = [
+        f"Performance was estimated by stratified {summary['folds']}-fold cross-validation"
+        f"{together}. All filters, templates and tuning were fitted within each training set.",
+        *dict.fromkeys(describe_classifier(name, settings, cycles) for name in names),
+        f"The baselines ({'; '.join(summary['baselines'])}) used the same folds.",
+        "Intervals are Wilson's (1927), for the sample size that the spread of groups implies.",
+    ]
+    if shuffles := settings["permutations"]:
+        fixed = "" if names[0] == "elastic" else ", with the SVM held at the middle of its grid"
+        sentences.append(
+            f"Balanced accuracy was tested against {shuffles} refits to shuffled labels (Ojala and "
+            f"Garriga, 2010), keeping the groups and each fold's class counts{fixed}."
+        )
+    sentences.append("Maps correlate the data with the held-out scores (Haufe et al., 2014).")
+    return " ".join(sentences)
