@@ -1,4 +1,5 @@
 from .bases import smooth as smooth
+from .bayes.estimator import BayesianRegistration as BayesianRegistration
 from .changepoints.change import change_test as change_test
 from .changepoints.curves import elastic_change_test as elastic_change_test
 from .classification.elastic import ElasticClassifier as ElasticClassifier

@@ -1,0 +1,83 @@
+"""From a chain's coefficients to centred warps. Nothing here feeds back into a chain."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from boldwarp.bayes import kernel
+from boldwarp.bayes.diagnostics import rhat_and_ess
+from boldwarp.bayes.problem import Problem
+from boldwarp.interpolation import interpolate
+from boldwarp.srvfs import inverse_srvf
+from boldwarp.validation import Floats
+from boldwarp.warps import invert_warps, root_slopes, warps_from_root_slopes
+
+Draws = dict[str, Floats]
+
+PROBES = np.linspace(0.1, 0.9, 9)  # the times, in [0, 1], at which warps are kept and monitored
+MONITORED = ("warp", "delay", "template", "sigma_g", "rho", "sigma")
+BLOCK_VALUES = 250_000
+
+
+def blocks(n_items: int, values_each: int) -> Iterator[slice]:
+    """Cut a range into slices of about `BLOCK_VALUES` values, which bounds memory."""
+    size = max(BLOCK_VALUES // values_each, 1)
+    return (slice(start, start + size) for start in range(0, n_items, size))
+
+
+def aligning_warps(problem: Problem, coefficients: Floats) -> Floats:
+    """Return (..., n_times) on the unit grid."""
+    rows = np.ascontiguousarray(coefficients, float).reshape(-1, coefficients.shape[-1])
+    return kernel.warps_from(problem.grid, rows).reshape(*coefficients.shape[:-1], -1)
+
+
+def centring_warps(warps: Floats, time: Floats) -> Floats:
+    """Return the inverse Karcher mean of each set in `warps` (n_sets, n_curves, n_times).
+
+    The mean is a fixed point of psi <- sum psi_i theta_i / sin(theta_i), normalised. That map
+    contracts by about theta^2 / 3, so three passes over all sets at once are enough.
+    """
+    psi, steps = root_slopes(warps, time), np.diff(time)
+    mean = psi.mean(axis=1)
+    for _ in range(3):
+        direction = mean * steps / np.sqrt(mean**2 @ steps)[:, None]
+        angles = np.arccos(np.minimum(psi @ direction[..., None], 1.0))
+        mean = (1 / np.sinc(angles / np.pi).transpose(0, 2, 1) @ psi)[:, 0]
+    return invert_warps(warps_from_root_slopes(mean, time), time)
+
+
+def centred(problem: Problem, raw: Draws) -> Draws:
+    """Return one chain's draws with the centred quantities added, in the data's units.
+
+    `raw["uncentred_template"]` is the template, or its SRVF, on the unit grid.
+    """
+    coefficients, time, span = raw["coefficients"], problem.unit_time, np.ptp(problem.time)
+    (n_draws, n_curves, _), weights = coefficients.shape, problem.grid.weights
+    centring, mean = np.empty((n_draws, time.size)), np.zeros((n_curves, time.size))
+    probed, delay = np.empty((n_draws, n_curves, PROBES.size), "f4"), np.empty((n_draws, n_curves))
+    for rows in blocks(n_draws, n_curves * time.size):
+        warps = aligning_warps(problem, coefficients[rows])
+        centring[rows] = centring_warps(warps, time)
+        shifts = interpolate(centring[rows, None], time, warps) - time
+        probed[rows] = span * interpolate(PROBES, time, shifts)
+        delay[rows] = span * shifts @ weights
+        mean += shifts.sum(axis=0) / n_draws
+    template = raw["uncentred_template"]
+    if problem.options.likelihood == "srvf":
+        template = inverse_srvf(template, time)
+    template = interpolate(centring, time, template)
+    if problem.options.likelihood == "srvf":  # an SRVF has no level; take the aligned curves'
+        aligned = interpolate(time + mean, time, problem.filled)
+        template += (aligned.mean(axis=0) - template) @ weights[:, None]
+    added = {"centring": centring, "warp": probed, "delay": delay, "template": template}
+    return raw | added | {"mean_shift": span * mean}
+
+
+def diagnose(chains: list[Draws]) -> dict[str, tuple[float, float]]:
+    """Return the largest R-hat and smallest ESS of each monitored quantity that varies."""
+    worst = {}
+    for name in (name for name in MONITORED if name in chains[0]):
+        rhat, ess = rhat_and_ess(np.stack([chain[name] for chain in chains]))
+        if not np.isnan(ess).all():
+            worst[name] = float(np.nanmax(rhat)), float(np.nanmin(ess))
+    return worst

@@ -1,0 +1,39 @@
+"""Several chains, run until they agree or reach the cap."""
+
+from boldwarp.bayes.chain import Chain
+from boldwarp.bayes.hmc import HamiltonianChain, Pilot
+from boldwarp.bayes.model import Design
+from boldwarp.bayes.posterior import Posterior
+from boldwarp.bayes.problem import Problem
+from boldwarp.bayes.published import PublishedChain
+from boldwarp.parallel import thread_map
+
+
+def make_chains(problem: Problem, seed: int) -> list[Chain]:
+    """Return the problem's chains, not yet started. Each depends on the seed and its index alone."""
+    indices = range(problem.options.n_chains)
+    if problem.options.model != "default":
+        return [PublishedChain(problem, seed, index) for index in indices]
+    pilot = Pilot(Design(problem), seed)
+    return [HamiltonianChain(pilot, index) for index in indices]
+
+
+def sample(problem: Problem, seed: int, n_jobs: int | None = None) -> Posterior:
+    """Return the posterior, with the same draws as a workflow that runs each chain apart."""
+    chains = make_chains(problem, seed)
+    for chain in chains:  # in turn, so that what they share is computed once
+        chain.start()
+    thread_map(Chain.run, chains, n_jobs)
+    return converge(chains, n_jobs)
+
+
+def converge(chains: list[Chain], n_jobs: int | None = None) -> Posterior:
+    """Lengthen the chains that have run, shortest first, until together they meet the targets."""
+    while not (posterior := Posterior(chains)).converged:
+        able = [chain for chain in chains if chain.longest_thinning() > chain.thinning]
+        if not able:
+            break
+        shortest = min(chain.thinning for chain in able)
+        behind = [chain for chain in able if chain.thinning < 2 * shortest]
+        thread_map(lambda chain: chain.extend(2.0), behind, n_jobs)
+    return posterior
