@@ -16,8 +16,9 @@ from boldwarp.validation import Floats, Ints
 
 _FEATURES = ("amplitude", "phase")
 _REFERENCES = [
-    "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful "
-    "approach to multiple testing. Journal of the Royal Statistical Society B 57, 289-300.",
+    "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
+    "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, "
+    "289-300.",
     "Freedman D, Lane D (1983). A nonstochastic interpretation of reported significance levels. "
     "Journal of Business and Economic Statistics 1, 292-298.",
 ]
@@ -106,7 +107,7 @@ def _finding(
         ["pvalue", "r_squared"], ascending=[True, False]
     )
     verdict = "A difference" if len(found) else "No difference"
-    opening = f"{verdict} in {feature} between {listed(comparison.labels)} was found"
+    opening = f"{verdict} in {feature} between the labels ({listed(comparison.labels)}) was found"
     if len(tests) == 1:
         test = tests.iloc[0]
         return f"{opening} (p = {test.pvalue:.2g}); the labels explain {test.r_squared:.1%} of it."

@@ -62,7 +62,7 @@ def make_design(
         blocks = np.unique(cells[:, 0], return_inverse=True)[1]
     sizes = np.bincount(cells[:, 1], minlength=len(names))
     if sizes.min() < 2:
-        what = "samples" if groups is None else "groups" + " with another label too" * paired.any()
+        what = "samples" if groups is None else "paired groups" if paired.any() else "groups"
         raise InputError(
             f"The label {names[sizes.argmin()]!r} has {sizes.min()} {what}, but needs 2 or more; "
             "leave it out, or check the labels and groups."
@@ -85,7 +85,7 @@ def make_design(
 def _codes(values: Any, name: str, n_samples: int) -> tuple[Ints, list[Any]]:
     if np.shape(values) != (n_samples,):
         raise InputError(
-            f"{name} has shape {np.shape(values)}, but there are {n_samples} samples; give one each."
+            f"{name} has shape {np.shape(values)}, but needs one for each of {n_samples} samples."
         )
     codes, names = pd.factorize(pd.Series(values), sort=True)
     if (codes < 0).any():

@@ -42,6 +42,9 @@ _VARIATION = {"joint": "amplitude and phase together", "amplitude": "amplitude",
 # A mode is shown at these multiples of its scores' standard deviation.
 _STEPS = np.array([-2.0, -1.0, 0.0, 1.0, 2.0])
 
+# The scores, their shares of the variance, and whatever else is particular to a kind.
+Fit = tuple[Floats, Floats, Result]
+
 
 def analyse(
     dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int | None = None
@@ -56,11 +59,10 @@ def analyse(
     if len(rows) <= wanted:
         raise InputError(f"components: {wanted} needs more than the {len(rows)} {noun} there are.")
     fit = {"ordinary": _ordinary, "elastic": _elastic, "separable": _separable, "surface": _surface}
-    model, scores, result = fit[kind](rows, dataset, settings, n_jobs)
+    scores, shares, result = fit[kind](rows, dataset, settings, n_jobs)
 
-    shares = model.explained_variance_ratio_
     columns = {f"component_{k}": column for k, column in enumerate(scores.T, 1)}
-    variance = {"variance": model.explained_variance_, "share": shares, "total": shares.cumsum()}
+    variance = {"variance": scores.var(axis=0, ddof=1), "share": shares, "total": shares.cumsum()}
     tables = {
         "variance": pd.DataFrame({"component": np.arange(len(shares)) + 1, **variance}),
         "scores": index.reset_index(drop=True).assign(**columns),
@@ -117,7 +119,7 @@ def _gap_warnings(rows: Floats, kind: str) -> list[str]:
 
 def _ordinary(
     curves: Floats, dataset: Dataset, settings: dict[str, Any], n_jobs: int | None
-) -> tuple[Any, Floats, Result]:
+) -> Fit:
     model = FPCA(settings["components"], time=dataset.time)
     scores = model.fit_transform(fill_gaps(curves, dataset.time))
     methods = (
@@ -129,12 +131,10 @@ def _ordinary(
     result.tables["components"] = pd.DataFrame(
         {"time": dataset.time, "mean": model.mean_} | columns
     )
-    return model, scores, result
+    return scores, model.explained_variance_ratio_, result
 
 
-def _elastic(
-    curves: Floats, dataset: Dataset, settings: dict[str, Any], n_jobs: int | None
-) -> tuple[Any, Floats, Result]:
+def _elastic(curves: Floats, dataset: Dataset, settings: dict[str, Any], n_jobs: int | None) -> Fit:
     model = ElasticFPCA(settings["components"], settings["variation"], dataset.time, n_jobs=n_jobs)
     scores = model.fit_transform(curves)
     modes = model.decompose(_mode_scores(model))
@@ -147,7 +147,11 @@ def _elastic(
     )
     named = dict(zip(("curve", "aligned", "warp"), modes, strict=True))
     result = _modes(named, dataset.time, methods)
-    return model, scores, replace(result, summary={"variation": settings["variation"]})
+    return (
+        scores,
+        model.explained_variance_ratio_,
+        replace(result, summary={"variation": settings["variation"]}),
+    )
 
 
 def _mode_scores(model: Any) -> Floats:
@@ -165,29 +169,31 @@ def _modes(modes: dict[str, Floats], time: Floats, methods: str) -> Result:
 
 def _separable(
     images: Floats, dataset: Dataset, settings: dict[str, Any], n_jobs: int | None
-) -> tuple[Any, Floats, Result]:
+) -> Fit:
     assert isinstance(dataset.geometry, Volume)
     voxels = dataset.sites[["i", "j", "k"]].to_numpy()
     voxels = voxels - voxels.min(axis=0)
     mask = np.zeros(voxels.max(axis=0) + 1, bool)
     mask[*voxels.T] = True
     filled = np.where(np.isnan(images), np.nanmean(images, axis=0), images)
-    model = SeparableFPCA(settings["components"], settings["components"], mask)
+    model = SeparableFPCA(max(settings["components"], 5), mask=mask)
     scores = model.fit_transform(filled[:, np.lexsort(voxels.T[::-1])])
+    # Real images are not separable, so the eigenvalues' products rank the components poorly.
+    kept = np.argsort(-model.explained_variance_, kind="stable")[: settings["components"]]
+    picks = np.equal.outer(kept, np.arange(model.n_components_))
+    maps = {"components": (model.inverse_transform(picks) - model.mean_)[:, *voxels.T]}
     methods = (
         "Separable principal components were products of the eigenvectors of the images' "
-        "covariance along each axis; those of largest eigenvalue were kept (Aston and Kirch, 2012)."
+        "covariance along each axis (Aston and Kirch, 2012). Those of most variance were kept."
     )
     return (
-        model,
-        scores,
-        Result(methods=methods, maps={"components": model.components_[:, *voxels.T]}),
+        scores[:, kept],
+        model.explained_variance_ratio_[kept],
+        Result(methods=methods, maps=maps),
     )
 
 
-def _surface(
-    images: Floats, dataset: Dataset, settings: dict[str, Any], n_jobs: int | None
-) -> tuple[Any, Floats, Result]:
+def _surface(images: Floats, dataset: Dataset, settings: dict[str, Any], n_jobs: int | None) -> Fit:
     mesh, vertices = dataset.geometry, dataset.sites["vertex"].to_numpy()
     assert isinstance(mesh, Surface)
     full = np.full((len(images), len(mesh.vertices)), np.nan)
@@ -201,15 +207,17 @@ def _surface(
             f"{np.sum(~used):,} vertices were left out, being constant or on no triangle with area."
         )
     for k in np.flatnonzero(model.smoothing_ == model.smoothing_grid_[-1]):
-        warnings.append(
-            f"Component {k + 1} took the heaviest smoothing; it may be no more than noise."
-        )
+        warnings.append(f"Component {k + 1} took the most smoothing: it is near flat, or noise.")
     by = "5-fold" if settings["selection"] == "kfold" else "generalised"
     methods = (
-        "Smooth-manifold principal components (Lila et al., 2016) were estimated one at a time with "
+        "Smooth-manifold principal components (Lila et al., 2016) were estimated in turn with "
         f"linear finite elements on {used.sum():,} vertices and a Laplace-Beltrami penalty, whose "
         f"weight was chosen from nine values by {by} cross-validation, and then orthonormalised."
     )
     maps = {"components": np.where(used, model.components_[:, vertices], np.nan)}
     summary = {"smoothing": model.smoothing_, "n_vertices": used.sum()}
-    return model, scores, Result(warnings=warnings, methods=methods, summary=summary, maps=maps)
+    return (
+        scores,
+        model.explained_variance_ratio_,
+        Result(warnings=warnings, methods=methods, summary=summary, maps=maps),
+    )

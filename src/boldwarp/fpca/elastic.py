@@ -26,6 +26,8 @@ _PARTS = {
 }
 # Small enough to leave the leading components alone, and large enough to survive rounding.
 _REST_WEIGHT = 1e-6
+# Slopes up to this many times those that noise causes enter the shape about linearly.
+_SOFTENING = 10.0
 _SHAPE = "(n_curves, n_times)"
 
 Parts = dict[str, Floats]
@@ -40,12 +42,14 @@ class ElasticFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     curves. What smoothing and resampling lose is carried along at a negligible weight, so that
     all components together give the curves back exactly.
 
+    A square root magnifies noise where a curve is flat. So when curves are smoothed, the shape is
+    a' / sqrt(|a'| + e), with e in proportion to the noise. Otherwise e = 0, which is the SRVF.
+
     Parameters
     ----------
     n_components : how many to keep; or a share of the variance, between 0 and 1; or None for all.
     kind : "joint", "amplitude" (vertical) or "phase" (horizontal).
-    time, penalty, smoothing, n_jobs : as for `ElasticRegistration`. Shapes are smoothed as the
-        registration's curves are, since an SRVF magnifies noise.
+    time, penalty, smoothing, n_jobs : as for `ElasticRegistration`. Shapes are smoothed alike.
 
     Attributes
     ----------
@@ -103,7 +107,12 @@ class ElasticFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         warps = self._unit_warps(registration.warps_ if warps is None else warps, curves)
         curves = fill_gaps(curves, self._unit)
         self.smoothing_ = registration.smoothing_
-        self._smoother = self.smoothing_ and Smoother(SplineBasis(self._unit, 3), self._unit)
+        self._smoother = None
+        if self.smoothing_ is not None:
+            self._smoother = Smoother(SplineBasis(self._unit, 3), self._unit)
+        # The slope of a wiggle as large as what smoothing removes, and as quick as any it keeps.
+        wiggle = np.std(curves - self._smoothed(curves)) * np.pi * (self.smoothing_ or 0.0)
+        self._softening = _SOFTENING * wiggle
         self._mean_warp = karcher_mean_warp(warps, self._unit)
         parts = self._split(curves, warps)
         self._means = {name: part.mean(axis=0) for name, part in parts.items()}
@@ -156,15 +165,20 @@ class ElasticFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             )
         return unit
 
+    def _smoothed(self, curves: Floats) -> Floats:
+        if self._smoother is None:
+            return curves
+        coefficients = self._smoother.coefficients(curves - curves[:, :1], self.smoothing_)
+        return curves[:, :1] + coefficients @ self._smoother.basis(self._unit).T
+
     def _split(self, curves: Floats, warps: Floats) -> Parts:
         """Each curve's shape, level and phase, and the rest that those do not give back."""
-        smooth = curves
-        if self._smoother:
-            coefficients = self._smoother.coefficients(curves - curves[:, :1], self.smoothing_)
-            smooth = curves[:, :1] + coefficients @ self._smoother.basis(self._unit).T
-        aligned = apply_warps(smooth, warps, self._unit)
+        aligned = apply_warps(self._smoothed(curves), warps, self._unit)
+        q = srvf(aligned, self._unit)
+        if self._softening:
+            q *= np.abs(q) / np.sqrt(q**2 + self._softening)
         parts = {
-            "shape": srvf(aligned, self._unit),
+            "shape": q,
             "level": aligned @ trapezoid_weights(self._unit)[:, None],
             "phase": log_map(warps, self._mean_warp, self._unit),
         }
@@ -189,7 +203,7 @@ class ElasticFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         else:
             # As in Tucker et al., the level counts as one more point of the SRVF, on a root scale:
             # here one that is linear about the curves' total variation, so a baseline is no matter.
-            rest = 1 / (4 * np.mean(parts["shape"] ** 2 @ points) or 1.0)
+            rest = 0.25 / (np.mean(parts["shape"] ** 2 @ points) + self._softening or 1.0)
             shape, phase, level = 1.0, 1.0, rest / len(points)
         return {
             "shape": shape * points,
@@ -209,7 +223,9 @@ class ElasticFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return held | dict(zip(names, np.split(features, ends[:-1], axis=1), strict=True))
 
     def _aligned_of(self, parts: Parts) -> Floats:
-        aligned = inverse_srvf(parts["shape"], self._unit)
+        q = parts["shape"]
+        steepness = (q**2 + np.abs(q) * np.sqrt(q**2 + 4 * self._softening)) / 2
+        aligned = inverse_srvf(np.sign(q) * np.sqrt(steepness), self._unit)
         return aligned - aligned @ trapezoid_weights(self._unit)[:, None] + parts["level"]
 
     def _warps_of(self, parts: Parts) -> Floats:

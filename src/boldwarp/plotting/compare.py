@@ -24,9 +24,11 @@ def _means(result: Result, regions: list[str]) -> Plot:
     layout, tests = result.layout, result.tables["tests"].set_index(["region", "feature"])
     assert layout is not None
     figure, axes = panels(len(regions), 2, (3.8, 2.3), sharex=True)
+    for panel in axes[3::2]:
+        panel.sharey(axes[1])
     columns = [
         ("amplitude", "aligned", f"aligned {layout.value_label}"),
-        ("phase", "delay", f"delay, in {layout.time_label}"),
+        ("phase", "delay", f"shift in {layout.time_label}"),
     ]
     for row, region in zip(axes.reshape(-1, 2), regions, strict=True):
         for panel, (feature, name, unit) in zip(row, columns, strict=True):
@@ -38,8 +40,8 @@ def _means(result: Result, regions: list[str]) -> Plot:
         panel.set_xlabel(layout.time_label)
     figure.legend(axes[0].lines, result.arrays["label"].values, loc="outside right center")
     caption = (
-        "Each label's mean aligned curve and mean delay, warp(t) - t, adjusted for any covariates, "
-        "in the regions with the most evidence. A positive delay is late."
+        "Each label's mean aligned curve and mean shift, warp(t) - t, adjusted for any covariates, "
+        "in the regions with the most evidence. A positive shift is late."
     )
     return Plot("means", figure, caption)
 

@@ -47,7 +47,7 @@ def _modes(result: Result, layout: Layout, titles: list[str]) -> Plot:
         rows = rows if variation == "joint" else {}
         rows["aligned"] = f"aligned {layout.value_label}"
     if variation in ("joint", "phase"):
-        rows["warp"] = f"delay, in {layout.time_label}"
+        rows["warp"] = f"shift in {layout.time_label}"
     figure, axes = panels(len(rows), len(titles), (3.0, 2.3), sharex=True, sharey="row")
     for row, (name, label) in zip(axes.reshape(len(rows), -1), rows.items(), strict=True):
         row[0].set_ylabel(label)
@@ -61,7 +61,7 @@ def _modes(result: Result, layout: Layout, titles: list[str]) -> Plot:
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
     caption = "Each mode of variation, from two standard deviations below the mean to two above."
     if "warp" in rows:
-        caption += " The delay is warp(t) - t, positive where a curve is late."
+        caption += " The shift is warp(t) - t, positive where a curve is late."
     return Plot("modes", figure, caption)
 
 

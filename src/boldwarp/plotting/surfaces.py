@@ -44,8 +44,9 @@ def draw_surface(
         for axes, (name, view) in zip(row, views.items(), strict=True):
             points = vertices @ view.T
             axes.add_collection(_shaded(points, faces, colours[start : start + size]), False)
-            low, high = points.min(axis=0), points.max(axis=0)
-            axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+            axes.update_datalim(points[:, :2])
+            axes.margins(0)
+            axes.set_aspect("equal", adjustable="datalim")
             axes.set_title(name, size=8, loc="center")
             axes.set_axis_off()
         start += size
@@ -63,12 +64,14 @@ def _broadside(vertices: Floats) -> dict[str, Floats]:
 def _shaded(points: Floats, faces: Ints, colours: Floats) -> TriMesh:
     """Triangles from far to near, so that near ones hide the rest, lit from the viewer."""
     corners = points[faces]
-    normals = np.zeros(points.shape)
     sides = corners[:, 1:] - corners[:, :1]
-    np.add.at(normals, faces, np.cross(sides[:, 0], sides[:, 1])[:, None])
+    outward, normals = np.cross(sides[:, 0], sides[:, 1]), np.zeros(points.shape)
+    np.add.at(normals, faces, outward[:, None])
     facing = np.abs(normals[:, 2]) / np.maximum(np.linalg.norm(normals, axis=1), 1e-300)
     lit = colours.copy()
     lit[:, :3] *= (0.6 + 0.4 * facing)[:, None]
     order = np.argsort(corners[..., 2].sum(axis=1))
+    if 2 * len(points) - len(faces) == 4:  # a closed surface hides the half that faces away
+        order = order[outward[order, 2] * outward[order[-1], 2] >= 0]
     triangles = Triangulation(points[:, 0], points[:, 1], faces[order])
     return TriMesh(triangles, facecolors=lit, rasterized=True)

@@ -33,7 +33,7 @@ def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, x
     patient = np.arange(n) % 2
     age = rng.normal(45 + 10 * patient, 10).round()
     gains = 1 + np.outer([0.3, 0, 0], patient)
-    delays = np.outer([0, 0.05, 0], patient) + 0.002 * (age - 50)
+    delays = np.outer([0, 0.08, 0], patient) + 0.002 * (age - 50)
     curves = responses(gains.ravel(), delays.ravel(), settings["noise"], rng)
     samples = {
         "sample": [f"subject {i + 1}" for i in range(n)],

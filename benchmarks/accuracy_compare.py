@@ -1,0 +1,70 @@
+"""How often `compare_groups` rejects at 5%: `python benchmarks/accuracy_compare.py [DATA_SETS]`."""
+
+import sys
+
+import numpy as np
+from harness import markdown
+
+from boldwarp import compare_groups
+from boldwarp.simulation.groups import responses
+
+LABELS = np.arange(40) % 2
+
+
+def shifted(gain=0.0, delay=0.0):
+    return lambda rng: (responses(1 + gain * LABELS, delay * LABELS, 0.1, rng), LABELS, [{}])
+
+
+def confounded(rng):
+    age = rng.normal(1.5 * LABELS - 0.75)
+    return responses(1 + 0.15 * age, 0.03 * age, 0.1, rng), LABELS, [{"covariates": age}, {}]
+
+
+def repeated(rng):
+    subjects = np.repeat(np.arange(16), rng.integers(1, 6, 16))
+    gains, delays = rng.normal([[1], [0]], [[0.2], [0.04]], (2, 16))[:, subjects]
+    return responses(gains, delays, 0.1, rng), subjects % 2, [{"groups": subjects}, {}]
+
+
+def paired(rng):
+    subjects = np.arange(40) // 2
+    gains, delays = rng.normal([[1], [0]], [[0.2], [0.04]], (2, 20))[:, subjects]
+    return responses(gains, delays, 0.1, rng), LABELS, [{"groups": subjects}]
+
+
+def unequal(rng):
+    few = np.arange(40) < 10
+    return responses(rng.normal(1, 0.2 * few), rng.normal(0, 0.05 * few), 0.1, rng), few, [{}]
+
+
+SCENARIOS = {
+    "No difference": shifted(),
+    "None, but age differs and changes both": confounded,
+    "None; 16 subjects with 1 to 5 curves each": repeated,
+    "None; 20 subjects with both labels": paired,
+    "None in the mean; 10 more variable against 30": unequal,
+    "Second peak 30% higher": shifted(gain=0.3),
+    "Later by 5% of the time axis": shifted(delay=0.05),
+}
+
+
+def main(n_sets):
+    rows = []
+    for index, (name, draw) in enumerate(SCENARIOS.items()):
+        pvalues = {}
+        for seed in range(n_sets):
+            curves, labels, variants = draw(np.random.default_rng([index, seed]))
+            # The second variant only shows the harm of a wrong call, so a few sets will do.
+            for options in variants if seed < 100 else variants[:1]:
+                test = compare_groups(
+                    curves, labels, n_permutations=199, random_state=seed, **options
+                )
+                pvalues.setdefault("".join(options), []).append(test.table["pvalue"])
+        for option, values in pvalues.items():
+            rates = np.mean(np.array(values) <= 0.05, axis=0)
+            rows.append([name, option or "-", len(values), *(f"{rate:.1%}" for rate in rates)])
+    print(markdown(["Truth", "Given", "Data sets", "Amplitude", "Phase"], rows))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 500)

@@ -1,0 +1,142 @@
+import itertools
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from boldwarp import InputError, compare_groups
+from boldwarp.comparison.analysis import analyse
+from boldwarp.comparison.design import make_design
+from boldwarp.comparison.permutation import permutation_test
+from boldwarp.simulation import curves as bumps
+from boldwarp.simulation.groups import TIME, responses
+
+LABELS = np.arange(40) % 2
+DEFAULTS = {"label": "label", "covariates": [], "by": "auto", "permutations": 99, "alpha": 0.05}
+
+
+def cohort(gain=0.0, delay=0.0, seed=0):
+    return responses(1 + gain * LABELS, delay * LABELS, 0.03, np.random.default_rng(seed))
+
+
+def test_the_statistic_is_welchs_t_squared():
+    values, labels = np.random.default_rng(0).normal(size=(13, 1)), np.arange(13) < 4
+    welch = stats.ttest_ind(values[labels, 0], values[~labels, 0], equal_var=False).statistic
+    statistic, share, _ = permutation_test(values, make_design(13, labels), 9, 0)
+    assert statistic == pytest.approx(welch**2)
+    assert share == pytest.approx(np.corrcoef(values[:, 0], labels)[0, 1] ** 2)
+
+
+@pytest.mark.parametrize("width", [1, 5])
+def test_the_pvalue_is_that_of_refitting_every_permutation(width):
+    rng, labels = np.random.default_rng(1), np.array([0, 0, 0, 1, 1, 1])
+    age, values = rng.normal(labels), rng.normal(labels[:, None], size=(6, width))
+    model = np.c_[labels, np.ones(6), age]
+    solver = np.linalg.pinv(model)
+    residuals = values - model[:, 1:] @ np.linalg.lstsq(model[:, 1:], values)[0]
+
+    def statistic(y):
+        errors = np.sum((y - model @ solver @ y) ** 2, axis=1) / (1 - np.diag(model @ solver))
+        return np.sum((solver[0] @ y) ** 2) / (solver[0] ** 2 @ errors)
+
+    every = np.array([statistic(residuals[list(p)]) for p in itertools.permutations(range(6))])
+    observed, _, pvalue = permutation_test(values, make_design(6, labels, age), 50_000, 0)
+    assert observed == pytest.approx(every[0])
+    assert pvalue == pytest.approx(np.mean(every >= every[0]), abs=0.007)
+
+
+def test_a_paired_test_flips_signs():
+    values, subjects = (
+        np.random.default_rng(2).normal(size=(2, 8)) + np.array([[0.7], [0]]),
+        np.arange(8),
+    )
+    exact = stats.permutation_test(values, lambda a, b: np.mean(a - b), permutation_type="samples")
+    design = make_design(16, np.repeat([0, 1], 8), groups=np.tile(subjects, 2))
+    pvalue = permutation_test((values + 100 * subjects).reshape(-1, 1), design, 50_000, 0)[2]
+    assert pvalue == pytest.approx(exact.pvalue, abs=0.007)
+
+
+@pytest.mark.parametrize("case", ["confounded", "clustered", "unequal spread"])
+def test_size_where_a_plain_permutation_test_fails(case):
+    rng, rejections = np.random.default_rng(3), 0
+    labels = np.arange(48) < (12 if case == "unequal spread" else 24)
+    for seed in range(500):
+        values, options = rng.normal(size=(48, 3)), {}
+        if case == "confounded":
+            options["covariates"] = rng.normal(1.5 * labels)
+            values += options["covariates"][:, None]
+        elif case == "clustered":
+            options["groups"] = np.arange(48) // 4
+            values += rng.normal(size=(12, 3))[options["groups"]]
+        else:
+            values[labels] *= 2
+        rejections += (
+            permutation_test(values, make_design(48, labels, **options), 99, seed)[2] <= 0.05
+        )
+    assert 0.02 <= rejections / 500 <= 0.08
+
+
+def test_amplitude_and_phase_are_told_apart_region_by_region():
+    curves = np.stack([cohort(gain=0.4), cohort(delay=0.1, seed=1), np.ones((40, 41))], axis=1)
+    names, labels = ["larger", "later", "flat"], np.where(LABELS, "b", "a")
+    result = compare_groups(curves + 1e4, labels, time=30 * TIME, regions=names, n_permutations=999)
+    found = result.table.query("qvalue < 0.01")[["region", "feature"]].to_numpy().tolist()
+    assert found == [["larger", "amplitude"], ["later", "phase"]]
+    assert result.table["qvalue"].min() == pytest.approx(3 / 1000)
+    assert result.table["pvalue"].tolist()[-2:] == [1, 1]
+    assert result.delays[1, 1, 20] - result.delays[1, 0, 20] == pytest.approx(3, abs=0.8)
+
+
+def test_repeating_a_subjects_curve_adds_no_evidence():
+    values, repeats = np.random.default_rng(0).normal(size=(40, 4)), np.arange(40) % 3 + 1
+    rows = np.repeat(np.arange(40), repeats)
+    once = permutation_test(values, make_design(40, LABELS), 999, 0)
+    design = make_design(len(rows), LABELS[rows], groups=rows)
+    np.testing.assert_allclose(permutation_test(values[rows], design, 999, 0), once)
+
+
+def test_means_are_adjusted_for_numbers_and_factors():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"age": rng.normal(5 * LABELS), "scanner": rng.choice(list("xyz"), 40)})
+    values = (2 * LABELS + table["age"] + 7 * (table["scanner"] == "y")).to_numpy()[:, None]
+    means = make_design(40, LABELS, table).adjusted_means(values)[:, 0]
+    np.testing.assert_allclose(means, values.mean() + np.array([-1, 1]))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"labels": LABELS[:30]}, "40 samples"),
+        ({"labels": ["a"] * 40}, "needs two"),
+        ({"labels": ["a"] * 39 + ["b"]}, "'b' has 1 samples"),
+        ({"labels": [None, *LABELS[1:]]}, r"labels\[0\] is missing"),
+        ({"covariates": 3 * LABELS}, "determine the labels"),
+        ({"covariates": {"age": [np.nan, *range(39)]}}, "'age' is missing"),
+        ({"groups": LABELS}, "has 1 groups"),
+        ({"n_permutations": 10**9}, "past the limit"),
+    ],
+)
+def test_mistakes_are_named(options, message):
+    with pytest.raises(InputError, match=message):
+        compare_groups(cohort(), **{"labels": LABELS} | options)
+
+
+def test_the_curves_of_one_table_are_compared_by_a_column_of_the_sites():
+    dataset = bumps.simulate({"curves": 40, "points": 41, "warp": 0.1, "noise": 0}, 0, 0)[0]
+    dataset.curves[0], dataset.sites["region"] = cohort(gain=0.5), LABELS
+    summary = analyse(dataset, DEFAULTS | {"label": "region"}, 0).summary
+    assert summary["amplitude"]["smallest_pvalue"] == 0.01
+    with pytest.raises(InputError, match="did you mean 'region'"):
+        analyse(dataset, DEFAULTS | {"label": "regoin"}, 0)
+
+
+def test_a_study_finds_the_larger_and_the_later_region(run_study):
+    analysis = {"method": "compare", "dataset": "d", "covariates": "age", "alpha": 0.01}
+    datasets = {"d": {"simulate": {"model": "groups", "subjects": 80}}}
+    output = run_study({"datasets": datasets, "analyses": {"a": analysis}})
+    summary = json.loads((output / "a" / "summary.json").read_text())
+    assert summary["amplitude"]["significant_regions"] == ["larger"]
+    assert summary["phase"]["significant_regions"] == ["later"]
+    assert len(pd.read_csv(output / "a" / "tests.csv")) == 6
