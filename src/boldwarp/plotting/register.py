@@ -46,6 +46,10 @@ def _title(result: Result, name: str, title: str = "") -> str:
     return ": ".join(filter(None, [name if result.summary["n_templates"] > 1 else "", title]))
 
 
+def _time_unit(layout: Layout) -> str:
+    return layout.time_label.rpartition("(")[2].rstrip(")")
+
+
 def _grid(names: list[str]) -> tuple[Any, np.ndarray]:
     if len(names) == 1:
         return panels(size=(5.4, 3.4))
@@ -75,7 +79,7 @@ def _warps(result: Result, layout: Layout, names: list[str], note: str) -> Plot:
     for name, panel in zip(names, axes, strict=True):
         draw_warps(panel, layout.time, _examples(result, name, "warps"), displacement=True)
         panel.set(title=_title(result, name), xlabel=layout.time_label)
-        panel.set_ylabel(f"shift in {layout.time_label}")
+        panel.set_ylabel(f"shift ({_time_unit(layout)})")
     caption = "The warps, as warp(t) - t. Above zero, a curve runs later than its template."
     return Plot("warps", figure, caption + note)
 
@@ -104,17 +108,21 @@ def _search(result: Result, names: list[str]) -> Plot:
         panel.axhline(0, color=GREY, linewidth=0.8)
         panel.set(title=_title(result, name), xlabel="penalty")
         panel.set(ylabel="error saved (% of variance)", xscale="log" if chosen else "linear")
+        tried = np.unique(_rows(result, "penalty_search", name)["penalty"])
+        ticks = tried[:: -(-len(tried) // 6)]
+        panel.set_xticks(ticks, [f"{penalty:.2g}" for penalty in ticks])
+        panel.minorticks_off()
         panel.legend(fontsize=8)
     caption = (
-        "How much each setting that was tried lowers the error of predicting held-out data, against "
-        "not warping. The largest penalty within a standard error of the best is used."
+        "How much each setting that was tried lowers the error of predicting held-out data, "
+        "against not warping. The largest penalty within a standard error of the best is used, "
+        "unless it is not clearly better than not warping."
     )
     return Plot("penalty_search", figure, caption)
 
 
 def _maps(result: Result, layout: Layout) -> Iterator[Plot]:
-    scan = not isinstance(layout.geometry, Table)
-    unit = "s" if scan else layout.time_label
+    unit = _time_unit(layout)
     maps = {
         "delay": (
             f"delay ({unit})",
@@ -122,6 +130,7 @@ def _maps(result: Result, layout: Layout) -> Iterator[Plot]:
             "too little of the shared signal to have a delay.",
         ),
         "delay_error": (f"standard error of delay ({unit})", "The precision of each delay."),
+        "response": ("response", "Which response each site follows, and so which template it has."),
         "amplitude": (
             f"amplitude: {layout.value_label}",
             "The standard deviation over time of the part of each aligned curve that follows its "
@@ -129,6 +138,15 @@ def _maps(result: Result, layout: Layout) -> Iterator[Plot]:
         ),
     }
     for name, (label, caption) in maps.items():
-        if name in result.maps and np.isfinite(values := result.maps[name]).any():
-            signed = name == "delay" or np.nanmin(values) < 0
-            yield Plot(name, map_figure(values, layout, label, diverging=signed), caption)
+        values = result.maps.get(name, np.array(np.nan))
+        values = np.where(values > 0, values, np.nan) if name == "response" else values
+        if np.isfinite(values).any():
+            options: dict[str, Any] = {"diverging": name == "delay" or np.nanmin(values) < 0}
+            # The one false discovery in twenty has an arbitrary delay, and must not set the scale.
+            if name == "delay" and not isinstance(layout.geometry, Table):
+                reach = np.nanpercentile(np.abs(values), 95) or 1.0
+                options["limits"] = (-reach, reach)
+            figure = map_figure(values, layout, label, **options)
+            if name == "response":  # the last axes are the colour bar
+                figure.axes[-1].locator_params(integer=True)
+            yield Plot(name, figure, caption)

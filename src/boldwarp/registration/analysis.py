@@ -9,13 +9,14 @@ import xarray as xr
 
 from boldwarp.dataset import Dataset, Layout, Table
 from boldwarp.errors import InputError
-from boldwarp.parallel import thread_map
+from boldwarp.parallel import progress, thread_map
 from boldwarp.registration import wording
 from boldwarp.registration.groups import Group, register_group
-from boldwarp.registration.model import Options, check_options
+from boldwarp.registration.model import Frame, Options, check_options
+from boldwarp.registration.responses import find_responses
 from boldwarp.results import Result
 from boldwarp.seeds import derive_seed
-from boldwarp.validation import Floats, Ints
+from boldwarp.validation import Floats, Ints, choice
 
 # Haemodynamic responses differ between places by a few seconds, not by more than this.
 SCAN_MAX_SHIFT = 10.0
@@ -30,9 +31,14 @@ def analyse(dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int |
     options = _options(dataset, settings, n_jobs if len(members) == 1 else None)
     curves = dataset.curves.reshape(-1, len(dataset.time))
 
+    if scan:
+        frame = Frame(dataset.time, options.period, options.max_shift)
+        members, response = _by_response(members, curves, frame, seed)
+
     def register(name: str) -> Group:
-        values = curves[members[name]].astype(float)
-        return register_group(values, dataset.time, options, scan, derive_seed(seed, name))
+        rows = members[name]
+        values, responsive = curves[rows].astype(float), response[rows] > 0 if scan else None
+        return register_group(values, dataset.time, options, responsive, derive_seed(seed, name))
 
     groups = dict(zip(members, thread_map(register, list(members), n_jobs, "Groups"), strict=True))
     order = np.argsort(np.concatenate(list(members.values())))
@@ -48,16 +54,20 @@ def analyse(dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int |
         tables["penalty_search"] = search
     if not scan:
         tables["curves"] = _curve_table(dataset, measures)
+    # A site's mean over the samples in which it has a value.
+    maps = {name: pd.DataFrame(values).mean().to_numpy() for name, values in measures.items()}
+    if scan and response.max() > 1:
+        surest = measures["correlation"].argmax(axis=0)[None]
+        maps["response"] = np.take_along_axis(response.reshape(-1, surest.size), surest, 0)[0] * 1.0
     summary = _summary(groups, tables["groups"], measures["delay"], dataset)
     return Result(
         findings=wording.findings(summary, dataset, scan),
-        warnings=wording.warnings(summary, tables["groups"], dataset, scan),
+        warnings=wording.warnings(summary, tables["groups"], dataset, scan, "response" in maps),
         methods=wording.methods(summary, options, settings["templates"], scan),
         references=wording.references(options, scan),
         summary=summary,
         tables=tables,
-        # A site's mean over the samples in which it has a value.
-        maps={name: pd.DataFrame(values).mean().to_numpy() for name, values in measures.items()},
+        maps=maps,
         curves={
             "aligned": gathered(g.aligned for g in groups.values()),
             "warps": gathered(g.warps for g in groups.values()),
@@ -89,14 +99,14 @@ def _is_scan(layout: Layout) -> bool:
 
 def _options(layout: Layout, settings: dict[str, Any], n_jobs: int | None) -> Options:
     max_shift, period = settings["max_shift"], settings["period"]
-    if max_shift == "auto":
+    if isinstance(max_shift, str) and choice(max_shift, "max_shift", ["auto"]):
         # Past a quarter of a cycle, a late response looks more like an inverted one.
         max_shift = min(SCAN_MAX_SHIFT, (period or np.inf) / 4) if _is_scan(layout) else None
     return Options(
         penalty=settings["penalty"],
-        smoothing=None if settings["smoothing"] in (None, "none") else settings["smoothing"],
+        smoothing=settings["smoothing"],
         center=settings["center"],
-        max_shift=None if max_shift == "none" else max_shift,
+        max_shift=max_shift,
         period=period,
         solver=settings["solver"],
         n_jobs=n_jobs,
@@ -111,6 +121,21 @@ def _members(layout: Layout, templates: str) -> dict[str, Ints]:
     if templates == "site":
         return dict(zip(map(str, layout.sites["site"]), rows.T, strict=True))
     return {name: rows[:, sites].ravel() for name, sites in layout.regions.items()}
+
+
+def _by_response(
+    members: dict[str, Ints], curves: Floats, frame: Frame, seed: int
+) -> tuple[dict[str, Ints], Ints]:
+    """Split each group by its responses. Curves that follow none stay with the first."""
+    split, response = {}, np.zeros(len(curves), dtype=int)
+    for name, rows in progress(members.items(), "Finding responses"):
+        rng = np.random.default_rng(derive_seed(seed, "responses", name))
+        response[rows] = find_responses(curves[rows].astype(float), frame, rng)
+        labels = np.maximum(response[rows], 1)
+        for label in np.unique(labels):
+            title = f"{name}, response {label}" if len(members) > 1 else f"response {label}"
+            split[title if labels.max() > 1 else name] = rows[labels == label]
+    return split, response
 
 
 def _group_table(groups: dict[str, Group]) -> pd.DataFrame:
@@ -190,7 +215,8 @@ def _summary(
 def _examples(groups: dict[str, Group], members: dict[str, Ints], curves: Floats) -> xr.Dataset:
     """Some curves of the largest groups as they came in, for the figures."""
     shown: list[tuple[str, int]] = []
-    for name in sorted(groups, key=lambda name: -len(groups[name].used))[:SHOWN_GROUPS]:
+    largest = sorted(groups, key=lambda name: -len(groups[name].used))[:SHOWN_GROUPS]
+    for name in filter(largest.__contains__, groups):
         rows = members[name][groups[name].used] if groups[name].used.size else members[name]
         shown += [(name, row) for row in rows[:: -(-len(rows) // SHOWN_CURVES)]]
     names, rows = map(np.array, zip(*shown, strict=True))

@@ -118,5 +118,4 @@ class ElasticRegistration(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
         return frame.apply(fill_gaps(curves, frame.time), warps)
 
     def _validated(self, X: ArrayLike, *, reset: bool) -> Floats:
-        fewest = 2 if reset else 1  # later, a wrong length gets a message of its own
-        return gappy_rows(self, X, "(n_curves, n_times)", reset=reset, ensure_min_features=fewest)
+        return gappy_rows(self, X, "(n_curves, n_times)", reset=reset, ensure_min_features=2)

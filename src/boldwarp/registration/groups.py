@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from boldwarp.interpolation import fill_gaps, trapezoid_weights
+from boldwarp.interpolation import fill_gaps, interpolate, trapezoid_weights
 from boldwarp.registration import noise, responses, scores
 from boldwarp.registration.model import (
-    TUNING_CURVES,
     Frame,
     Options,
     Registration,
@@ -15,6 +15,7 @@ from boldwarp.registration.model import (
     fit_registration,
     informative,
 )
+from boldwarp.registration.tuning import SURROGATE_CURVES
 from boldwarp.validation import Floats, Ints
 
 SURROGATES = 19
@@ -42,15 +43,18 @@ class Group:
 
 
 def register_group(
-    curves: Floats, time: Floats, options: Options, screen: bool, seed: int
+    curves: Floats, time: Floats, options: Options, responsive: NDArray[np.bool_] | None, seed: int
 ) -> Group:
-    """Register `curves`; if `screen`, as for a scan, only those that show the shared response."""
+    """Register `curves`; for a scan, just those that are `responsive`."""
     rng, frame = np.random.default_rng(seed), Frame(time, options.period, options.max_shift)
-    used, complete = np.flatnonzero(informative(curves)), fill_gaps(curves, time)
-    if screen:
-        used = used[responses.responsive(complete[used], frame, rng)]
+    screen, complete = responsive is not None, fill_gaps(curves, time)
+    used = np.flatnonzero(informative(curves) if responsive is None else responsive)
     warps = np.tile(time, (len(curves), 1))
     model, warps[used] = fit_registration(curves[used], time, options, rng)
+    lagging = screen and used.size > 1 and model.has_signal
+    shifting = lagging and options.penalty == "auto"
+    if shifting:
+        warps[used] = _take_up_lags(complete[used], warps[used], frame)
     aligned = frame.apply(complete, warps)
     basis = used if used.size else slice(None)
     center = model.tuning.aligner.center
@@ -64,12 +68,11 @@ def register_group(
         measures["delay"][used] = _mean_displacement(warps[used], shape, time)
     if screen:
         measures["delay_error"] = np.full(len(curves), np.nan)
-        if used.size:
-            # The penalty holds warps back, so whatever lag they have left is added.
-            rest = responses.match(aligned[used], shape, frame)
-            measures["delay"][used] += rest.lag
-            measures["delay_error"][used] = responses.match(complete[used], shape, frame).error
         measures["responsive"] = np.isfinite(measures["delay"]).astype(float)
+    if lagging:
+        # Pinned ends and a penalty hold warps back, so whatever lag they leave is added.
+        measures["delay"][used] += responses.match(aligned[used], shape, frame).lag
+        measures["delay_error"][used] = responses.match(complete[used], shape, frame).error
     measures |= {"amplitude": correlation * aligned.std(axis=1), "correlation": correlation}
 
     before = complete[basis]
@@ -82,8 +85,22 @@ def register_group(
         mean_before=central_curve(before, center),
         measures=measures,
         scores=_scores(before, aligned[basis], warps[basis], time),
-        gains=_gains(complete[used], model, options, rng),
+        gains=_gains(complete[used], model, options, shifting, rng),
     )
+
+
+def _take_up_lags(curves: Floats, warps: Floats, frame: Frame) -> Floats:
+    """Return `warps` extended by the lag that each aligned curve still has behind their mean.
+
+    One voxel is often too noisy to tell a whole warp, but not too noisy to tell one number.
+    """
+    aligned, time = frame.apply(curves, warps), frame.time
+    shape = responses.denoised(scores.standardize(aligned).mean(axis=0), frame)
+    lags = responses.match(aligned, shape, frame).lag[:, None]
+    if frame.period is None:  # eased in and out, so that the ends stay pinned
+        room = np.minimum(time - time[0], time[-1] - time) / 2
+        lags = interpolate(time + np.clip(lags, -room, room), time, warps) - warps
+    return time + frame.limited(warps - time + lags)
 
 
 def _mean_displacement(warps: Floats, shape: Floats, time: Floats) -> Floats:
@@ -105,17 +122,24 @@ def _scores(curves: Floats, aligned: Floats, warps: Floats, time: Floats) -> dic
 
 
 def _gains(
-    curves: Floats, model: Registration, options: Options, rng: np.random.Generator
+    curves: Floats, model: Registration, options: Options, shifting: bool, rng: np.random.Generator
 ) -> Floats:
-    """Send a sample of the curves, and surrogates of it, through the same steps."""
+    """Send a sample of the curves, and then surrogates of it, through the same steps.
+
+    A surrogate needs no alignment: it keeps the mean, and scrambles each curve's departure from it.
+    """
     if len(curves) < 2 or not model.has_signal:
         return np.zeros(1 + SURROGATES)
     chosen, frame = model.tuning.aligner, model.frame
     dof = chosen.dof if len(chosen.grid) <= SURROGATE_POINTS else SURROGATE_POINTS / 5
     fixed = replace(options, penalty=chosen.penalty, smoothing=dof)
 
-    def align(sample: Floats) -> Floats:
-        return frame.apply(sample, fit_registration(sample, frame.time, fixed, rng)[1])
+    def gain(sample: Floats) -> float:
+        warps = fit_registration(sample, frame.time, fixed, rng)[1]
+        warps = _take_up_lags(sample, warps, frame) if shifting else warps
+        return scores.alignment_gain(sample, frame.apply(sample, warps))
 
-    sample = curves[rng.permutation(len(curves))[:TUNING_CURVES]]
-    return noise.surrogate_gains(sample, align, SURROGATES, rng)
+    units = scores.standardize(curves[rng.permutation(len(curves))[:SURROGATE_CURVES]])
+    mean = units.mean(axis=0)
+    surrogates = (mean + noise.scramble(units - mean, rng) for _ in range(SURROGATES))
+    return np.array([gain(units), *map(gain, surrogates)])

@@ -16,8 +16,8 @@ from boldwarp.registration.scores import standardize
 from boldwarp.validation import Floats, Ints, choice, number
 from boldwarp.warps import center_warps
 
-# Settings are chosen, and the template is found, on random samples of at most this many curves.
-TUNING_CURVES, TEMPLATE_CURVES = 24, 1000
+# The template is found, and settings are chosen, on random samples of at most this many curves.
+TEMPLATE_CURVES, TUNING_CURVES = 1000, 100
 CHUNK_VALUES = 500_000
 
 
@@ -76,9 +76,11 @@ class Frame:
         grid, phase = np.linspace(0.0, 1.0, warps.shape[1]), self.time - self.time[0]
         phase = phase / self.length if self.period is None else phase / self.period % 1
         moves = (interpolate(phase, grid, warps - grid) + shifts[:, None]) * self.length
-        if self.max_shift is not None:  # centring can carry a warp a little past the band
-            moves = np.clip(moves, -self.max_shift, self.max_shift)
-        return self.time + moves
+        return self.time + self.limited(moves)  # centring can carry a warp a little past the band
+
+    def limited(self, moves: Floats) -> Floats:
+        """Return displacements cut to `max_shift`."""
+        return moves if self.max_shift is None else np.clip(moves, -self.max_shift, self.max_shift)
 
     def apply(self, curves: Floats, warps: Floats) -> Floats:
         """Return curve(warp(t))."""
@@ -159,7 +161,9 @@ def fit_registration(
     snr = noise.signal_to_noise(values, base.time) if base.penalty or any(auto) else None
     base = base if snr is None else base.weighing(snr)
     weights = np.ones(len(rows)) if snr is None else base.weights(snr)
-    chosen, few = (_sample(weights, size, rng) for size in (TEMPLATE_CURVES, TUNING_CURVES))
+    chosen = _sample(weights, TEMPLATE_CURVES, rng)
+    # A long curve tells more, and costs more, so fewer of them are used.
+    few = _sample(weights, int(np.clip(10_000 / len(base.time), 24, TUNING_CURVES)), rng)
     if auto[0] and len(rows) > 1 and not _has_signal(usable, values, few, frame, base, auto, rng):
         return Registration(frame, tuning.Tuning(replace(base, penalty=np.inf)), False), warps
 
@@ -244,7 +248,7 @@ def _has_signal(
         return tuning.has_signal(complete, complete[few], guess, rng)
     # Cycles may be shifted so far apart that their mean is flat; the rhythm then still shows.
     rhythm = noise.structure_pvalue(fill_gaps(curves[few], frame.time))
-    return min(noise.shared_signal_pvalue(complete[:, :-1]), rhythm) < tuning.FALSE_ALARMS
+    return min(noise.shared_signal_pvalue(complete[:, :-1]), rhythm) < noise.FALSE_ALARMS
 
 
 def _sample(weights: Floats, size: int, rng: np.random.Generator) -> Ints:

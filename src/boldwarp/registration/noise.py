@@ -4,18 +4,18 @@ Warping can make any two noise curves look alike, so the defaults first ask whet
 signal to align.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import dct, idct
 from scipy.special import chdtrc
 
-from boldwarp.registration.scores import mean_correlation, standardize
+from boldwarp.registration.scores import standardize
 from boldwarp.validation import Floats
 
 # Smoother curves than this AR(1) process count as signal, not as noise.
 MAX_AUTOCORRELATION = 0.9
+# The level of each test for a signal. Aligning noise is a false finding, so it is strict.
+FALSE_ALARMS = 1e-3
 
 
 def noise_variance(curves: Floats, time: Floats, autocorrelation: float = 0.0) -> Floats:
@@ -108,22 +108,3 @@ def structure_pvalue(curves: Floats) -> float:
     levels = np.bincount(octaves, ratios / ratios.mean()) / sizes
     deviance = -n_curves * sizes @ np.log(np.maximum(levels, 1e-300))
     return float(chdtrc(max(len(sizes) - 1, 1), deviance))
-
-
-def alignment_gain(curves: Floats, aligned: Floats) -> float:
-    """Return the share of the disagreement, 1 - mean correlation, that alignment removed."""
-    before, after = 1 - mean_correlation(curves), 1 - mean_correlation(aligned)
-    return 1 - after / before if before > 1e-12 and abs(after - before) > 1e-12 else 0.0
-
-
-def surrogate_gains(
-    curves: Floats, align: Callable[[Floats], Floats], n: int, rng: np.random.Generator
-) -> Floats:
-    """Return the gains of `align` on `curves` and then on `n` surrogates that need no alignment.
-
-    A surrogate keeps the curves' mean and scrambles each curve's departure from it.
-    """
-    units = standardize(curves)
-    mean = units.mean(axis=0)
-    sets = [units, *(mean + scramble(units - mean, rng) for _ in range(n))]
-    return np.array([alignment_gain(member, align(member)) for member in sets])

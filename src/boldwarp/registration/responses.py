@@ -12,17 +12,20 @@ from scipy.fft import dct
 from scipy.special import stdtr
 
 from boldwarp.bases import smooth
-from boldwarp.interpolation import interpolate, interpolate_cubic
-from boldwarp.registration.model import Frame
-from boldwarp.registration.noise import MAX_AUTOCORRELATION, noise_spectrum
+from boldwarp.interpolation import fill_gaps, interpolate, interpolate_cubic
+from boldwarp.registration.model import Frame, informative
+from boldwarp.registration.noise import FALSE_ALARMS, MAX_AUTOCORRELATION, noise_spectrum
 from boldwarp.registration.periodic import complete_cycles, fold_cycles
 from boldwarp.registration.scores import standardize
-from boldwarp.validation import Floats
+from boldwarp.validation import Floats, Ints
 
 FALSE_DISCOVERY_RATE = 0.05
 # The response is the mean of this share of the sites, within these counts.
 CORE_SHARE, CORE_SIZES = 0.02, (10, 200)
 SEEDS, POOL = 1000, 5000
+WHOLE_BRAIN, MOST_RESPONSES = 5000, 4
+# A further response needs this share of the curves, and less than this correlation with others.
+LEAST_SHARE, SAME_SHAPE = 0.01, 0.7
 
 
 @dataclass(frozen=True)
@@ -38,25 +41,37 @@ class Match:
     pvalue: Floats
 
 
-def responsive(curves: Floats, frame: Frame, rng: np.random.Generator) -> NDArray[np.bool_]:
-    """Return which complete `curves` follow their most coherent response, at some allowed lag."""
-    units = standardize(curves)
-    if len(units) < 2:
-        return np.zeros(len(units), dtype=bool)
-    # Enough noise curves always hold a few that agree. A shape that is found in one half of the
-    # curves, and then seen in the other, cannot come from that.
-    halves = np.array_split(rng.permutation(len(units)), 2)
-    confirmed = any(
-        discoveries(match(units[b], _core_shape(units[a], frame, rng), frame).pvalue, 0.001).any()
-        for a, b in (halves, halves[::-1])
-    )
-    if not confirmed:
-        return np.zeros(len(units), dtype=bool)
-    return discoveries(match(units, _core_shape(units, frame, rng), frame).pvalue)
+def find_responses(curves: Floats, frame: Frame, rng: np.random.Generator) -> Ints:
+    """Return which response each curve follows at some allowed lag: 1, 2, ..., or 0 for none.
+
+    A region has one response, its most coherent. A whole brain with no period to go by holds
+    several, such as a visual and an auditory one; the next is sought among the curves left over.
+    """
+    labels, rows = np.zeros(len(curves), dtype=int), np.flatnonzero(informative(curves))
+    units = standardize(fill_gaps(curves[rows], frame.time))
+    if len(units) < 2 or not _confirmed(units, frame, rng):
+        return labels
+    shapes: list[Floats] = []
+    pvalues, left = [], np.ones(len(units), dtype=bool)
+    for _ in range(MOST_RESPONSES if frame.period is None and len(units) >= WHOLE_BRAIN else 1):
+        shape = _core_shape(units[left], frame, rng)
+        found = match(units, shape, frame).pvalue
+        new = left & discoveries(found)
+        # A later copy of a known response must not become a template: that would hide its delay.
+        copy = shapes and match(np.array(shapes), shape, frame).correlation.max() > SAME_SHAPE
+        if shapes and (copy or new.mean() < LEAST_SHARE):
+            break
+        shapes.append(shape)
+        pvalues.append(found)
+        if (left := left & ~new).mean() < LEAST_SHARE:
+            break
+    follows = discoveries(np.minimum(len(shapes) * np.min(pvalues, axis=0), 1.0))
+    labels[rows] = np.where(follows, 1 + np.argmin(pvalues, axis=0), 0)
+    return labels
 
 
 def match(curves: Floats, shape: Floats, frame: Frame) -> Match:
-    """Slide `shape` along each complete curve, by at most `frame.max_shift`, to where it fits best."""
+    """Slide `shape` along each complete curve, within `frame.max_shift`, to its best fit."""
     time, n_times = frame.time, len(frame.time)
     step = np.ptp(time) / (n_times - 1)
     reach = min(np.inf if frame.max_shift is None else frame.max_shift, frame.length / 2)
@@ -102,6 +117,19 @@ def denoised(shape: Floats, frame: Frame) -> Floats:
     return smooth(shape, frame.time) if len(shape) > 4 else shape
 
 
+def _confirmed(units: Floats, frame: Frame, rng: np.random.Generator) -> bool:
+    """Whether a shape found in one half of the curves is then seen in the other.
+
+    Enough noise curves always hold a few that agree, but those cannot pass this test.
+    """
+    halves = np.array_split(rng.permutation(len(units)), 2)
+    tests = (
+        match(units[other], _core_shape(units[one], frame, rng), frame)
+        for one, other in (halves, halves[::-1])
+    )
+    return any(discoveries(test.pvalue, FALSE_ALARMS).any() for test in tests)
+
+
 def _core_shape(units: Floats, frame: Frame, rng: np.random.Generator) -> Floats:
     """The mean of the few curves that agree best with one another."""
 
@@ -127,7 +155,7 @@ def _repeating_part(curves: Floats, time: Floats, period: float) -> Floats:
 
 
 def _noise_along(direction: Floats, autocorrelations: Floats) -> Floats:
-    """The variance of the inner product of `direction` with unit AR(1) noise of each coefficient."""
+    """The variance of the inner product of `direction` with AR(1) noise of variance 1."""
     known = np.linspace(0.0, MAX_AUTOCORRELATION, 46)
     variances = noise_spectrum(known[:, None], len(direction)) @ dct(direction, norm="ortho") ** 2
     return np.maximum(np.interp(autocorrelations, known, variances), 1e-300)

@@ -56,6 +56,12 @@ def ipc_score(curves: Floats, aligned: Floats) -> float:
     return mean_correlation(curves) / after if after else np.nan
 
 
+def alignment_gain(curves: Floats, aligned: Floats) -> float:
+    """Return the share of the disagreement, 1 - mean correlation, that alignment removed."""
+    before, after = 1 - mean_correlation(curves), 1 - mean_correlation(aligned)
+    return 1 - after / before if before > 1e-12 and abs(after - before) > 1e-12 else 0.0
+
+
 def variance_shares(
     aligned: Floats, warps: Floats, time: ArrayLike | None = None
 ) -> tuple[float, float]:

@@ -11,13 +11,14 @@ from boldwarp.interpolation import fill_gaps
 from boldwarp.registration import noise
 from boldwarp.registration.aligner import Aligner
 from boldwarp.registration.fission import Split
+from boldwarp.registration.scores import mean_correlation
 from boldwarp.validation import Floats
 
 # Below this share of noise in the variance, there is nothing to smooth or to search for.
 CLEAN = 1e-5
 # Fewer curves than this cannot be told from their surrogates, even when free of noise.
 FEW_CURVES = 8
-FALSE_ALARMS = 1e-3
+SURROGATE_CURVES = 24
 PENALTY_STEP, MIN_PENALTY, MAX_PENALTY = 3.0, 1e-6, 100.0
 DOF_STEP, MIN_DOF = 1.4, 4.0
 
@@ -50,15 +51,19 @@ def first_guess(units: Floats, base: Aligner, penalty: bool, smoothing: bool) ->
 
 
 def has_signal(curves: Floats, sample: Floats, guess: Aligner, rng: np.random.Generator) -> bool:
-    """Whether complete `curves` share a signal as they are, or `sample` does once it is warped."""
-    if noise.shared_signal_pvalue(curves) < FALSE_ALARMS:
+    """Whether complete `curves` share a signal as they are, or a `sample` does once warped."""
+    shared = noise.shared_signal_pvalue(curves)
+    if shared < noise.FALSE_ALARMS:
         return True
-    if noise.structure_pvalue(sample) >= FALSE_ALARMS:
+    if noise.structure_pvalue(sample) >= noise.FALSE_ALARMS:
         return False
-    if len(sample) < FEW_CURVES:
+    # They are not AR(1) noise, so weaker evidence will do against noise of a smoother kind.
+    if len(sample) < FEW_CURVES or shared < 0.1:
         return True
-    observed, *chance = -np.log(1 - noise.surrogate_gains(sample, guess.register, 9, rng) + 1e-12)
-    return bool(observed > np.mean(chance) + 4 * np.std(chance, ddof=1))
+    sets = [sample[:SURROGATE_CURVES]]
+    sets += [noise.scramble(sets[0], rng) for _ in range(9)]
+    observed, *chance = (-np.log(1 + 1e-12 - mean_correlation(guess.register(x))) for x in sets)
+    return bool(observed > np.mean(chance) + 3 * np.std(chance, ddof=1))
 
 
 def tune(

@@ -21,13 +21,14 @@ def findings(summary: Summary, dataset: Dataset, scan: bool) -> list[str]:
     sentences = []
     if scan:
         sentences.append(
-            f"{summary['n_curves_used']:,} of {summary['n_curves']:,} time series follow their "
-            f"region's response (false discovery rate {FALSE_DISCOVERY_RATE:.0%}). The others "
+            f"{summary['n_curves_used']:,} of {summary['n_curves']:,} time series follow a "
+            f"shared response (false discovery rate {FALSE_DISCOVERY_RATE:.0%}). The others "
             "were not warped, and have no delay."
         )
-    if summary["gain"] == 0:
-        sentences.append("No warping predicted the data better than none, so no curve was warped.")
-    else:
+    if not np.isfinite(summary["penalty"]):
+        rest = "so none is applied" if summary["gain"] == 0 else "so each curve shifts as a whole"
+        sentences.append(f"No elastic warp predicted the data better than none, {rest}.")
+    if summary["gain"] != 0:
         sentences += [
             f"Alignment took the mean correlation between curves from "
             f"{summary['correlation_before']:.3f} to {summary['correlation_after']:.3f}. Timing "
@@ -47,9 +48,17 @@ def findings(summary: Summary, dataset: Dataset, scan: bool) -> list[str]:
     return sentences
 
 
-def warnings(summary: Summary, groups: pd.DataFrame, dataset: Dataset, scan: bool) -> list[str]:
-    """Return what a reader must not miss."""
+def warnings(
+    summary: Summary, groups: pd.DataFrame, dataset: Dataset, scan: bool, several: bool
+) -> list[str]:
+    """Return what a reader must not miss; `several` if a region held several responses."""
     sentences = []
+    if several:
+        sentences.append(
+            "The scan holds several distinct responses, which need not all come from a task. Each "
+            "has its own template, so compare delays only within one value of the response map. "
+            "Set `period` to map the response to one repeating stimulus."
+        )
     if summary["gain"] != 0 and not summary["beats_noise"]:
         sentences.append(
             "The alignment gained no more than it does on noise surrogates. Do not read the "
@@ -79,15 +88,19 @@ def warnings(summary: Summary, groups: pd.DataFrame, dataset: Dataset, scan: boo
 
 def methods(summary: Summary, options: Options, templates: str, scan: bool) -> str:
     """Return a paragraph for a paper's methods section."""
-    scope = "one common template" if summary["n_templates"] == 1 else f"a template per {templates}"
+    unit = {"common": "response", "region": "region and response" if scan else "region"}
+    scope = f"a template per {unit.get(templates, templates)}"
+    scope = "one common template" if summary["n_templates"] == 1 else scope
     sentences = [
         f"Curves were aligned by elastic registration of their square-root velocity functions to "
         f"{scope}, the Karcher {options.center} (Srivastava et al., 2011)."
     ]
     if scan:
         sentences.append(
-            "Only time series that correlated with their most coherent response were aligned (AR(1) "
-            f"noise; false discovery rate {FALSE_DISCOVERY_RATE:g}; Benjamini and Hochberg, 1995)."
+            "Only time series that correlated with a coherent response were aligned (AR(1) "
+            f"noise; false discovery rate {FALSE_DISCOVERY_RATE:g}; Benjamini and Hochberg, 1995). "
+            "A delay is the warp's displacement, averaged with the template's squared slope as "
+            "weight, plus any remaining lag of greatest correlation with the template."
         )
     if options.period:
         sentences.append(
@@ -101,7 +114,8 @@ def methods(summary: Summary, options: Options, templates: str, scan: bool) -> s
         source = f"splines with {dof:.0f} degrees of freedom" if dof > 0 else "the raw curves"
         pooled = " (medians over templates)" if summary["n_templates"] > 1 else ""
         sentences.append(
-            f"Warps were estimated from {source}, with a penalty of {summary['penalty']:.2g}{pooled}."
+            f"Warps were estimated from {source}, with a penalty of "
+            f"{summary['penalty']:.2g}{pooled}."
         )
     if chosen := _chosen(options):
         sentences.append(

@@ -15,7 +15,6 @@ properties:
     description: The most that time may move, or none. With auto, 10 seconds for scans (at most a quarter of the period), and none for tables.
     type: [number, string, "null"]
     exclusiveMinimum: 0
-    pattern: ^(auto|none)$
     default: auto
   penalty:
     description: The cost of warping; 0.01 is light and 10 is heavy. With auto, it is chosen from the data, and noise is left alone.
