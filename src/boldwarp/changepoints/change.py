@@ -121,11 +121,11 @@ def change_test(
     else:
         problem = _covariance_problem(series, frames, width, cusum, calibration)
 
+    replicates: Floats = np.empty(0)
     if calibration == "asymptotic" and cusum.summed:
         pvalue = classical.limit_tail(
             problem.null.observed, problem.series.shape[1], cusum.epidemic
         )
-        replicates = np.empty(0)
     else:
         rng = np.random.default_rng(random_state)
         pvalue, replicates = problem.null.pvalue(rng, n_resamples, stop_after)

@@ -16,6 +16,8 @@ from boldwarp.validation import Floats, Ints
 
 _FEWEST_ROWS = 24
 _EDGE_ROWS = 4
+_MOST_SHIFTS = 4
+_PLAIN_SHIFT = 40.0  # a squared z-score, beyond what the search finds in noise
 _SIZE_WEIGHT = 0.4  # gives size and shape about the same spread under the null
 
 
@@ -26,12 +28,17 @@ def products(series: Floats) -> Floats:
 
 
 def without_mean_change(series: Floats, frames: Ints, count: int) -> Floats:
-    """Remove from every column the line and the interval that best fit the leading components."""
-    levels = Levels(frames, detrend=True, epidemic=True)
-    fit = IntervalFit(leading_series(series, count), levels)
-    contrast = levels.contrasts(np.array([fit.start]), np.array([fit.stop]))
-    basis = np.column_stack([np.ones(levels.n), levels.line, contrast])
-    return residuals(series, basis, "constant but for a line and a step")
+    """Remove a line, the interval that best fits the leading components, and other plain ones."""
+    levels = Levels(frames, detrend=True, epidemic=True, brief=True)
+    leading, design = leading_series(series, count), [np.ones(levels.n), levels.line]
+    for found in range(_MOST_SHIFTS):
+        fit = IntervalFit(leading, levels)
+        if found and fit.explained() < _PLAIN_SHIFT * fit.noise():
+            break
+        design.append(fit.contrast())
+        basis = np.linalg.qr(np.column_stack(design))[0]
+        leading = leading - basis @ (basis.T @ leading)
+    return residuals(series, basis, "constant but for a line and steps")
 
 
 @dataclass(frozen=True)

@@ -49,22 +49,25 @@ class Cusum:
 class Levels:
     """The regression of a series on a constant, a line if `detrend`, and one interval [a, b)."""
 
-    def __init__(self, time: Floats | Ints, detrend: bool, epidemic: bool) -> None:
+    def __init__(
+        self, time: Floats | Ints, detrend: bool, epidemic: bool, brief: bool = False
+    ) -> None:
         self.n, self.epidemic = len(time), epidemic
         centred = time - time.mean()
         self.line = centred / np.linalg.norm(centred) * detrend
         self.line_sums = np.concatenate([[0.0], self.line.cumsum()])
-        self._shortest = max(round(0.05 * self.n), 1)
+        self._shortest = 2 if brief else max(round(0.05 * self.n), 1)
 
     def weights(self, a: Ints | int, b: Ints | int) -> Floats:
         """What turns |C_b - C_a|^2 into the sum of squares that [a, b) explains; 0 if not allowed.
 
-        An interval holds 5% to 95% of the series. As [0, b) is the same model as [b, n), a > 0.
+        An interval holds 5% to 95% of the series, or if `brief` as few as two rows. As [0, b) is
+        the same model as [b, n), a > 0.
         """
         length = np.subtract(b, a)
         allowed = (length >= self._shortest) & (length <= self.n - self._shortest) & (a > 0)
         allowed &= self.epidemic | np.equal(b, self.n)
-        norms = length * (1 - length / self.n) - self.tilt(a, b) ** 2
+        norms = length * (1 - length / self.n) - np.square(self.tilt(a, b))
         return allowed / np.maximum(norms, 1e-9)
 
     def contrasts(self, a: Ints, b: Ints) -> Floats:

@@ -48,10 +48,19 @@ class IntervalFit:
         total = self.sums[self.stop] - self.sums[self.start]
         return total * self.levels.weights(self.start, self.stop)
 
-    def residuals(self) -> Floats:
-        """The series without its mean, its line and the shift."""
-        contrast = self.levels.contrasts(np.array([self.start]), np.array([self.stop]))
-        return self.centred - contrast * self.shift()
+    def contrast(self) -> Floats:
+        """The interval's indicator less its own mean and line, as a column."""
+        return self.levels.contrasts(np.array([self.start]), np.array([self.stop]))
+
+    def explained(self) -> float:
+        """The sum of squares that the interval explains."""
+        return float(self._starts(self.stop)[self.start])
+
+    def noise(self) -> float:
+        """The residuals' variance along the shift, or their long-run variance if that is larger."""
+        size = np.linalg.norm(self.shift())
+        along = self.centred @ self.shift() / (size or 1.0) - size * self.contrast()[:, 0]
+        return max(along.var(), float(long_run_variances(along)))
 
     def location(self, gradual: bool = False) -> Location:
         """Each end's limits span the values that a likelihood ratio test would not reject.
@@ -59,11 +68,8 @@ class IntervalFit:
         A lasting change that may be `gradual` is dated at the peak of the CUSUM (Berkes et al.,
         2009), where the series crosses its mean. For a clear step, that is the step.
         """
-        direction = self.shift() / (np.linalg.norm(self.shift()) or 1.0)
-        along = self.residuals() @ direction
-        noise = max(along.var(), float(long_run_variances(along)))
-        start, stop, n = self.start, self.stop, self.levels.n
-        floor = self._starts(stop)[start] - _DROP * noise
+        start, stop, n, noise = self.start, self.stop, self.levels.n, self.noise()
+        floor = self.explained() - _DROP * noise
         # An interval that may as well begin with the series is one lasting change at its end.
         if start <= n // 10 and self._starts(n)[stop] > max(floor, 0):
             start, stop = stop, n

@@ -8,30 +8,44 @@ from boldwarp.errors import InputError
 from boldwarp.fpca.principal import principal_axes
 from boldwarp.validation import Floats, Ints, as_floats
 
-FEWEST_FRAMES = 30
+_FEWEST_FRAMES = 30
 
 
 def observed_series(scores: ArrayLike) -> tuple[Floats, Ints, int]:
     """Return the centred rows that are not missing, their frame numbers, and the frame count.
 
-    Columns that are constant or wholly missing are dropped, and then rows that hold a NaN.
+    Constant and empty columns are dropped, and empty rows. Any other NaN takes its row with it, or
+    its column if that leaves more of the data.
     """
+    if hasattr(scores, "dataobj"):
+        raise InputError("scores is an image; pass SeparableFPCA().fit_transform(image).")
     axes = max(np.ndim(scores), 1) if hasattr(scores, "shape") else _depth(scores)
     values = as_floats(scores, "scores", axes, allow_nan=True)
     values = values.reshape(len(values), -1)
     varies = np.fmax.reduce(values) > np.fmin.reduce(values)
     series = values if varies.all() else values[:, varies]
-    frames = np.flatnonzero(~np.isnan(series).any(axis=1))
-    if len(frames) < FEWEST_FRAMES:
-        complete = "" if len(frames) == len(values) else " without NaN"
-        raise InputError(
-            f"The series has {len(frames)} frames{complete}, too short to calibrate a test: "
-            f"at least {FEWEST_FRAMES} are needed. Frames run along the first axis."
-        )
+    missing = np.isnan(series)
+    rows = ~missing.any(axis=1)
+    if not rows.all():
+        recorded = ~missing.all(axis=1)
+        columns = ~missing[recorded].any(axis=0)
+        if columns.mean() > rows[recorded].mean():
+            series, rows = series[:, columns], recorded
+    frames = np.flatnonzero(rows)
+    check_length(len(frames), len(values))
     series = series[frames]
     series -= series[0]  # leaves exact zeros in a constant column, as its mean might not
     series /= np.abs(series).max(initial=0) or 1.0
     return residuals(series, np.ones((len(series), 1)), "constant"), frames, len(values)
+
+
+def check_length(observed: int, total: int) -> None:
+    """Refuse a series that has too few observed frames."""
+    if observed < _FEWEST_FRAMES:
+        raise InputError(
+            f"The series has {observed} frames or curves{' without NaN' * (observed < total)}, "
+            f"too short to calibrate a test: at least {_FEWEST_FRAMES} are needed."
+        )
 
 
 def residuals(series: Floats, basis: Floats, shape: str) -> Floats:

@@ -159,7 +159,7 @@ def _axis_scatters(frames: Frames) -> tuple[Floats, list[Floats]]:
     squares about it also hold the scatter between the two (Chan, Golub and LeVeque, 1983).
     """
     mean, seen = np.zeros(frames.shape), 0
-    scatters = [np.zeros((size, size)) for size in frames.shape]
+    scatters: list[Floats] = [np.zeros((size, size)) for size in frames.shape]
     for block in progress(frames, "Separable FPCA"):
         size = len(block)
         gap = (block.mean(axis=0, dtype=np.float64) if size > 1 else block[0]) - mean

@@ -1,0 +1,68 @@
+"""Changes in a sequence of curves, split into amplitude and phase."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from boldwarp.changepoints.change import ChangeTest, change_test
+from boldwarp.changepoints.series import check_length
+from boldwarp.interpolation import trapezoid_weights
+from boldwarp.registration.estimator import ElasticRegistration
+from boldwarp.validation import Floats, as_floats, as_time
+
+
+@dataclass(frozen=True)
+class ElasticChangeTest:
+    """The tests of the `aligned` curves and of their `warps`; None if those do not vary at all."""
+
+    amplitude: ChangeTest | None
+    phase: ChangeTest | None
+    aligned: Floats
+    warps: Floats
+
+
+def elastic_change_test(
+    curves: ArrayLike,
+    time: ArrayLike | None = None,
+    registration: ElasticRegistration | None = None,
+    **options: Any,
+) -> ElasticChangeTest:
+    """Test a sequence of curves, (n_curves, n_times), for a change in shape and one in timing.
+
+    The curves are registered without regard to their order. `change_test` then gets the aligned
+    curves for amplitude, and the warps for phase (Tucker and Yarger, 2024), in the L2 metric.
+
+    Parameters
+    ----------
+    registration : the settings to register with; by default, those of `ElasticRegistration`.
+    options : for `change_test`. Here the defaults are `alternative="amoc"` and `detrend=False`,
+        so that a gradual change counts.
+
+    Examples
+    --------
+    >>> rng, time = np.random.default_rng(0), np.linspace(0, 1, 51)
+    >>> peaks = np.repeat([0.45, 0.55], 30)[:, None] + rng.normal(0, 0.01, (60, 1))
+    >>> bumps = rng.normal(1, 0.1, (60, 1)) * np.exp(-(((time - peaks) / 0.1) ** 2))
+    >>> result = elastic_change_test(bumps)
+    >>> result.amplitude.conclusion, result.phase.conclusion, result.phase.start
+    ('no change', 'change', 30)
+    """
+    values = as_floats(curves, "curves", 2, allow_nan=True)
+    recorded = ~np.isnan(values).all(axis=1)
+    check_length(int(recorded.sum()), len(values))
+    model = ElasticRegistration() if registration is None else clone(registration)
+    grid = as_time(model.time if time is None else time, values.shape[1])
+    model.set_params(time=grid).fit(values[recorded])
+    aligned, warps = np.full((2, *values.shape), np.nan)
+    aligned[recorded], warps[recorded] = model.aligned_, model.warps_
+    options = {"alternative": "amoc", "detrend": False} | options
+
+    def test(functions: Floats) -> ChangeTest | None:
+        if not np.ptp(functions[recorded], axis=0).any():
+            return None
+        return change_test(functions * np.sqrt(trapezoid_weights(grid)), **options)
+
+    return ElasticChangeTest(test(aligned), test(warps), aligned, warps)
