@@ -6,6 +6,4 @@ analyses:
   groups:
     method: classify
     dataset: cohort
-    classifier: [elastic, srfSVM]
     permutations: 99
-    grid: {rho: [0.1, 0.5, 0.9, 1], max_distance: [3, 7], smoothing_pairs: [3, 5]}

@@ -1,7 +1,6 @@
 """The recommended classifier: several views of the curves, weighed by how well each predicts."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -122,9 +121,7 @@ class ElasticClassifier(CurveClassifier):
             for ridge in self._ridges.values()
         ]
         held_out = np.array([scores for scores, _ in fits])
-        stack = fit_stack(held_out, codes, self._groups)
-        if self._equal_priors:
-            stack = replace(stack, intercepts=stack.intercepts - np.log(indicators.mean(axis=0)))
+        stack = fit_stack(held_out, codes, self._groups, self._equal_priors)
         return [coefficients for _, coefficients in fits], stack
 
     def _describe(self, X: ArrayLike) -> list[Floats]:

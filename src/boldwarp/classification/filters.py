@@ -5,9 +5,34 @@ from scipy.linalg import eigh, qr
 
 from boldwarp.validation import Floats, Ints
 
+_MOST_TIMES = 128
+_N_SHAPES = 12
 _MOST_SITES = 200  # that one region's mean draws on
 _MOST_ROWS = 1000  # from which the noise between many sites is estimated
 _MOST_FOUND_REGIONS = 4
+
+
+def coarsen(curves: Floats) -> Floats:
+    """Return long curves averaged in bins, and others as they are."""
+    n_times = curves.shape[-1]
+    if n_times <= _MOST_TIMES:
+        return curves
+    starts = np.arange(0, n_times, -(-n_times // _MOST_TIMES))
+    return np.add.reduceat(curves, starts, axis=-1) / np.diff(starts, append=n_times)
+
+
+def time_shapes(curves: Floats) -> Floats:
+    """Return the few time courses along which curves vary most, (n_times, n_shapes)."""
+    flat, time = curves.reshape(-1, curves.shape[2]), np.linspace(0, _N_SHAPES, curves.shape[2])
+    covariance = flat.T @ flat / len(flat)
+    # White noise would leave the choice to chance; this tips it towards smooth courses.
+    smooth = 0.2 * np.exp(-0.5 * (time - time[:, None]) ** 2)
+    shapes = np.linalg.eigh(covariance + smooth * np.trace(covariance) / time.size)[1][
+        :, -_N_SHAPES:
+    ]
+    # A nuisance such as each sample's own baseline must not drown the rest.
+    powers = np.einsum("tk,tk->k", shapes, covariance @ shapes)
+    return shapes / np.sqrt(np.maximum(powers, 5 * np.median(powers)) + 1e-12)
 
 
 def shrunk_covariance(rows: Floats) -> Floats:

@@ -9,7 +9,7 @@ from boldwarp.validation import Floats, Ints
 
 _RIDGE = 0.2  # spreads the weight over views that do equally well
 _SLOPE_PENALTY = 0.3  # keeps probabilities short of 0 and 1 when no held-out sample is wrong
-_CHANCE = 3.0  # about the squared z-score that the best of a dozen useless views reaches
+_CHANCE = 6.0  # about the deviance that a dozen useless views explain between them
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,12 @@ class Stack:
         return self.intercepts + np.tensordot(self.slopes, scores, 1)
 
 
-def fit_stack(scores: Floats, codes: Ints, groups: Ints) -> Stack:
+def fit_stack(scores: Floats, codes: Ints, groups: Ints, equal_priors: bool) -> Stack:
     """Weigh held-out `scores`, (n_views, n_samples, n_classes), to predict the classes `codes`.
 
     Non-negative least squares chooses the weights, after one standard error is taken off each
     view's correlation with the classes. Logistic regression then makes probabilities of the sum,
-    which are drawn towards the class frequencies as far as chance could explain the fit.
+    which are drawn towards the priors as far as chance could explain the fit.
     """
     indicators = np.eye(scores.shape[2])[codes]
     targets = indicators - indicators.mean(axis=0)
@@ -48,10 +48,14 @@ def fit_stack(scores: Floats, codes: Ints, groups: Ints) -> Stack:
     weights /= (weights @ flat).std() + 1e-100
     combined = (weights @ flat).reshape(targets.shape)
 
-    slope, shifts = _calibrate(combined, indicators, n_effective / len(codes))
+    frequencies = indicators.mean(axis=0)
+    priors = np.full(frequencies.size, 1 / frequencies.size) if equal_priors else frequencies
+    counts = indicators * priors / frequencies * n_effective / len(codes)
+    slope, shifts = _calibrate(combined, counts, np.log(priors))
     explained = min(max((combined * targets).mean(), 1e-3) ** 2, 0.999)
-    trust = max(1 - _CHANCE * (1 - explained) / (n_effective * explained), 0.05)
-    intercepts = np.log(indicators.mean(axis=0)) + trust * shifts
+    deviance = -n_effective * np.log1p(-explained)
+    trust = max(1 - _CHANCE / deviance, 0.05)
+    intercepts = np.log(priors) + trust * shifts
     slopes = np.where(scales > 1e-12, trust * slope * weights / scales, 0.0)
     return Stack(slopes, intercepts, weights / weights.sum())
 
@@ -63,17 +67,19 @@ def _design_effect(residuals: Floats, groups: Ints) -> float:
     return max(float((sums**2).sum() / ((residuals**2).sum() + 1e-100)), 1.0)
 
 
-def _calibrate(scores: Floats, indicators: Floats, weight: float) -> tuple[float, Floats]:
-    """Return the slope on `scores`, and the shift of each class from its log frequency."""
-    prior = np.log(indicators.mean(axis=0))
+def _calibrate(scores: Floats, counts: Floats, prior: Floats) -> tuple[float, Floats]:
+    """Return the slope on `scores`, and each class's shift from its log `prior`.
+
+    `counts` has each sample's weight in the column of its class.
+    """
     penalties = np.r_[_SLOPE_PENALTY, np.ones(prior.size)]
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         logits = prior + parameters[1:] + parameters[0] * scores
         logits -= np.logaddexp.reduce(logits, axis=1, keepdims=True)
-        excess = np.exp(logits) - indicators
-        gradient = weight * np.append((excess * scores).sum(), excess.sum(axis=0))
-        value = penalties @ parameters**2 / 2 - weight * (logits * indicators).sum()
+        excess = np.exp(logits) * counts.sum(axis=1, keepdims=True) - counts
+        gradient = np.append((excess * scores).sum(), excess.sum(axis=0))
+        value = penalties @ parameters**2 / 2 - (logits * counts).sum()
         return value, gradient + penalties * parameters
 
     bounds = [(1e-3, None)] + [(None, None)] * prior.size

@@ -16,7 +16,7 @@ from boldwarp.classification.grid import Grid, checked_grid
 from boldwarp.classification.spatial import SpatialKernels, gram_matrices, kernel_scales
 from boldwarp.classification.tuning import Split, cross_validate_grid, held_out_decisions, vote
 from boldwarp.errors import InputError
-from boldwarp.validation import Floats, Ints, count
+from boldwarp.validation import Floats, Ints, count, number
 
 _TABLE_2_2 = Grid()
 
@@ -27,6 +27,11 @@ class _SpatialSVM(CurveClassifier):
     register: bool
     spatial: bool
     n_points: int
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # on features that do not form a curve
+        return tags
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Return Σ a_i y_i K(X_i, X) + b, positive for `classes_[1]`; or a score for each class."""
@@ -139,7 +144,7 @@ class SpatialFunctionalSVC(_SpatialSVM):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn from X, (n_samples, n_sites, n_times). Nothing is tuned, so `groups` is unused."""
-        values = {name: [getattr(self, name)] for name in vars(_TABLE_2_2)}
+        values = {name: number(getattr(self, name), name) for name in vars(_TABLE_2_2)}
         return self._fit_at(*self._training_set(X, y), checked_grid(values, self.n_points).middle)
 
 

@@ -3,15 +3,19 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from boldwarp.classification.filters import Whitener, find_regions, region_weights
+from boldwarp.classification.filters import (
+    Whitener,
+    coarsen,
+    find_regions,
+    region_weights,
+    time_shapes,
+)
 from boldwarp.classification.response_model import ResponseModel
 from boldwarp.registration.periodic import fold_cycles
 from boldwarp.validation import Floats, Ints
 
-_MOST_TIMES = 128  # longer curves are averaged in bins, except for their spectrum
 _MOST_REGISTERED = 24  # regions; those with the clearest response
 _FEWEST_TO_REGISTER = 8  # time points in a cycle
-_N_SHAPES = 12
 _N_NEIGHBOURS = 9
 
 
@@ -27,12 +31,12 @@ class Views:
         varies = spread > 1e-12 * np.abs(self.level)
         self.gain = np.divide(1.0, spread, out=np.zeros_like(spread), where=varies)
         scaled = self._scale(curves)
-        evoked = _coarsen(scaled.mean(axis=0))
-        noise = _coarsen(scaled) - evoked
+        evoked = coarsen(scaled.mean(axis=0))
+        noise = coarsen(scaled) - evoked
 
         # Time courses: the one that the sites share, and those along which samples differ most.
         self.course = np.linalg.eigh(evoked.T @ evoked)[1][:, -1]
-        self.shapes = _time_shapes(noise)
+        self.shapes = time_shapes(noise)
         rest = noise - (noise @ self.course)[..., None] * self.course
         rest_sd = np.sqrt((rest**2).mean(axis=(0, 2))) + 1e-6
         strength = np.abs(evoked @ self.course) / rest_sd
@@ -54,7 +58,7 @@ class Views:
     def __call__(self, curves: Floats) -> dict[str, Floats]:
         """Return each view's features, with samples first."""
         scaled = self._scale(curves)
-        coarse, folded = _coarsen(scaled), self._region_means(scaled)
+        coarse, folded = coarsen(scaled), self._region_means(scaled)
         pattern = coarse @ self.course
         scores = coarse @ self.shapes
         views = {
@@ -88,29 +92,7 @@ class Views:
         means = np.stack([weights @ scaled[:, sites] for sites, weights in self.weights], axis=1)
         if self.cycles > 1:
             means = fold_cycles(means, means.shape[2] / self.cycles, np.arange(means.shape[2]))
-        return _coarsen(means)
-
-
-def _coarsen(curves: Floats) -> Floats:
-    n_times = curves.shape[-1]
-    if n_times <= _MOST_TIMES:
-        return curves
-    starts = np.arange(0, n_times, -(-n_times // _MOST_TIMES))
-    return np.add.reduceat(curves, starts, axis=-1) / np.diff(starts, append=n_times)
-
-
-def _time_shapes(noise: Floats) -> Floats:
-    """The few time courses along which curves vary most, (n_times, n_shapes)."""
-    flat, time = noise.reshape(-1, noise.shape[2]), np.linspace(0, _N_SHAPES, noise.shape[2])
-    covariance = flat.T @ flat / len(flat)
-    # White noise would leave the choice to chance; this tips it towards smooth courses.
-    smooth = 0.2 * np.exp(-0.5 * (time - time[:, None]) ** 2)
-    shapes = np.linalg.eigh(covariance + smooth * np.trace(covariance) / time.size)[1][
-        :, -_N_SHAPES:
-    ]
-    # A nuisance such as each sample's own baseline must not drown the rest.
-    powers = np.einsum("tk,tk->k", shapes, covariance @ shapes)
-    return shapes / np.sqrt(np.maximum(powers, 5 * np.median(powers)) + 1e-12)
+        return coarsen(means)
 
 
 def _band_powers(curves: Floats) -> Floats:

@@ -45,8 +45,8 @@ def plots(result: Result) -> Iterator[Plot]:
     yield Plot(
         "relevance",
         map_figure(result.maps["relevance"], result.layout, "relevance"),
-        "How closely each site's curve goes with the decision: the root mean square of their "
-        "correlation over time, less its chance level.",
+        "How closely each site's curve goes with the decision: their root mean square "
+        "correlation over the main time courses, less its chance level.",
     )
     for key in [key for key in result.maps if key.startswith("pattern_")][:_MOST_PATTERNS]:
         yield Plot(
@@ -153,5 +153,5 @@ def _tuning(surface: pd.DataFrame, point: dict[str, float]) -> Figure:
         place = errors.columns.get_loc(point[x]), errors.index.get_loc(point[y])
         axes.plot(*place, "o", color=RED, markeredgecolor="white")
         axes.set(xlabel=x, ylabel=y)
-    figure.colorbar(image, ax=panel, label="error", format=PercentFormatter(**_PERCENT))
+    figure.colorbar(image, ax=panel, label="error", format=PercentFormatter(1))
     return figure

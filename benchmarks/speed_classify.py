@@ -1,0 +1,174 @@
+"""The classifiers and the BOLD simulator, beside the plain way to each."""
+
+from functools import cache, partial
+from itertools import product
+
+import numpy as np
+from harness import Case, Sampled
+from scipy.ndimage import gaussian_filter
+from scipy.spatial.distance import cdist
+from sklearn.model_selection import StratifiedKFold
+from sklearn.svm import SVC
+
+import boldwarp as bw
+from boldwarp.bases import fourier_basis
+from boldwarp.classification.grid import Grid
+from boldwarp.classification.smo import decision_paths
+from boldwarp.classification.spatial import spatial_weights
+
+TIME = np.linspace(0, 1, 51)
+GRID = Grid()
+
+
+@cache
+def cohort(setup, n_train, n_test):
+    data = bw.simulate_bold(setup, subjects=n_train + n_test, random_state=11)
+    coords, y = data.sites[["i", "j", "k"]].to_numpy(float), np.arange(n_train + n_test) % 2
+    cycles = 1 if setup == "antisaccade" else 4
+    sites = {"coords": coords, "regions": data.sites["region"].to_numpy(), "cycles": cycles}
+    return data.curves, y, sites
+
+
+def error(model, X, y, n_train):
+    return 1 - model.fit(X[:n_train], y[:n_train]).score(X[n_train:], y[n_train:])
+
+
+def errors(ours, peers):
+    found = {"boldwarp": ours} | peers
+    return "error: " + ", ".join(f"{name} {value:.1%}" for name, value in found.items())
+
+
+def plain_srvfs(X, sites, train, pairs):
+    """Every voxel's registered SRVF, with templates and warps from fdasrsf."""
+    import fdasrsf
+    from fdasrsf.utility_functions import f_to_srsf, optimum_reparam, warp_q_gamma
+
+    n_times = X.shape[2]
+    basis = fourier_basis(np.arange(n_times), 2 * pairs + 1, n_times / sites["cycles"])
+    f = X @ np.linalg.pinv(basis) @ fourier_basis(TIME, 2 * pairs + 1, 1.0)
+    q, others = np.empty(f.shape), np.setdiff1d(np.arange(len(X)), train)
+    for region in np.unique(sites["regions"]):
+        members = np.flatnonzero(sites["regions"] == region)
+        means = f[:, members].mean(axis=1)
+        fit = fdasrsf.fdawarp(means[train].T.copy(), TIME)
+        fit.srsf_align(parallel=False, verbose=False)
+        warps = dict(zip(train, fit.gam.T, strict=True))
+        warps |= {i: optimum_reparam(fit.mqn, TIME, f_to_srsf(means[i], TIME)) for i in others}
+        for i, site in product(range(len(X)), members):
+            q[i, site] = warp_q_gamma(TIME, f_to_srsf(f[i, site], TIME), warps[i])
+    return q
+
+
+def plain_weights(sites, rho, reach):
+    weights = np.zeros((len(sites["coords"]),) * 2)
+    for region in np.unique(sites["regions"]):
+        members = np.flatnonzero(sites["regions"] == region)
+        distances = cdist(sites["coords"][members], sites["coords"][members])
+        weights[np.ix_(members, members)] = spatial_weights(distances, rho, reach)
+    return weights
+
+
+def plain_errors(q, y, weights, train, test, pairs, penalties):
+    """One Gram matrix by einsum, and an SVC for each penalty."""
+    b = q @ fourier_basis(TIME, 2 * pairs + 1, 1.0).T
+    gram = np.einsum("isk,su,juk->ij", b, weights, b[train], optimize=True)
+    gram /= np.diag(gram[train]).mean() - gram[train].mean()
+    models = [SVC(C=1 / (2 * len(train) * penalty), kernel="precomputed") for penalty in penalties]
+    return [1 - m.fit(gram[train], y[train]).score(gram[test], y[test]) for m in models]
+
+
+def plain_share_of_grid(X, y, sites):
+    """One of the 25 pairs of a fold and a smoothing, in full. It registers once, for all points."""
+    train, test = next(StratifiedKFold(5).split(X, y))
+    q = plain_srvfs(X, sites, train, GRID.middle["smoothing_pairs"])
+    for rho, reach in product(GRID.rho, GRID.max_distance):
+        weights = plain_weights(sites, rho, reach)
+        for pairs in GRID.srvf_pairs:
+            plain_errors(q, y, weights, train, test, pairs, GRID.penalty)
+
+
+def plain_one_point(X, y, sites, n_train):
+    train, test = np.split(np.arange(len(y)), [n_train])
+    q, weights = plain_srvfs(X, sites, train, 5), plain_weights(sites, 0.9, 5)
+    return plain_errors(q, y, weights, train, test, 8, [0.01])[0]
+
+
+def plain_noise(subjects, shape):
+    """Only the noise of whole images, which is the least that a simulator like neuRosim draws."""
+    rng = np.random.default_rng(0)
+    for _ in range(subjects):
+        noises = rng.standard_normal((4, *shape))
+        gaussian_filter(noises[0], 1.7, radius=2, axes=range(1, len(shape)))
+
+
+def svm_cases():
+    X, y, sites = cohort("II", 80, 200)
+    yield Case(
+        "SpatialFunctionalSVCCV",
+        "srfSVM, Table 2.2 (8,750 points x 5 folds), 80 x 98 x 100",
+        partial(error, bw.SpatialFunctionalSVCCV(**sites), X, y, 80),
+        {
+            "fdasrsf + einsum + SVC": Sampled(
+                partial(plain_share_of_grid, X[:80], y[:80], sites), 1 / 25
+            )
+        },
+        lambda ours, _: f"error {ours:.1%}; our time includes the refit and 200 predictions",
+    )
+    for n_train in (20, 80):
+        X, y, sites = cohort("II", n_train, 60)
+        yield Case(
+            "SpatialFunctionalSVC",
+            f"srfSVM, {n_train} x 98 x 100, and 60 predictions",
+            partial(error, bw.SpatialFunctionalSVC(**sites), X, y, n_train),
+            {"fdasrsf + einsum + SVC": partial(plain_one_point, X, y, sites, n_train)},
+            errors,
+        )
+    X, y, sites = cohort("antisaccade", 41, 20)
+    yield Case(
+        "SpatialFunctionalSVC",
+        "srfSVM, 41 x 1,666 x 182, and 20 predictions",
+        partial(error, bw.SpatialFunctionalSVC(**sites), X, y, 41),
+    )
+    points = np.random.default_rng(0).normal(size=(80, 200))
+    kernel, signs = points @ points[:64].T / 200, np.resize([1.0, -1.0], 64)
+    costs = 1 / (2 * 64 * np.array(GRID.penalty))
+    machines = [SVC(C=cost, kernel="precomputed") for cost in costs]
+    yield Case(
+        "SVM path",
+        "64 samples, 5 costs",
+        lambda: decision_paths(kernel[None], signs, costs, 1e-3)[0],
+        {
+            "SVC": lambda: [
+                m.fit(kernel[:64], signs).decision_function(kernel[64:]) for m in machines
+            ]
+        },
+        lambda ours, peers: f"decisions within {np.abs(ours - peers['SVC']).max():.0e}",
+    )
+
+
+def cases():
+    yield from svm_cases()
+    for setup, n_train, n_test in (
+        ("II", 20, 100),
+        ("II", 80, 200),
+        ("II", 600, 200),
+        ("antisaccade", 41, 20),
+    ):
+        X, y, sites = cohort(setup, n_train, n_test)
+        yield Case(
+            "ElasticClassifier",
+            f"{n_train} x {X.shape[1]:,} x {X.shape[2]}, and {n_test} predictions",
+            partial(error, bw.ElasticClassifier(**sites), X, y, n_train),
+            {"linear SVC": partial(error, SVC(kernel="linear"), X.reshape(len(X), -1), y, n_train)},
+            errors,
+        )
+    for setup, subjects, shape in (
+        ("I", 100, (100, 50, 50)),
+        ("antisaccade", 61, (182, 64, 64, 33)),
+    ):
+        yield Case(
+            "simulate_bold",
+            f"setup {setup}, {subjects} subjects",
+            partial(bw.simulate_bold, setup),
+            {"whole-image noise in SciPy": Sampled(partial(plain_noise, 1, shape), 1 / subjects)},
+        )

@@ -1,0 +1,126 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.metrics import balanced_accuracy_score, log_loss
+
+import boldwarp as bw
+from boldwarp.classification.filters import Whitener, find_regions, region_weights
+from boldwarp.classification.response_model import ResponseModel
+from boldwarp.classification.ridge import KernelRidge
+
+
+def test_setup_ii_is_nearly_solved_through_the_registered_views(cohort):
+    X, y, sites = cohort
+    model = bw.ElasticClassifier(**sites).fit(X[:80], y[:80])
+    assert model.score(X[80:], y[80:]) > 0.93
+    assert sum(model.view_weights_[view] for view in ("registered", "elastic", "amplitude")) > 0.6
+
+
+@pytest.mark.parametrize("difference", ["few sites", "variance", "delay"])
+def test_other_kinds_of_difference_are_found(difference):
+    rng, y, time = np.random.default_rng(1), np.arange(160) % 2, np.linspace(0, 1, 32)
+    X = rng.normal(size=(160, 40, 32))
+    if difference == "few sites":
+        X[:, :3] += 0.6 * (2 * y - 1)[:, None, None] * np.exp(-40 * (time - 0.4) ** 2)
+    elif difference == "variance":
+        X[y == 1, :10] *= 1.4
+    else:
+        X += np.exp(-60 * (time - 0.45 - 0.06 * y[:, None, None]) ** 2)
+    assert bw.ElasticClassifier().fit(X[:60], y[:60]).score(X[60:], y[60:]) > 0.9
+
+
+def test_probabilities_are_calibrated_for_three_unbalanced_classes(bumps):
+    y = np.random.default_rng(0).choice(3, 700, p=[0.6, 0.3, 0.1])
+    X, names = bumps(y, step=0.15, noise=0.8), np.array(["a", "b", "c"])
+    model = bw.ElasticClassifier().fit(X[:200], names[y[:200]])
+    stated, seen = model.predict_proba(X[200:]), np.eye(3)[y[200:]]
+    np.testing.assert_allclose(stated.mean(axis=0), seen.mean(axis=0), atol=0.06)
+    for low, high in ((0, 0.2), (0.2, 0.6), (0.6, 1)):
+        within = (stated > low) & (stated <= high)
+        assert stated[within].mean() == pytest.approx(seen[within].mean(), abs=0.07)
+    equal = bw.ElasticClassifier(priors="equal").fit(X[:200], names[y[:200]])
+    old, new = (balanced_accuracy_score(names[y[200:]], m.predict(X[200:])) for m in (model, equal))
+    assert new > old
+
+
+def test_subjects_fingerprints_are_not_taken_for_evidence():
+    rng, subject, losses = np.random.default_rng(0), np.arange(300) // 5, []
+    y, old = subject % 2, subject < 20
+    for _ in range(10):
+        X = rng.normal(size=(60, 6, 7))[subject] + 0.3 * rng.normal(size=(300, 6, 7))
+        model = bw.ElasticClassifier().fit(X[old], y[old], groups=subject[old])
+        losses.append(log_loss(y[~old], model.predict_proba(X[~old])))
+    assert np.mean(losses) < 0.8  # a coin scores 0.69
+
+
+def test_relabelling_equals_refitting(bumps):
+    y, rng = np.arange(30) % 2, np.random.default_rng(0)
+    X, other = bumps(y, step=0.2), rng.permutation(y[:20])
+    for model in (bw.ElasticClassifier(), bw.SpatialFunctionalSVC(range(5))):
+        quick = model.fit(X[:20], y[:20]).relabeller(X[20:])(other)
+        np.testing.assert_array_equal(quick, model.fit(X[:20], other).predict(X[20:]))
+
+
+def test_units_and_baselines_change_nothing_and_predicting_changes_no_state(bumps):
+    y = np.arange(40) % 2
+    X = bumps(y, step=0.2)
+    fits = [(bw.ElasticClassifier().fit(Z[:30], y[:30]), Z[30:]) for Z in (X, 1e4 + X, 1e-6 * X)]
+    before = pickle.dumps(fits[0][0])
+    first, *others = (model.predict_proba(new) for model, new in fits)
+    np.testing.assert_allclose(others, [first, first], atol=1e-3)
+    assert pickle.dumps(fits[0][0]) == before
+
+
+def test_closed_form_scores_equal_refitting_without_each_group():
+    rng, groups = np.random.default_rng(0), np.array([0, 0, 1, 2, 2, 2, 3, 4, 4, 5, 6, 6])
+    features, targets = rng.normal(size=(12, 30)), rng.normal(size=(12, 2))
+    targets -= targets.mean(axis=0)
+    scores = KernelRidge(features, groups).fit(targets)[0]
+
+    def refitted(penalty):
+        found = np.empty(targets.shape)
+        for out in groups == np.arange(7)[:, None]:
+            ridge = Ridge(penalty * features.var(axis=0).sum()).fit(features[~out], targets[~out])
+            found[out] = ridge.predict(features[out]) - targets[~out].mean(axis=0)
+        return found
+
+    assert any(np.allclose(scores, refitted(penalty)) for penalty in (0.01, 0.1, 1, 10))
+
+
+def test_region_weights_are_the_generalised_least_squares_mean():
+    rng, sites = np.random.default_rng(0), np.arange(6)
+    covariance = 0.8 ** np.abs(sites - sites[:, None])
+    noise = rng.multivariate_normal(np.zeros(6), covariance, (400, 50)).mT
+    chosen, weights = region_weights(np.tile(np.sin(np.arange(50)), (6, 1)), noise, sites)
+    expected = np.linalg.solve(covariance, np.ones(6))
+    np.testing.assert_allclose(
+        weights / weights.sum(), (expected / expected.sum())[chosen], atol=0.03
+    )
+
+
+def test_regions_are_found_from_the_mean_curves(cohort):
+    found = find_regions(cohort[0].mean(axis=0) / 0.6, 200)
+    assert sorted(map(list, found)) == [list(range(49)), list(range(49, 98))]
+
+
+@pytest.mark.parametrize("n_rows", [5, 40])
+def test_the_whitener_is_an_inverse_square_root(n_rows):
+    rows = np.random.default_rng(0).normal(size=(n_rows, 12))
+    covariance = rows.T @ rows / (rows**2).sum() * 12
+    root = Whitener(rows, 2.0)(np.eye(12))
+    np.testing.assert_allclose(root @ (covariance / 2 + np.eye(12)) @ root, np.eye(12), atol=1e-10)
+
+
+@pytest.mark.parametrize("periodic", [False, True])
+def test_the_response_model_recovers_gains_and_delays(periodic):
+    rng, time = np.random.default_rng(0), np.arange(40) / 40
+    gains, delays = rng.normal(1, 0.2, 60), rng.normal(0, 0.05, 60)
+    curves = gains[:, None] * np.exp(-80 * (time - 0.5 - delays[:, None]) ** 2)
+    curves += rng.normal(0, 0.05, curves.shape)
+    fit = ResponseModel(curves[:40], periodic).transform(curves[40:])
+    assert np.corrcoef(fit.amplitude[:, 1], gains[40:])[0, 1] > 0.97
+    design = np.c_[fit.phase[:, :3], np.ones(20)]
+    assert (delays[40:] - design @ np.linalg.lstsq(design, delays[40:])[0]).std() < 0.01
+    assert fit.registered.argmax(axis=1).std() < 1

@@ -1,0 +1,25 @@
+import pytest
+
+import boldwarp as bw
+from boldwarp.experiments.svm_study import run_replicates
+from boldwarp.study.schema import Resolver, read_schema
+
+
+def replicates(numbers, **given):
+    given = {"classifier": "fSVM", "grid": {"smoothing_pairs": 3}} | given
+    settings = Resolver(None).resolve(given, read_schema("methods/svm_study"), "")
+    return run_replicates(bw.simulate_bold(subjects=16), {"simulate": None}, settings, 1, numbers)
+
+
+def test_a_replicate_does_not_depend_on_its_batch():
+    both, alone = replicates([0, 1]), replicates([1])
+    assert both[both["replicate"] == 2].reset_index(drop=True).equals(alone)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [({"draw": "cohorts"}, "use `draw: splits`"), ({"test_share": 0.01}, "test_share: 0.01")],
+)
+def test_impossible_draws_are_refused(given, message):
+    with pytest.raises(bw.InputError, match=message):
+        replicates([0], **given)
