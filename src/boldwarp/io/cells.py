@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -31,6 +31,7 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp9
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
+@lru_cache(maxsize=2**17, typed=True)
 def name_key(name: object) -> str:
     """Return what two spellings of one name share.
 
@@ -103,11 +104,13 @@ class Cells:
 
     def numbers(self, columns: Sequence[int], *, gaps: bool = True) -> Floats:
         """Return `columns` as (n_rows, n_columns) floats, NaN where missing if `gaps` allows."""
-        text = self.text[:, columns]
+        # Copying text costs as much as reading it, so neighbouring columns are taken as a view.
+        adjacent = len(columns) > 0 and (np.diff(columns) == 1).all()
         try:
+            text = self.text[:, slice(columns[0], columns[-1] + 1) if adjacent else columns]
             values = text.astype(float)
         except ValueError:
-            values = self._typed_numbers(text, columns)
+            values = self._typed_numbers(self.text[:, columns], columns)
         if (bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():
             row, position = np.argwhere(bad)[0]
             raise self.fault(row, columns[position], "is not a finite number; correct it")

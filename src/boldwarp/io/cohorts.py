@@ -49,7 +49,7 @@ def single_run(paths: list[str], folder: Callable[[Path], bids.Folder] = bids.Fo
     return {"name": name, "bold": paths, "tr": None, "columns": {}} | found
 
 
-def bids_runs(settings: Settings) -> tuple[list[Run], list[Run]]:
+def bids_runs(settings: Settings, labels: bool) -> tuple[list[Run], list[Run]]:
     """Return the chosen runs of a BIDS folder, and those that `exclude` names."""
     folder = bids.Folder(settings["bids"], settings["bids_raw"])
     runs: dict[str, Run] = {}
@@ -65,11 +65,12 @@ def bids_runs(settings: Settings) -> tuple[list[Run], list[Run]]:
         run = {"name": scan.name, "bold": [scan.path], "tr": None, "columns": columns}
         runs[scan.name] = run | folder.companions(scan)
     kept, excluded = _without_excluded(list(runs.values()), settings["exclude"])
-    _label(kept, settings["samples"] or folder.participants, settings)
+    if labels:
+        _label(kept, settings["samples"] or folder.participants, settings)
     return kept, excluded
 
 
-def sheet_runs(settings: Settings) -> tuple[list[Run], list[Run]]:
+def sheet_runs(settings: Settings, labels: bool) -> tuple[list[Run], list[Run]]:
     """Return the runs in a sample sheet, and those that `exclude` names."""
     from boldwarp.io import sheets
     from boldwarp.io.cells import read_cells
@@ -80,7 +81,7 @@ def sheet_runs(settings: Settings) -> tuple[list[Run], list[Run]]:
     used = {role: c for role, names in roles.items() if (c := cells.find(*names)) is not None}
     given = {role: cells.labels(used[role]) for role in ("subject", "sample") if role in used}
     trs = cells.numbers([used["tr"]])[:, 0].tolist() if "tr" in used else [0] * len(cells.text)
-    runs, folder = [], cache(bids.Folder)
+    runs, folder = list[Run](), cache(bids.Folder)
     for row, tr in enumerate(trs):
         typed = {role: cells.text[row, used[role]] for role in _SHEET_FILES if role in used}
         if not typed["bold"]:
@@ -104,7 +105,8 @@ def sheet_runs(settings: Settings) -> tuple[list[Run], list[Run]]:
     kept, excluded = _without_excluded(runs, settings["exclude"])
     spare = [column for role, column in used.items() if role != "subject"]
     own = cells.rows([run.pop("row") for run in kept]).without(spare)
-    _label(kept, settings["samples"], settings, own)
+    if labels:
+        _label(kept, settings["samples"], settings, own)
     return kept, excluded
 
 

@@ -89,12 +89,13 @@ def _usable(curves: Curves, settings: Settings) -> tuple[Curves, list[tuple[str,
     dropped = np.zeros(len(about.text), bool)
     if settings["exclude"]:
         named = sheets.chosen(about.text.ravel().tolist(), settings["exclude"], "exclude")
-        dropped = np.reshape(named, about.text.shape).any(axis=1)
+        dropped |= np.reshape(named, about.text.shape).any(axis=1)
     empty = np.isnan(curves.values).all(axis=1) & ~dropped
     exclusions = [(name, "listed under `exclude`") for name in settings["exclude"]]
     if curves.table.layout == "rows" and {"total", "sum"} & set(map(name_key, about.text[-1])):
         exclusions.append(("the last row", "holds totals"))
         dropped[-1] = True
+    exclusions += [(name, "counts time; it is not a curve") for name in curves.clocks]
     exclusions += [(" ".join(row), "holds no numbers") for row in about.text[empty].tolist()]
     if not (keep := ~(dropped | empty)).any():
         raise InputError(f"{about.path} holds no curves: no numbers beside the times.")
@@ -128,7 +129,9 @@ def _naming_columns(about: Cells, settings: Settings) -> tuple[list[int], list[i
     for column in dict.fromkeys([*spare, *range(len(about.names))]):
         if len(_repeats(about, [*samples, *sites, column])) > len(_repeats(about, samples + sites)):
             open_.append(column)
-    return samples, sites or ([] if samples or not about.names else [0])
+    if about.names and not samples + sites:  # a single curve
+        open_.append(0)
+    return samples, sites
 
 
 def _repeats(about: Cells, columns: list[int]) -> list[int]:

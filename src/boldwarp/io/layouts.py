@@ -26,12 +26,16 @@ _TIME_NAME = re.compile(
     r"(t|times?|timestamp|timepoint|datetime|date|days?|age|seconds|hours?|minutes|week|month|year)"
     r"([ _.]*[(\[].*|[ _.](s|ms|sec|min|h|seconds|minutes|hours|days|weeks|months|years))?"
 )
+_COUNTERS = ("index", "volume", "frame", "scan")
 _NUMBERED = re.compile(r"(\D*?)(-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(\D*)")
 
 
 @dataclass(frozen=True)
 class Curves:
-    """Values (n_curves, n_times) on an increasing time axis; `about` has a row per curve."""
+    """Values (n_curves, n_times) on an increasing time axis; `about` has a row per curve.
+
+    `clocks` names the columns that were passed over as a second count of time.
+    """
 
     values: Floats
     time: Floats
@@ -39,6 +43,7 @@ class Curves:
     table: Table
     time_label: str
     value_label: str = "value"
+    clocks: tuple[str, ...] = ()
 
 
 def read_layout(cells: Cells, settings: Settings) -> Curves:
@@ -69,25 +74,28 @@ def _layout(cells: Cells, settings: Settings) -> str:
     if settings["value_column"]:
         return "long"
     series = _series(cells)
-    others = [column for column in range(len(cells.names)) if column not in series]
-    words = [column for column in others if _is_words(cells, column)]
+    others = set(range(len(cells.names))) - set(series)
     named = bool(settings["site_column"] or settings["sample_column"])
-    named = named or cells.only(others).find(*NAME_COLUMNS) is not None
+    named = named or any(cells.find(name) in others for name in NAME_COLUMNS)
     time = _named_time(cells, settings)
     if time is not None and time not in series:
         repeats = len(set(cells.text[:, time].tolist())) <= len(cells.text) * 2 / 3
-        if repeats and (named or words or len(cells.names) == 3):
+        if repeats and (named or len(others) == 3 or any(_is_words(cells, c) for c in others)):
             return "long"
         if not (series and named):
             return "columns"
-    timed = bool(series) and re.match(r"(t|time)[ _.]?-?\d", cells.names[series[0]].casefold())
-    return "rows" if series and (named or 0 in words or (timed and not others)) else "columns"
+    if not series:
+        return "columns"
+    timed = not others and re.match(r"(t|time)[ _.]?-?\d", cells.names[0].casefold())
+    return "rows" if named or timed or (0 in others and _is_words(cells, 0)) else "columns"
 
 
 def _columns(cells: Cells, settings: Settings) -> Curves:
     column = _named_time(cells, settings)
-    if column is None and settings["time_column"] is not None and _starts_with_time(cells):
-        column = 0
+    if settings["time_column"] == "auto" and (
+        column is None or (column and _wanders(cells, column))
+    ):
+        column = 0 if _starts_with_time(cells) else None  # further right, T may be a temperature
     if column is None:
         time, label = np.arange(len(cells.text), dtype=float), "time (points)"
         table = Table("columns", None)
@@ -98,6 +106,8 @@ def _columns(cells: Cells, settings: Settings) -> Curves:
             fault = "is a repeated time; keep one row for each or, for a row per observation, set"
             raise cells.fault(int(np.argmax(repeats)), column, f"{fault} `layout: long`")
     curves = [c for c, name in enumerate(cells.names) if c != column and name]
+    clocks = [c for c in curves if _is_clock(cells, c)]
+    curves = [c for c in curves if c not in clocks]
     names = [cells.names[c] for c in curves]
     if (repeats := pd.Index(map(name_key, names)).duplicated()).any():
         name = names[np.argmax(repeats)]
@@ -108,7 +118,7 @@ def _columns(cells: Cells, settings: Settings) -> Curves:
     values[numeric] = cells.numbers(np.compress(numeric, curves).astype(int).tolist()).T
     text = np.array(names, dtype=TEXT).reshape(-1, 1)
     about = Cells(cells.path, ["curve"], text, np.ones(len(names), int))
-    return Curves(values, time, about, table, label)
+    return Curves(values, time, about, table, label, clocks=tuple(cells.only(clocks).names))
 
 
 def _rows(cells: Cells, settings: Settings) -> Curves:
@@ -118,8 +128,8 @@ def _rows(cells: Cells, settings: Settings) -> Curves:
     if not series:  # names such as Jan, Feb: the numeric columns, in order
         keys = ("site_column", "sample_column", "label_column", "group_column")
         taken = [name for key in keys for name in np.atleast_1d(settings[key] or [])]
-        about = {cells.find(name) for name in (*taken, *NAME_COLUMNS, "")}
-        series = [c for c in range(len(cells.names)) if c not in about and cells.has_numbers(c)]
+        naming = {cells.find(name) for name in (*taken, *NAME_COLUMNS, "")}
+        series = [c for c in range(len(cells.names)) if c not in naming and cells.has_numbers(c)]
         names, time = [cells.names[c] for c in series], np.arange(len(series), dtype=float)
     elif is_date(names[0]):
 
@@ -245,22 +255,36 @@ def _named_time(cells: Cells, settings: Settings) -> int | None:
     return max(options, key=lambda c: len(set(cells.text[:, c].tolist())), default=None)
 
 
+def _is_clock(cells: Cells, column: int) -> bool:
+    name = cells.names[column].casefold()
+    return bool(_TIME_NAME.fullmatch(name) or name in _COUNTERS) and not _wanders(cells, column)
+
+
+def _wanders(cells: Cells, column: int) -> bool:
+    """Tell whether a column goes up and down as only a signal does; a shuffled grid does not."""
+    if not cells.is_numeric(column):
+        return False
+    values = cells.numbers([column])[:, 0]
+    steps, spacing = np.diff(values[~np.isnan(values)]), np.diff(np.unique(values))
+    wrong_way = min((steps > 0).sum(), (steps < 0).sum())
+    is_grid = len(spacing) == len(steps) > 0 and np.allclose(spacing, spacing[0], rtol=1e-3)
+    return not is_grid and bool(wrong_way > max(1, len(steps) / 20))
+
+
 def _starts_with_time(cells: Cells) -> bool:
-    """The first column is time, unless it wanders up and down as only a signal does."""
+    """The first column is time unless it is plainly a curve. If it is nearly in order, ask."""
     if not cells.is_numeric(0):
         return True
-    values = cells.numbers([0])[:, 0]
-    steps = np.diff(values[~np.isnan(values)])
-    wrong_way = min((steps > 0).sum(), (steps < 0).sum())
-    spacing = np.diff(np.sort(values))
-    if not wrong_way or (spacing[0] > 0 and np.allclose(spacing, spacing[0], rtol=1e-3)):
-        return bool(steps.any())
-    if wrong_way > max(1, len(steps) / 20):
+    steps = np.diff(cells.numbers([0])[:, 0])
+    if _wanders(cells, 0) or not steps.any():
         return False
-    rising = (steps > 0).sum() >= (steps < 0).sum()
-    fault = f"is out of order; set `time_column: {cells.names[0]}` to sort by this column, or"
-    row = int(np.argmax(steps < 0 if rising else steps > 0)) + 1
-    raise cells.fault(row, 0, f"{fault} `time_column: none` if it is a curve")
+    rarer = min(steps > 0, steps < 0, key=np.count_nonzero)
+    if rarer.any():
+        fault = f"is out of order; set `time_column: {cells.names[0]}` to sort by this column, or"
+        raise cells.fault(
+            int(np.argmax(rarer)) + 1, 0, f"{fault} `time_column: none` if it is a curve"
+        )
+    return True
 
 
 def _column_times(cells: Cells, column: int) -> tuple[Floats, str]:

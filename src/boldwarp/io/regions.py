@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from boldwarp.dataset import Geometry
+from boldwarp.dataset import Geometry, Volume
 from boldwarp.errors import InputError
 from boldwarp.io.cells import read_cells
 from boldwarp.io.sheets import chosen, coordinates
@@ -89,7 +89,7 @@ def with_signal(scan: Scan, n_frames: int) -> Selection:
     """Return the places that vary in the first `n_frames`, less any dim background."""
     low, high = scan.extremes(n_frames)
     keep = high > low if scan.n_frames > 1 else np.isfinite(low)
-    if scan.n_frames > 1 and keep.mean() > MASKED:
+    if isinstance(scan.geometry, Volume) and keep.mean() > MASKED:
         bright = keep & (high >= np.percentile(high[keep], 98))
         if np.median(low[bright]) > np.median(high[bright]) / 2:  # so the data are not centred
             keep &= high > BACKGROUND * high[bright].min()

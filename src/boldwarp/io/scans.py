@@ -59,11 +59,23 @@ def outline_scans(spec: Spec) -> Iterator[Dataset | InputError]:
             yield error
 
 
-def outline_sites(run: Spec, spec: Spec) -> tuple[pd.DataFrame, list[str]]:
-    """Return the sites of a run, judged from its first volumes, and the regions that are lost."""
-    scan = open_scan(run, spec)
-    selection = _within_brain(scan, run, select(scan, spec), min(scan.n_frames, _GLIMPSE))
-    return scan.sites(selection.places, selection.regions), selection.lost
+def outline_sites(specs: list[Spec]) -> tuple[pd.DataFrame, list[str]] | None:
+    """Return the sites of the first sound run, judged from a few volumes, and the lost regions."""
+    for spec in specs:
+        for run in spec["runs"]:
+            try:
+                scan = open_scan(run, spec)
+            except Unreadable:
+                continue
+            asked = select(scan, spec)
+            try:
+                selection = _within_brain(scan, run, asked, min(scan.n_frames, _GLIMPSE))
+            except Unreadable:
+                if not spec["cohort"]:
+                    raise
+                continue
+            return scan.sites(selection.places, selection.regions), selection.lost
+    return None
 
 
 def open_scan(run: Spec, spec: Spec) -> Scan:
@@ -87,7 +99,10 @@ def open_scan(run: Spec, spec: Spec) -> Scan:
 def _within_brain(scan: Scan, run: Spec, asked: Selection | None, n_frames: int) -> Selection:
     if not run["mask"]:
         return asked or with_signal(scan, n_frames)
-    brain = scan.mask(run["mask"])
+    try:
+        brain = scan.mask(run["mask"])
+    except InputError as error:  # a run's own mask spoils only that run
+        raise Unreadable(str(error)) from None
     return asked.keeping(brain[asked.places]) if asked else Selection(np.flatnonzero(brain))
 
 
@@ -112,8 +127,6 @@ def _read_run(scan: Scan, run: Spec, spec: Spec, asked: Selection | None) -> Dat
 def _dataset(scan: Scan, run: Spec, spec: Spec, sites: pd.DataFrame, curves: Floats) -> Dataset:
     name, sidecar = run["name"], read_sidecars(run["sidecars"])
     time, source = scan_times(scan.path, scan.n_frames, run["tr"], sidecar, scan.timing)
-    if scan.n_frames == 2:
-        raise InputError(f"{scan.path} has 2 volumes; a series needs at least 3.")
     if spec["confounds"] and not run["confounds"]:
         raise InputError(
             f"{scan.path} has no confounds file; give one (`confounds_file`, or a sample sheet's "

@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from boldwarp.dataset import Surface
 from boldwarp.errors import InputError
 from boldwarp.io import surfaces
 from boldwarp.io.volumes import Unreadable
 from boldwarp.meshes import surface_sites
 from boldwarp.validation import Floats, Ints
+
+_FSAVERAGE5 = {10_242, 20_484}  # vertices in one hemisphere, and in both
 
 
 class SurfaceScan:
@@ -23,7 +26,11 @@ class SurfaceScan:
             raise Unreadable(str(error)) from None
         self.path, self.values, self.n_frames = data.source, data.values, data.values.shape[1]
         self.timing = data.time_step, data.time_unit, data.time_start
-        self.geometry = surfaces.read_mesh(mesh or [surfaces.TEMPLATE], data)
+        if mesh or _FSAVERAGE5.issuperset(data.hemispheres.values()):
+            self.geometry = surfaces.read_mesh(mesh or [surfaces.TEMPLATE], data)
+        else:  # only drawing, spheres and surface FPCA need to know where the vertices are
+            nowhere = np.zeros((len(self.values), 3))
+            self.geometry = Surface(nowhere, np.zeros((0, 3), int), data.hemispheres)
 
     def series(self, vertices: Ints) -> Floats:
         return self.values[vertices]
@@ -42,7 +49,10 @@ class SurfaceScan:
         return surfaces.read_surface_atlas(paths, self.geometry)
 
     def positions(self) -> Floats:
+        if not self.geometry.faces.size:
+            raise InputError(f"{self.path}: `spheres` need the vertices' places; give `mesh:`.")
         return self.geometry.vertices
 
     def sites(self, vertices: Ints, regions: Any) -> pd.DataFrame:
-        return surface_sites(self.geometry, vertices, regions)
+        sites = surface_sites(self.geometry, vertices, regions)
+        return sites if self.geometry.faces.size else sites.drop(columns=list("xyz"))

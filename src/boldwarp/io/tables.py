@@ -1,5 +1,6 @@
 """Tables in, as people save them, and out, as CSV that is safe to open in a spreadsheet."""
 
+import csv
 import re
 from pathlib import Path
 from typing import Any
@@ -43,19 +44,31 @@ def write_curves(values: Floats, layout: Layout, stem: Path) -> list[Path]:
     curves = values.reshape(-1, values.shape[-1])
     times: Any = table.time_names if len(table.time_names) == len(layout.time) else layout.time
     names = _curve_names(layout, table)
-    if table.layout == "columns" and names.shape[1] == 1:
-        frame = pd.DataFrame(curves.T, columns=names.iloc[:, 0])
-        if table.time_name is not None:
-            frame.insert(0, table.time_name, times, allow_duplicates=True)
-    elif table.layout == "long":
+    path = stem.with_name(f"{stem.name}.csv")
+    if table.layout == "long":
         frame = names.loc[names.index.repeat(len(times))]
         frame[table.time_name or "time"] = np.tile(times, len(curves))
         frame.insert(frame.shape[1], layout.value_label, curves.ravel(), allow_duplicates=True)
-        frame = frame[~np.isnan(curves.ravel())]
-    else:
-        frame = pd.concat([names, pd.DataFrame(curves, columns=times)], axis=1)
-        frame = frame[~np.isnan(curves).all(axis=1)]
-    return write_table(frame, stem.with_name(f"{stem.name}.csv"))
+        return write_table(frame[~np.isnan(curves.ravel())], path)
+    if table.layout == "columns" and names.shape[1] == 1:
+        clock = pd.DataFrame({} if table.time_name is None else {table.time_name: times})
+        return _write_wide(clock, names.iloc[:, 0].tolist(), curves.T, path)
+    observed = ~np.isnan(curves).all(axis=1)
+    return _write_wide(names[observed], list(times), curves[observed], path)
+
+
+def _write_wide(about: pd.DataFrame, header: list[Any], values: Floats, path: Path) -> list[Path]:
+    """Write `about` and then `values`. Formatting whole rows is much faster than pandas."""
+    form = ",".join(["%.7g" if values.dtype == np.float32 else "%.14g"] * len(header))
+    leads = about.astype(object).fillna("").to_numpy().tolist() or [[]] * len(values)
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerow(map(_guard, [*about, *header]))
+        write_lead = csv.writer(file, lineterminator=",").writerow
+        for lead, row in zip(leads, values, strict=True):
+            if lead:
+                write_lead(map(_guard, lead))
+            file.write((form % tuple(row.tolist())).replace("nan", "") + "\n")
+    return [path]
 
 
 def _curve_names(layout: Layout, table: Table) -> pd.DataFrame:
@@ -65,7 +78,7 @@ def _curve_names(layout: Layout, table: Table) -> pd.DataFrame:
         "sample": (layout.samples, np.repeat(np.arange(n_samples), n_sites)),
         "site": (layout.sites, np.tile(np.arange(n_sites), n_samples)),
     }
-    columns = {}
+    columns: dict[str, Any] = {}
     for axis, (frame, rows) in axes.items():
         own = {name: key for name, (of, key) in table.described.items() if of == axis}
         own = {name: key for name, key in own.items() if key in frame}

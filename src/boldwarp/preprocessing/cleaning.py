@@ -124,7 +124,7 @@ def _regress_out(curves: Floats, design: Floats, *, apply: bool) -> tuple[Floats
     gaps = np.isnan(curves)
     usual = (gaps == gaps.all(axis=0)).all(axis=1)
     patterns = {b"": np.flatnonzero(usual).tolist()} if usual.any() else {}
-    for row in np.flatnonzero(~usual):
+    for row in np.flatnonzero(~usual).tolist():
         patterns.setdefault(gaps[row].tobytes(), []).append(row)
     for members in patterns.values():
         if not (seen := np.flatnonzero(~gaps[members[0]])).size:

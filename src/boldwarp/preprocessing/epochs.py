@@ -32,7 +32,7 @@ def cut_epochs(dataset: Dataset, epochs: Settings, max_missing: float) -> Datase
             )
         names = np.array([f"{run} epoch {number + 1}" for number in events.index], dtype=object)
         late += [(name, f"starts after its run ends at {end:g} s") for name in names[after]]
-        piece = events[["onset", "trial_type"]].assign(sample=names, position=i)
+        piece = events[["onset", "duration", "trial_type"]].assign(sample=names, position=i)
         pieces.append(piece[~after])
     table = pd.concat(pieces, ignore_index=True)
     if "label" not in dataset.samples:

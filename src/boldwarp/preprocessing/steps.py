@@ -17,15 +17,17 @@ Settings = dict[str, Any]
 
 def preprocess(dataset: Dataset, settings: Settings, n_jobs: int | None = None) -> Dataset:
     """Return one part, preprocessed. `settings` are the dataset's; docs/data.md lists them."""
+    if len(dataset.time) == 2:  # one point is a map, which needs no cleaning
+        raise InputError(f"{dataset.samples['sample'].iloc[0]} has 2 volumes; it needs at least 3.")
     series, limit = len(dataset.time) > 1, settings["max_missing"]
     steps: list[tuple[Any, Callable[[Dataset], Dataset]]] = [
         (settings["dummy_scans"] or settings["keep_volumes"], lambda d: _trim(d, settings)),
         (series, lambda d: clean(d, settings)),
-        (settings["average_regions"], region_means),
+        (settings["average_regions"], _region_means),
         (settings["derivative"], lambda d: _derivative(d, settings["derivative"])),
         (settings["epochs"], lambda d: cut_epochs(d, settings["epochs"], limit)),
         (settings["period"], lambda d: cut_cycles(d, settings["period"], limit)),
-        (settings["classes"], lambda d: _keep_classes(d, settings["classes"])),
+        (settings["classes"], lambda d: keep_classes(d, settings["classes"])),
         (settings["average"] != "none", lambda d: average(d, settings["average"])),
     ]
     result = dataset
@@ -51,14 +53,18 @@ def _trim(dataset: Dataset, settings: Settings) -> Dataset:
     return replace(dataset, curves=dataset.curves[..., kept], time=time, confounds=confounds)
 
 
-def region_means(dataset: Dataset) -> Dataset:
-    """Return each region's mean curve, as a table whose sites are the regions' centres."""
-    regions = dataset.regions
-    means = [mean_of_observed(dataset.curves[:, members], axis=1) for members in regions.values()]
-    axes = [axis for axis in (*"xyz", "latitude", "longitude") if axis in dataset.sites]
-    centres = dataset.sites.groupby("region", sort=False)[axes].mean().reset_index(drop=True)
-    sites = pd.concat([pd.DataFrame({"site": list(regions), "region": "all"}), centres], axis=1)
+def region_centres(sites: pd.DataFrame) -> pd.DataFrame:
+    """Return a sites table with a row for each region of `sites`, at its centre."""
+    axes = [axis for axis in (*"xyz", "latitude", "longitude") if axis in sites]
+    centres = sites.groupby("region", sort=False)[axes].mean()
+    centres.insert(0, "region", "all")
+    return centres.rename_axis("site").reset_index()
+
+
+def _region_means(dataset: Dataset) -> Dataset:
+    means = [mean_of_observed(dataset.curves[:, rows], axis=1) for rows in dataset.regions.values()]
     geometry = dataset.geometry if isinstance(dataset.geometry, Table) else Table()
+    sites = region_centres(dataset.sites)
     return replace(dataset, curves=np.stack(means, axis=1), sites=sites, geometry=geometry)
 
 
@@ -72,7 +78,8 @@ def _derivative(dataset: Dataset, order: int) -> Dataset:
     return replace(dataset, curves=slopes, value_label=label)
 
 
-def _keep_classes(dataset: Dataset, classes: list[str]) -> Dataset:
+def keep_classes(dataset: Dataset, classes: list[str]) -> Dataset:
+    """Return the samples whose label is one of `classes`, in any letter case."""
     if "label" not in dataset.samples:
         raise InputError("`classes` needs labels; set `label_column`, or cut `epochs`.")
     labels = dataset.samples["label"].astype(str).str.casefold()

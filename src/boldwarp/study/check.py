@@ -50,7 +50,11 @@ def _check_dataset(settings: Settings, faults: list[str]) -> tuple["Layout | Non
     if absent := [path for path in named if os.path.basename(path) != "fsaverage5"]:
         faults += map(_absence, absent)
         return None, []
-    parts = find_parts(settings)
+    try:
+        parts = find_parts(settings)
+    except InputError as error:  # a missing label must not hide what is wrong with the scans
+        faults.append(str(error))
+        parts = find_parts(settings, labels=False)
     if absent := [file for part in parts.values() for file in part.files if not _exists(file)]:
         faults += map(_absence, absent)
         return None, []

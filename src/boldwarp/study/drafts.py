@@ -28,16 +28,20 @@ IMAGES = (".nii", ".nii.gz", ".gii", ".mgz", ".mgh", ".head", ".hdr")
 _BLOCK = 8.0  # seconds; shorter events overlap too much to be cut apart without being asked
 _RETURN = 10.0  # seconds that a response takes to fall back after its block
 _MOST_CLASSES = 12
+_FEWEST, _FOLDS = 3, 5  # samples in a class: to classify it at all, and with the default folds
 _SMALL = 5_000_000  # bytes; no larger table is tried as a description of sites
 
 
 @dataclass
 class Draft:
-    """A dataset's lines: key, value, comment and whether it is in force or only suggested."""
+    """A dataset's lines: key, value, comment and whether it is in force or only suggested.
+
+    If the samples have labels, `classify` holds the settings that classifying them needs.
+    """
 
     name: str
     lines: list[tuple[str, Any, str, bool]] = field(default_factory=list)
-    labelled: bool = False
+    classify: dict[str, Any] | None = None
 
     def set(self, key: str, value: Any, comment: str = "") -> None:
         """Add a setting."""
@@ -162,13 +166,14 @@ def _cohort(draft: Draft) -> None:
     )
     if not isinstance(events, pd.DataFrame) or events.empty:
         return
-    kinds, duration = sorted(events["trial_type"].unique()), events["duration"].median()
+    duration = events["duration"].median()
     window = {"start": 0, "length": round(max(duration + _RETURN, 2 * _RETURN), 1)}
-    if duration < _BLOCK or draft.labelled or not all(run["events"] for run in runs):
+    if duration < _BLOCK or draft.classify is not None or not all(run["events"] for run in runs):
         draft.suggest("epochs", window, "a sample per event, in seconds from its onset")
         return
     draft.set("epochs", window, "a sample per event, in seconds from its onset")
-    _classes(draft, kinds)
+    counts = events["trial_type"].value_counts() * len(runs)
+    _classes(draft, counts)
 
 
 def _timing(draft: Draft, spec: dict[str, Any]) -> None:
@@ -205,7 +210,7 @@ def _labels(draft: Draft, samples: pd.DataFrame) -> None:
         name
         for name, sizes in counts.items()
         if samples[name].dtype.kind == "O" or name == "label"
-        if 2 <= len(sizes) <= _MOST_CLASSES and sizes.min() >= 3 and not sizes.index.hasnans
+        if 2 <= len(sizes) <= _MOST_CLASSES and sizes.min() >= _FEWEST and not sizes.index.hasnans
         if name not in ("group", "subject")
     ]
     called = [
@@ -217,11 +222,13 @@ def _labels(draft: Draft, samples: pd.DataFrame) -> None:
     comment = f"each sample's class; one of {', '.join(names)}"
     (draft.set if called else draft.suggest)("label_column", first.removesuffix("_"), comment)
     if called:
-        _classes(draft, sorted(map(str, counts[first].index)))
+        _classes(draft, counts[first])
 
 
-def _classes(draft: Draft, kinds: list[str]) -> None:
-    draft.labelled = len(kinds) > 1
+def _classes(draft: Draft, counts: pd.Series) -> None:
+    kinds, fewest = sorted(map(str, counts.index)), int(counts.min())
+    if len(kinds) > 1 and fewest >= _FEWEST:
+        draft.classify = {"folds": fewest} if fewest < _FOLDS else {}
     if len(kinds) > 2:
         draft.suggest("classes", kinds[:2], f"keep only some of {', '.join(kinds)}")
 

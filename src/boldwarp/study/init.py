@@ -36,11 +36,16 @@ def draft_study(path: Path | None, destination: Path) -> str:
     lines += ["", "analyses:"]
     for name, draft in zip(names, drafts, strict=True):
         methods = {"register": "align the curves in time"}
-        methods |= {"classify": "predict the labels, cross-validated"} if draft.labelled else {}
+        methods |= (
+            {"classify": "predict the labels, cross-validated"}
+            if draft.classify is not None
+            else {}
+        )
         offered = _OTHER_METHODS if name == names[-1] else {}
         for method, comment in (methods | offered).items():
             title = method if len(drafts) == 1 else f"{method}_{name}"
-            settings = _yaml({"method": method, "dataset": name}, base)
+            own = draft.classify if method == "classify" else None
+            settings = _yaml({"method": method, "dataset": name} | (own or {}), base)
             lines.append(_line(2, _text(title), settings, comment, method in methods))
     return "\n".join(lines) + "\n"
 

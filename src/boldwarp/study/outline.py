@@ -17,7 +17,7 @@ from boldwarp.limits import check_limit
 from boldwarp.messages import listed
 from boldwarp.parallel import progress
 from boldwarp.preprocessing.epochs import trial_type
-from boldwarp.preprocessing.steps import preprocess, region_means
+from boldwarp.preprocessing.steps import keep_classes, preprocess, region_centres
 
 Settings = dict[str, Any]
 
@@ -28,34 +28,27 @@ def outline(
     settings: Settings, specs: list[Settings], faults: list[str]
 ) -> tuple[Layout | None, list[str]]:
     """Return the dataset's layout and lines that describe it; add its problems to `faults`."""
-    known = len(faults)
-    unfiltered = settings | {"classes": None}
     if settings["curves"]:
         raw = [read_part(specs[0])]
         sites, notes = None, _table_notes(raw[0])
     else:
-        raw, sites, notes = _scans(settings, specs, faults)
+        raw, (sites, lost) = _runs(specs, faults), _sites(settings, specs, faults)
+        notes = [*_scan_notes(raw), *[f"Lost on the scans' grid: {listed(lost, 20)}"] * bool(lost)]
     parts = []
     for part in progress(raw, "Checking"):
         try:
-            parts.append(preprocess(part, unfiltered))
+            parts.append(preprocess(part, settings | {"classes": None}))
         except InputError as error:
             faults.append(str(error))
-    if len(faults) > known:
+    faults += [] if faults else _absent_choices(settings, raw, parts)
+    if faults:
         return None, []
-    faults += _absent_choices(settings, raw, parts)
     dataset = concatenate(parts)
-    if settings["classes"] and "label" in dataset.samples:
-        labels = dataset.samples["label"].astype(str).str.casefold()
-        dataset = dataset.select_samples(
-            np.flatnonzero(labels.isin(map(str.casefold, settings["classes"])))
-        )
+    if settings["classes"]:
+        dataset = keep_classes(dataset, settings["classes"])
     layout = Layout(**{field.name: getattr(dataset, field.name) for field in fields(Layout)})
-    if sites is not None:
-        layout = replace(layout, sites=sites)
+    layout = layout if sites is None else replace(layout, sites=sites)
     check_limit("values", len(layout.samples) * len(layout.sites) * len(layout.time), "in all")
-    if len(faults) > known:
-        return None, []
     left_out = [] if dataset.exclusions is None else dataset.exclusions.to_numpy().tolist()
     notes += [f"Left out: {name} ({reason})" for name, reason in left_out[:_MOST_NOTES]]
     if len(left_out) > _MOST_NOTES:
@@ -63,46 +56,46 @@ def outline(
     return layout, [_size(layout, rough=sites is not None), *_labels(layout), *notes]
 
 
-def _scans(
-    settings: Settings, specs: list[Settings], faults: list[str]
-) -> tuple[list[Dataset], pd.DataFrame | None, list[str]]:
-    """Each subject's runs on a stand-in site, the real sites, and notes on timing and regions."""
-    from boldwarp.io.scans import join_runs, outline_scans, outline_sites
+def _runs(specs: list[Settings], faults: list[str]) -> list[Dataset]:
+    """Each subject's sound runs, on a stand-in site."""
+    from boldwarp.io.scans import join_runs, outline_scans  # a table needs no nibabel
 
-    parts, first, sites, notes = [], None, None, []
+    parts, first = [], None
     for spec in progress(specs, "Reading headers"):
         runs = []
-        for run, found in zip(spec["runs"], outline_scans(spec), strict=True):
-            if isinstance(found, InputError):
-                faults.append(str(found))
-                continue
-            if len(found.samples) and first is None:
-                first = found
-                try:
-                    sites, lost = outline_sites(run, spec)
-                    notes += [f"Lost, with no site on the scans' grid: {listed(lost, 20)}"] * bool(
-                        lost
-                    )
-                except InputError as error:
-                    faults.append(str(error))
-            if first is not None and len(found.samples) and (fault := mismatch(found, first)):
+        for run in outline_scans(spec):
+            if isinstance(run, InputError):
+                faults.append(str(run))
+            elif len(run.samples) and (fault := mismatch(run, first := first or run)):
                 faults.append(fault)
             else:
-                runs.append(found)
+                runs.append(run)
         parts.append(join_runs(runs, spec))
-    if first is None or first.quality is None or sites is None:
-        return parts, None, notes
-    if settings["average_regions"]:
-        stand_in = replace(
-            first, sites=sites, curves=np.zeros((1, len(sites), 1)), time=first.time[:1]
-        )
-        sites = region_means(stand_in).sites
-    timing = first.quality.iloc[0]
-    n_runs, n_subjects = sum(len(p.samples) for p in parts), sum(len(p.samples) > 0 for p in parts)
-    origin = "`tr`" if timing["tr_source"] == "tr" else f"the {timing['tr_source']}"
-    pace = f"; TR {timing['tr']:g} s, from {origin}" if len(first.time) > 1 else ""
-    notes.insert(0, f"{_count(n_runs, 'scan')} of {_count(n_subjects, 'subject')}{pace}")
-    return parts, sites, notes
+    return parts
+
+
+def _sites(
+    settings: Settings, specs: list[Settings], faults: list[str]
+) -> tuple[pd.DataFrame | None, list[str]]:
+    from boldwarp.io.scans import outline_sites
+
+    try:
+        sites, lost = outline_sites(specs) or (None, [])
+    except InputError as error:
+        faults.append(str(error))
+        return None, []
+    return region_centres(sites) if sites is not None and settings[
+        "average_regions"
+    ] else sites, lost
+
+
+def _scan_notes(parts: list[Dataset]) -> list[str]:
+    if not (filled := [part.quality for part in parts if part.quality is not None]):
+        return []
+    tr, source = filled[0].iloc[0][["tr", "tr_source"]]
+    pace = f"; TR {tr:g} s, from " + ("`tr`" if source == "tr" else f"the {source}")
+    scans = f"{_count(sum(map(len, filled)), 'scan')} of {_count(len(filled), 'subject')}"
+    return [scans + pace * (source != "none")]
 
 
 def _absent_choices(settings: Settings, raw: list[Dataset], parts: list[Dataset]) -> list[str]:
@@ -113,12 +106,11 @@ def _absent_choices(settings: Settings, raw: list[Dataset], parts: list[Dataset]
         events = [part.events[epochs["column"]].dropna() for part in raw if part.events is not None]
         kinds = {trial_type(kind) for column in events for kind in column.unique()}
         asked.append(("epochs.trial_types", epochs["trial_types"], kinds))
-    if settings["classes"] and not labels and any(len(part.samples) for part in parts):
-        return ["`classes` needs labels; set `label_column`, or cut `epochs`."]
     return [
         f"{key}: {name!r} is not in the data; {suggestion(name, sorted(found))}"
         for key, names, found in asked
         for name in names or ()
+        if found
         if name.casefold() not in map(str.casefold, found)
     ]
 

@@ -46,8 +46,11 @@ def source_of(settings: Settings) -> str:
     return given[0]
 
 
-def find_parts(settings: Settings) -> dict[str, Part]:
-    """Return the parts by name. Adding a subject leaves the others' parts as they are."""
+def find_parts(settings: Settings, *, labels: bool = True) -> dict[str, Part]:
+    """Return the parts by name. Adding a subject leaves the others' parts as they are.
+
+    Without `labels`, a cohort's table of samples is not read.
+    """
     source = source_of(settings)
     if source == "curves":
         spec = {key: settings[key] for key in ("curves", *READS["curves"])}
@@ -64,7 +67,9 @@ def find_parts(settings: Settings) -> dict[str, Part]:
         run["events"] = settings["events"] or run["events"]
         return {"all": _scan_part([run], [], settings)}
     subjects: dict[str, tuple[list[Run], list[Run]]] = {}
-    for position, runs in enumerate((bids_runs if source == "bids" else sheet_runs)(settings)):
+    for position, runs in enumerate(
+        (bids_runs if source == "bids" else sheet_runs)(settings, labels)
+    ):
         for run in runs:
             subjects.setdefault(run["columns"]["subject"], ([], []))[position].append(run)
     return {_part_name(name): _scan_part(*runs, settings) for name, runs in subjects.items()}
