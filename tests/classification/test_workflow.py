@@ -37,4 +37,4 @@ def test_the_chapters_methods_run_end_to_end(run_study):
     assert len(pd.read_csv(output / "study/replicates.csv")) == 2 * 10
     assert study["errors"]["elastic"]["fresh_error_mean"] <= 0.1
     assert (output / "study/figures/activation.png").exists()
-    assert concepts["pinched_distance"] < concepts["distance"] / 3
+    assert 4 < concepts["peak_seconds"] < 6

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.feature_selection import SelectPercentile, f_classif
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import linear_kernel
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -32,9 +33,10 @@ def baselines(dataset: Dataset, cycles: float) -> Iterator[tuple[str, Any, Float
     def scaled(*steps: Any) -> Any:
         return make_pipeline(StandardScaler(), *steps)
 
+    # As a function, the linear kernel is one matrix product rather than a loop in libsvm.
     anova = SelectPercentile(_f_scores, percentile=20)
-    yield "voxel SVM", scaled(SVC(kernel="linear")), curves.reshape(n, -1)
-    yield "voxel SVM, ANOVA", scaled(anova, SVC(kernel="linear")), curves.reshape(n, -1)
+    yield "voxel SVM", scaled(SVC(kernel=linear_kernel)), curves.reshape(n, -1)
+    yield "voxel SVM, ANOVA", scaled(anova, SVC(kernel=linear_kernel)), curves.reshape(n, -1)
     radial = make_pipeline(StandardScaler(with_std=False), SVC(C=10))
     yield "region-mean RBF SVM", radial, means.reshape(n, -1)
     yield "peak-to-peak", scaled(LogisticRegression(max_iter=1000)), heights

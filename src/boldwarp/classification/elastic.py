@@ -84,7 +84,9 @@ class ElasticClassifier(CurveClassifier):
             return KernelRidge(features[name], self._groups, radial=name.endswith("radial"))
 
         names = list(features)
-        self._ridges = dict(zip(names, thread_map(prepare, names, self.n_jobs), strict=True))
+        self._ridges = dict(
+            zip(names, thread_map(prepare, names, self.n_jobs, "Views"), strict=True)
+        )
         self._coefficients, self._stack = self._learn(codes)
         self.view_weights_ = dict(zip(names, self._stack.shares.tolist(), strict=True))
         return self

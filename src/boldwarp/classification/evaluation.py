@@ -37,7 +37,8 @@ def held_out(
     n_jobs: int | None = None,
 ) -> HeldOut:
     """Test `model` on each fold after fitting it to the rest, also under any other `labellings`."""
-    n, others = len(folds), [] if labellings is None else labellings
+    n = len(folds)
+    others = np.empty((0, n), int) if labellings is None else labellings
     predicted, scores = np.empty(n, int), np.empty((n, len(samples.classes)))
     relabelled = np.empty((len(others), n), int)
 
@@ -70,7 +71,8 @@ def shuffled_labels(samples: Labelled, folds: Ints, n_shuffles: int, seed: int) 
     would score below chance, and make the p-value too small.
     """
     rng, codes, groups = np.random.default_rng(seed), samples.codes, samples.groups
-    units, blocks, spread = codes, groups, np.arange(len(codes))
+    spread: Ints = np.arange(len(codes))
+    units, blocks = codes, groups
     if one_class_each(codes, groups):
         first = np.unique(groups, return_index=True)[1]
         units, blocks, spread = codes[first], folds[first], groups

@@ -35,6 +35,20 @@ def time_shapes(curves: Floats) -> Floats:
     return shapes / np.sqrt(np.maximum(powers, 5 * np.median(powers)) + 1e-12)
 
 
+def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
+    """Return the non-zero eigenvalues of rows'rows and their vectors, by the smaller product."""
+    wide = len(rows) < rows.shape[1]
+    powers, axes = positive_eigenpairs(rows @ rows.T if wide else rows.T @ rows)
+    return powers, rows.T @ (axes / np.sqrt(powers)) if wide else axes
+
+
+def positive_eigenpairs(matrix: Floats) -> tuple[Floats, Floats]:
+    """Return the eigenvalues of a symmetric matrix that exceed rounding, and their vectors."""
+    powers, axes = np.linalg.eigh(matrix)
+    kept = powers > max(1e-10 * powers[-1], 1e-20)
+    return powers[kept], axes[:, kept]
+
+
 def shrunk_covariance(rows: Floats) -> Floats:
     """Return the covariance of centred `rows`, shrunk by the OAS rule (Chen et al., 2010)."""
     n, size = rows.shape
@@ -83,11 +97,7 @@ class Whitener:
         n, size = rows.shape
         if size > _MOST_ROWS:
             rows = rows[np.unique(np.linspace(0, n - 1, _MOST_ROWS).astype(int))]
-        wide = len(rows) < size
-        powers, axes = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
-        kept = powers > 1e-10 * max(powers[-1], 1e-100)
-        powers, axes = powers[kept], axes[:, kept]
-        self.axes = rows.T @ (axes / np.sqrt(powers)) if wide else axes
+        powers, self.axes = principal_axes(rows)
         self.cuts = 1 - (1 + powers * size / powers.sum() / shrinkage) ** -0.5
 
     def __call__(self, patterns: Floats) -> Floats:

@@ -37,7 +37,8 @@ def performance(codes: Ints, predicted: Ints, scores: Floats, groups: Ints) -> d
         ),
         "auc": (np.mean(aucs), np.mean(pulls, axis=0), 3 * (counts * (n - counts)).mean() / n),
     }
-    found, n_groups = {}, groups.max() + 1
+    found: dict[str, float] = {}
+    n_groups = groups.max() + 1
     for name, (value, influence, most) in measures.items():
         variance = (np.bincount(groups, influence) ** 2).sum() * n_groups / (n_groups - 1)
         # With no spread to go by, as when nothing is wrong, assume that a group errs as one.

@@ -18,7 +18,7 @@ Settings = dict[str, Any]
 def build(name: str, layout: Layout, settings: Settings, cycles: float, seed: int) -> Any:
     """Return the unfitted classifier `name`: "elastic", or one of `SWITCHES`."""
     regions = layout.sites["region"].to_numpy() if len(layout.regions) > 1 else None
-    shared = {"coords": grid_coords(layout), "regions": regions, "cycles": cycles}
+    shared: Settings = {"coords": grid_coords(layout), "regions": regions, "cycles": cycles}
     if name == "elastic":
         return ElasticClassifier(**shared, time=layout.time, priors=settings["priors"])
     register, spatial = SWITCHES[name]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boldwarp.classification.filters import positive_eigenpairs, principal_axes
 from boldwarp.validation import Floats, Ints
 
 _PENALTIES = np.array([0.01, 0.1, 1.0, 10.0])  # relative to the kernel's mean diagonal
@@ -35,12 +36,14 @@ class KernelRidge:
         self.features = flat - self.centre
         self.squares = np.einsum("ij,ij->i", self.features, self.features)
         self.width = 2 * self.squares.mean() + 1e-100 if radial else None
-        kernel = self.describe(features)
-        self.column_means = kernel.mean(axis=0)
-        kernel += self.column_means.mean() - self.column_means - self.column_means[:, None]
-        powers, axes = np.linalg.eigh(kernel)
-        kept = powers > max(1e-10 * powers[-1], 1e-20)
-        self.powers, self.axes = powers[kept], axes[:, kept]
+        if radial:
+            kernel = self.describe(features)
+            self.column_means = kernel.mean(axis=0)
+            kernel += self.column_means.mean() - self.column_means - self.column_means[:, None]
+            self.powers, self.axes = positive_eigenpairs(kernel)
+        else:
+            self.column_means = np.zeros(len(flat))
+            self.powers, self.axes = principal_axes(self.features.T)
         self.inverses = 1 / (self.powers + _PENALTIES[:, None] * self.powers.sum() / len(flat))
         self.blocks = []
         for rows in _equal_sized(groups):
@@ -99,11 +102,8 @@ class ContrastRidge:
         targets = used[:, None] * (targets - targets[used].mean(axis=0))
         contrasts = (targets.T @ self.features.reshape(n, -1)).reshape(-1, n_shapes)
         course = np.linalg.eigh(contrasts.T @ contrasts)[1][:, -1]
-        patterns, targets = (
-            (self.features.reshape(-1, n_shapes) @ course).reshape(n, -1)[used],
-            targets[used],
-        )
-        centre = patterns.mean(axis=0)
+        patterns = (self.features.reshape(-1, n_shapes) @ course).reshape(n, -1)[used]
+        targets, centre = targets[used], patterns.mean(axis=0)
         patterns -= centre
         weighted = patterns
         if self.selectivity:
@@ -112,9 +112,13 @@ class ContrastRidge:
             between = (1 / np.maximum(indicators.sum(axis=0), 1)) @ (indicators.T @ patterns) ** 2
             within = np.maximum(total - between, 0.01 * total)
             weighted = patterns * ((between / within) ** self.selectivity / total)
-        kernel = weighted @ patterns.T
-        kernel[np.diag_indices_from(kernel)] += 0.5 * np.trace(kernel) / len(kernel) + 1e-100
-        slopes = weighted.T @ np.linalg.solve(kernel, targets)
+        penalty = 0.5 * np.vdot(weighted, patterns) / len(patterns) + 1e-100
+        if len(patterns) < patterns.shape[1]:
+            kernel = weighted @ patterns.T + penalty * np.eye(len(patterns))
+            slopes = weighted.T @ np.linalg.solve(kernel, targets)
+        else:  # the same slopes, from the smaller system
+            moments = weighted.T @ patterns + penalty * np.eye(patterns.shape[1])
+            slopes = np.linalg.solve(moments, weighted.T @ targets)
         return Coefficients(centre, slopes, course)
 
 

@@ -52,7 +52,9 @@ class SpatialKernels:
         keys = [
             (rho, np.searchsorted(shells, reach * _ROUNDING, "right")) for rho, reach in settings
         ]
-        _, first, self.index = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        _, first, self.index = np.unique(
+            np.array(keys), axis=0, return_index=True, return_inverse=True
+        )
         self.weights = [
             [spatial_weights(block, *settings[i]).astype(dtype) for block in distances]
             for i in first

@@ -223,6 +223,7 @@ class SpatialFunctionalSVCCV(_SpatialSVM):
 
     def _splits(self, codes: Ints, groups: ArrayLike | None) -> list[Split]:
         members = group_codes(groups, len(codes))
+        splits: list[Split]
         if isinstance(self.cv, int | float | np.number):
             n_folds = count(self.cv, "cv", 2)
             require_folds(codes, members, self.classes_, n_folds, "tuning")

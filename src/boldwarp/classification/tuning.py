@@ -46,20 +46,20 @@ def cross_validate_grid(
         features = [block - block.mean(axis=1, keepdims=True) for block in features]
         columns = own[0][0] if register else np.arange(len(codes))
         training = [np.ascontiguousarray(block[:, columns]) for block in features]
-        totals = np.zeros((len(kernels.weights), 2, *grid.shape[3:]))
-        for which, total in enumerate(totals):
+        totals: Floats = np.zeros((len(kernels.weights), 2, *grid.shape[3:]))
+        for which in range(len(totals)):
             grams = gram_matrices(features, kernels.weigh(which, training), grid.srvf_pairs)
             for train, test in own:
                 block = grams if register else grams.take(train, axis=2)
                 block = block.take(np.r_[train, test], axis=1)
-                total += _score(block, codes[train], codes[test], grid.penalty)
+                totals[which] += _score(block, codes[train], codes[test], grid.penalty)
         return totals[kernels.index]
 
     # Without registration the kernels do not depend on the fold, so one task takes every fold.
     batches = [[split] for split in splits] if register else [splits]
-    totals = np.array(thread_map(evaluate, list(product(cycles, batches)), n_jobs, "Tuning"))
-    totals = totals.reshape(len(cycles), len(batches), *totals.shape[1:]).sum(axis=1)
-    rates = np.moveaxis(totals, 2, 0) / sum(len(test) for _, test in splits)
+    found = np.array(thread_map(evaluate, list(product(cycles, batches)), n_jobs, "Tuning"))
+    sums = found.reshape(len(cycles), len(batches), *found.shape[1:]).sum(axis=1)
+    rates = np.moveaxis(sums, 2, 0) / sum(len(test) for _, test in splits)
     return rates[0].reshape(grid.shape), rates[1].reshape(grid.shape)
 
 

@@ -1,6 +1,7 @@
 """The views of a sample from which `ElasticClassifier` chooses. None of them sees a label."""
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from boldwarp.classification.filters import (
@@ -34,9 +35,10 @@ class Views:
         evoked = coarsen(scaled.mean(axis=0))
         noise = coarsen(scaled) - evoked
 
-        # Time courses: the one that the sites share, and those along which samples differ most.
+        # The time course that the sites share, and those along which samples differ most.
         self.course = np.linalg.eigh(evoked.T @ evoked)[1][:, -1]
         self.shapes = time_shapes(noise)
+        # For the patterns, sites that respond strongly count for more, and shared noise for less.
         rest = noise - (noise @ self.course)[..., None] * self.course
         rest_sd = np.sqrt((rest**2).mean(axis=(0, 2))) + 1e-6
         strength = np.abs(evoked @ self.course) / rest_sd
@@ -71,11 +73,7 @@ class Views:
             "spectrum": _band_powers(scaled),
         }
         if self.neighbours is not None:
-            near, weights = self.neighbours
-            views["selected patches"] = sum(
-                scores[:, sites] * weight[:, None]
-                for sites, weight in zip(near.T, weights.T, strict=True)
-            )
+            views["selected patches"] = np.array([self.neighbours @ sample for sample in scores])
         fits = [model.transform(folded[:, region]) for region, model in self.models.items()]
         if fits:
             views["registered"] = np.hstack([fit.registered for fit in fits])
@@ -89,7 +87,9 @@ class Views:
 
     def _region_means(self, scaled: Floats) -> Floats:
         """The mean cycle of each region's weighted mean, (n_samples, n_regions, n_points)."""
-        means = np.stack([weights @ scaled[:, sites] for sites, weights in self.weights], axis=1)
+        means: Floats = np.stack(
+            [weights @ scaled[:, sites] for sites, weights in self.weights], axis=1
+        )
         if self.cycles > 1:
             means = fold_cycles(means, means.shape[2] / self.cycles, np.arange(means.shape[2]))
         return coarsen(means)
@@ -103,9 +103,11 @@ def _band_powers(curves: Floats) -> Floats:
     return np.log(np.add.reduceat(power, starts, axis=-1) + 1e-3)
 
 
-def _neighbours(coords: Floats | None) -> tuple[Ints, Floats] | None:
-    """Each site's nearest sites, with Gaussian weights as wide as the usual gap between sites."""
+def _neighbours(coords: Floats | None) -> csr_array | None:
+    """Gaussian weights on each site's nearest sites, as wide as the usual gap between sites."""
     if coords is None or len(coords) < 2 * _N_NEIGHBOURS:
         return None
     distances, near = KDTree(coords).query(coords, _N_NEIGHBOURS)
-    return near, np.exp(-0.5 * (distances / (np.median(distances[:, 1]) or 1.0)) ** 2)
+    weights = np.exp(-0.5 * (distances / (np.median(distances[:, 1]) or 1.0)) ** 2)
+    starts = _N_NEIGHBOURS * np.arange(len(coords) + 1)
+    return csr_array((weights.ravel(), near.ravel(), starts), shape=(len(coords), len(coords)))

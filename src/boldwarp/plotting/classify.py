@@ -13,7 +13,6 @@ from boldwarp.plotting.style import BLACK, BLUE, GREY, RED, Plot, panels
 from boldwarp.results import Result
 
 _MEASURES = {"error": "error", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
-_PERCENT = {"xmax": 1, "decimals": 0}
 _MOST_PATTERNS = 8
 _MOST_COUNTED = 12  # classes whose confusion counts are printed
 
@@ -68,7 +67,7 @@ def _performance(result: Result) -> Figure:
         axes.axvline(level, color=BLACK, linestyle="--", linewidth=0.8)
         axes.set_xlabel(label)
         if measure != "auc":
-            axes.xaxis.set_major_formatter(PercentFormatter(**_PERCENT))
+            axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     panel[0].set_yticks(table.index, table["classifier"])
     panel[0].set_ylim(len(table) - 0.5, -0.5)
     return figure
@@ -110,11 +109,11 @@ def _course(axes: Axes, result: Result) -> None:
 
 def _permutations(axes: Axes, result: Result) -> None:
     accuracies = result.arrays["permuted_accuracy"].values
-    axes.hist(accuracies[1:], np.linspace(0, 1, 26) + 1e-9, color=GREY)
+    axes.hist(accuracies[1:], 25, range=(0, 1), color=GREY)
     axes.axvline(accuracies[0], color=RED)
     title = f"True labels (red): p = {result.summary['pvalue']:.3g}"
     axes.set(title=title, xlabel="balanced accuracy", ylabel="shuffled labellings")
-    axes.xaxis.set_major_formatter(PercentFormatter(**_PERCENT))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
 def _calibration(axes: Axes, result: Result) -> None:

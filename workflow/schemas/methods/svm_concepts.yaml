@@ -1,4 +1,4 @@
-description: The explanatory figures of the dissertation's chapter 2.
+description: The dissertation's explanatory Figures 2.1 and 2.4.
 type: object
 x-dataset: false
 properties: {}
