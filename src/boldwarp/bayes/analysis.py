@@ -24,7 +24,8 @@ REFERENCES = [
     "Lu, Herbei and Kurtek (2017). Bayesian registration of functions with a Gaussian process "
     "prior. Journal of Computational and Graphical Statistics 26, 894-904.",
     "Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021). Rank-normalization, folding, and "
-    "localization: an improved R-hat for assessing convergence of MCMC. Bayesian Analysis 16, 667-718.",
+    "localization: an improved R-hat for assessing convergence of MCMC. Bayesian Analysis 16, "
+    "667-718.",
 ]
 
 
@@ -158,17 +159,17 @@ def _methods(posterior: Posterior, summary: dict[str, Any]) -> str:
     if summary["n_edges"]:
         dependence = "learned" if options.rho is None else f"fixed at {options.rho:g}"
         prior = (
-            f"a conditional autoregressive prior (Besag, 1974) on a graph of {summary['n_edges']:,} "
-            f"edges ({summary['graph']}), with rho {dependence}"
+            "a conditional autoregressive prior (Besag, 1974) on a graph of "
+            f"{summary['n_edges']:,} edges ({summary['graph']}), with rho {dependence}"
         )
     if options.model == "default":
-        data = {
-            "function": "Each curve was a warped spline template with its own gain, offset and AR(1) noise",
-            "srvf": "Each smoothed curve's SRVF was a warped spline template with its own error variance",
-        }[options.likelihood]
+        data, own = "curve", "gain, offset and AR(1) noise"
+        if options.likelihood == "srvf":
+            data, own = "smoothed curve's SRVF", "error variance"
         model = (
-            f"{size} cosine coefficients with {prior}. {data}, and the likelihood was raised to the "
-            f"power {summary['power']:.2f}. Warps were updated by Hamiltonian Monte Carlo"
+            f"{size} cosine coefficients with {prior}. Each {data} was a warped spline template "
+            f"with its own {own}, and the likelihood was raised to the power "
+            f"{summary['power']:.2f}. Warps were updated by Hamiltonian Monte Carlo"
         )
     else:
         model = (
@@ -177,8 +178,8 @@ def _methods(posterior: Posterior, summary: dict[str, Any]) -> str:
         )
     return (
         f"{summary['n_curves']:,} curves were registered by a Bayesian model after Lu, Herbei and "
-        f"Kurtek (2017). Each warp's tangent vector had {model}, in {options.n_chains} chains of up "
-        f"to {max(posterior.sweeps):,} sweeps. Each kept draw was centred on its Karcher mean. The "
-        f"largest rank-normalised R-hat was {posterior.max_rhat:.3f} and the smallest bulk effective "
-        f"sample size {posterior.min_ess:.0f} (Vehtari et al., 2021)."
+        f"Kurtek (2017). Each warp's tangent vector had {model}, in {options.n_chains} chains of "
+        f"up to {max(posterior.sweeps):,} sweeps. Each kept draw was centred on its Karcher mean. "
+        f"The largest rank-normalised R-hat was {posterior.max_rhat:.3f} and the smallest bulk "
+        f"effective sample size {posterior.min_ess:.0f} (Vehtari et al., 2021)."
     )

@@ -1,4 +1,4 @@
-"""The conditional autoregressive (CAR) prior: x ~ N(0, (D - rho W)^-1) on a graph W (Besag, 1974)."""
+"""The conditional autoregressive (CAR) prior on a graph W: N(0, (D - rho W)^-1) (Besag, 1974)."""
 
 from typing import Any
 

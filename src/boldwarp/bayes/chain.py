@@ -61,7 +61,7 @@ class Chain(ABC):
         while True:
             least = min((ess for _, ess in diagnose([self.draws]).values()), default=0.0)
             shortfall = options.min_ess / options.n_chains / max(least, 1.0)
-            # The least of many noisy estimates is too low, and more so from one chain than from all.
+            # The least of many noisy estimates is too low, most of all from a single chain.
             if shortfall < 1.25 or not self.extend(1.3 * shortfall):
                 return
 

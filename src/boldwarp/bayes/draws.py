@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boldwarp.bayes import kernel
 from boldwarp.bayes.diagnostics import rhat_and_ess
+from boldwarp.bayes.kernels.geometry import warps_from
 from boldwarp.bayes.problem import Problem
 from boldwarp.interpolation import interpolate
 from boldwarp.srvfs import inverse_srvf
@@ -28,7 +28,7 @@ def blocks(n_items: int, values_each: int) -> Iterator[slice]:
 def aligning_warps(problem: Problem, coefficients: Floats) -> Floats:
     """Return (..., n_times) on the unit grid."""
     rows = np.ascontiguousarray(coefficients, float).reshape(-1, coefficients.shape[-1])
-    return kernel.warps_from(problem.grid, rows).reshape(*coefficients.shape[:-1], -1)
+    return warps_from(problem.grid, rows).reshape(*coefficients.shape[:-1], -1)
 
 
 def centring_warps(warps: Floats, time: Floats) -> Floats:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from boldwarp.bayes import kernel
 from boldwarp.bayes.chain import Chain
 from boldwarp.bayes.draws import Draws
+from boldwarp.bayes.kernels.likelihood import innovations
+from boldwarp.bayes.kernels.sweep import sweep
 from boldwarp.bayes.model import Design
 from boldwarp.bayes.state import Model, State
 from boldwarp.bayes.warm_up import ANNEALED, RESCUES, WarmUp
@@ -38,7 +39,7 @@ class Pilot:
         state = warm_up.first_state()
         for step in range(RESCUES[-1] + 2):
             warm_up.search(state, step, 6)
-        warm_up = replace(warm_up, power=design.power(kernel.innovations(model, state)))
+        warm_up = replace(warm_up, power=design.power(innovations(model, state)))
         warm_up.tune(state, 20)
         information = warm_up.information(state)
         anchor, rotation = np.linalg.eigh(information.sum(axis=0))
@@ -90,7 +91,7 @@ class HamiltonianChain(Chain):
 
     def draw(self) -> dict[str, Any]:
         design, state = self.design, self.state
-        fit, acceptance = kernel.sweep(self.model, state, self.rng, self.thinning, self.power, 0.0)
+        fit, acceptance = sweep(self.model, state, self.rng, self.thinning, self.power, 0.0)
         self.sweeps += self.thinning
         # Only the product of gain and template is identified, so keep it for the average curve.
         gains, offsets = design.scales * state.gain, design.levels + design.scales * state.offset

@@ -4,7 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from boldwarp.bayes import car, kernel
+from boldwarp.bayes import car
+from boldwarp.bayes.kernels.geometry import warped_srvfs
 from boldwarp.bayes.problem import Problem
 from boldwarp.bayes.state import Model, State
 from boldwarp.interpolation import interpolate
@@ -119,7 +120,7 @@ class Design:
         )
 
     def power(self, errors: Floats | None = None) -> float:
-        """Return the power to which the likelihood is raised, given the whitened residuals if known.
+        """Return the likelihood's power, given the whitened residuals once they are known.
 
         The likelihood takes the curves' noise as independent, but neighbouring voxels share theirs,
         and warps would chase it. The power is one over the number of times that the noise repeats:
@@ -139,7 +140,7 @@ class Design:
     def template(self, state: State) -> Floats:
         """Return the state's template, or its SRVF, on the grid."""
         identity = np.zeros_like(state.coefficients[:1])
-        return kernel.warped_srvfs(self.problem.grid, identity, state.pieces[None])[0]
+        return warped_srvfs(self.problem.grid, identity, state.pieces[None])[0]
 
     def programmed_coefficients(self, template: Floats | None) -> Floats:
         """Return smooth warps by dynamic programming, to `template` or to the curves' own mean."""

@@ -22,7 +22,7 @@ _STATISTICS = {"log_likelihood": "log_likelihood_total", "acceptance_rate": "acc
 
 
 class Posterior:
-    """Results are in the data's units, with a row for every curve; a constant one stays as it is."""
+    """Results are in the data's units, with a row for every curve, even a constant one."""
 
     def __init__(self, chains: list[Chain]) -> None:
         self.problem, options = chains[0].problem, chains[0].problem.options
@@ -65,9 +65,9 @@ class Posterior:
         """Return a sentence on whether the chains can be trusted."""
         options = self.problem.options
         figures = (
-            f"the largest R-hat is {self.max_rhat:.3f} (limit {options.max_rhat:g}) and the smallest "
-            f"effective sample size {self.min_ess:.0f} (target {options.min_ess:g}), after up to "
-            f"{max(self.sweeps):,} sweeps a chain"
+            f"the largest R-hat is {self.max_rhat:.3f} (limit {options.max_rhat:g}) and the "
+            f"smallest effective sample size {self.min_ess:.0f} (target {options.min_ess:g}), "
+            f"after up to {max(self.sweeps):,} sweeps a chain"
         )
         if self.converged:
             return f"The chains converged: {figures}."

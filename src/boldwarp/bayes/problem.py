@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from boldwarp.bases import fourier_basis, smooth
-from boldwarp.bayes import kernel
+from boldwarp.bayes.kernels.geometry import warped_srvfs
 from boldwarp.bayes.state import MAX_RHO, Grid
 from boldwarp.graphs import as_graph
 from boldwarp.interpolation import fill_gaps, trapezoid_weights
@@ -121,4 +121,4 @@ class Problem:
 
     def legal(self, coefficients: Floats) -> np.ndarray:
         """Return whether each row gives psi > 0, at less than a quarter turn from the identity."""
-        return np.isfinite(kernel.warped_srvfs(self.grid, coefficients, np.zeros((1, 1, 4)))[:, 0])
+        return np.isfinite(warped_srvfs(self.grid, coefficients, np.zeros((1, 1, 4)))[:, 0])

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from boldwarp.bases import fourier_basis
-from boldwarp.bayes import car, kernel
+from boldwarp.bayes import car
 from boldwarp.bayes.chain import Chain
 from boldwarp.bayes.draws import aligning_warps
+from boldwarp.bayes.kernels.geometry import warped_srvfs
 from boldwarp.bayes.problem import Problem
 from boldwarp.interpolation import interpolate
 from boldwarp.srvfs import warp_srvf
@@ -67,7 +68,7 @@ class PublishedChain(Chain):
         }
 
     def _iterate(self) -> float:
-        """Steps 2 to 5 of the dissertation's section 3.3.3. Return the share of warps that moved."""
+        """Steps 2 to 5 of the dissertation's section 3.3.3. Return the share of warps moved."""
         accepted = self._move_warps()
         self._move_template()
         self.sweeps += 1
@@ -88,7 +89,7 @@ class PublishedChain(Chain):
             noise = self.rng.standard_normal(points.shape)
         n_decisions = 1 if joint else len(points)
         proposed = self._propose(points, noise * (SIGMA_G / problem.harmonics), (n_decisions, 1))
-        warped = kernel.warped_srvfs(problem.grid, proposed, self.pieces)
+        warped = warped_srvfs(problem.grid, proposed, self.pieces)
         gains = (state["warped"] - warped) * (state["warped"] + warped - 2 * template)
         gain = gains.reshape(n_decisions, -1).sum(axis=1) / (2 * state["variance"])
         moved = (np.log(self.rng.random(n_decisions)) < gain)[:, None]  # False for NaN: no warp
@@ -121,4 +122,4 @@ class PublishedChain(Chain):
     def _place(self, coefficients: Floats, template: Floats) -> None:
         self.arrays["coefficients"] = coefficients
         self.arrays["template"] = np.linalg.lstsq(self.basis.T, template)[0]
-        self.arrays["warped"] = kernel.warped_srvfs(self.problem.grid, coefficients, self.pieces)
+        self.arrays["warped"] = warped_srvfs(self.problem.grid, coefficients, self.pieces)

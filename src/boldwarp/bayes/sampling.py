@@ -10,7 +10,7 @@ from boldwarp.parallel import thread_map
 
 
 def make_chains(problem: Problem, seed: int) -> list[Chain]:
-    """Return the problem's chains, not yet started. Each depends on the seed and its index alone."""
+    """Return the chains, not yet started. Each depends on the seed and its index alone."""
     indices = range(problem.options.n_chains)
     if problem.options.model != "default":
         return [PublishedChain(problem, seed, index) for index in indices]

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boldwarp.bayes import kernel
+from boldwarp.bayes.kernels.likelihood import gauss_newton
+from boldwarp.bayes.kernels.sweep import sweep
+from boldwarp.bayes.kernels.template import draw_template
 from boldwarp.bayes.model import EFFECTIVE_POINTS, Design
 from boldwarp.bayes.state import Model, State
 from boldwarp.validation import Floats
@@ -52,11 +54,11 @@ class WarmUp:
         """Refresh the mass matrices, then sweep while the step sizes learn at `rate`."""
         self.information(state, heat)
         model = self.model._replace(anchor=heat * self.model.anchor)
-        kernel.sweep(model, state, self.rng, n_sweeps, heat * self.power, rate)
+        sweep(model, state, self.rng, n_sweeps, heat * self.power, rate)
 
     def information(self, state: State, heat: float = 1.0) -> Floats:
         """Return each curve's information on its warp, (N, K, K), and store it in `state`."""
-        products = kernel.gauss_newton(self.model, state)
+        products = gauss_newton(self.model, state)
         curvatures, axes = np.linalg.eigh(products)
         state.curvatures[:], state.axes[:] = np.maximum(curvatures, 0), axes.transpose(0, 2, 1)
         products *= (heat * self.power * state.gain**2 / state.variance)[:, None, None]
@@ -66,7 +68,7 @@ class WarmUp:
     def _state_at(self, points: Floats, rho: float) -> State:
         sigma = np.sqrt(np.mean(points**2) * self.model.degrees.mean()) + 1e-6
         state = self.design.first_state(self.model, points, sigma, rho)
-        kernel.draw_template(self.model, state, self.rng, self.power)
+        draw_template(self.model, state, self.rng, self.power)
         return state
 
     def _rescue(self, state: State, against_template: bool) -> None:
@@ -84,10 +86,10 @@ class WarmUp:
             for name in _PER_CURVE:
                 getattr(state, name)[better] = getattr(trial, name)[better]
             state.sigma[:] = np.maximum(state.sigma, trial.sigma * np.sqrt(better.mean()))
-            kernel.draw_template(self.model, state, self.rng, self.power)
+            draw_template(self.model, state, self.rng, self.power)
 
     def _scores(self, state: State) -> Floats:
-        """Each curve's log likelihood, plus its warp's log prior at the scale that suits it best."""
+        """Each curve's log likelihood, plus its warp's log prior at the scale that suits it."""
         fit = state.determinant - self.model.counts / 2 * np.log(state.variance)
         sizes = np.sum(state.coefficients**2, axis=1)
         return self.power * fit - len(self.directions) / 2 * np.log(sizes)

@@ -15,11 +15,19 @@ from boldwarp.plotting.style import BLUE, GREY, RED, SEQUENTIAL, Plot, panels
 from boldwarp.results import Result
 
 MOST_BANDS = 12
+TITLES = {
+    "model1": "Model 1, independent",
+    "model2": "Model 2, CAR",
+    "srvf": "Default, SRVF likelihood",
+    "function": "Default, function likelihood",
+    "independent": "Default, independent",
+    "car": "Default, CAR",
+}
 TRACES = {
     "log_likelihood": "log likelihood",
-    "sigma_g": "σ_g, the warps' scale",
-    "rho": "ρ, the spatial dependence",
-    "sigma": "σ, the SRVFs' error",
+    "sigma_g": "sigma_g, the warps' scale",
+    "rho": "rho, the spatial dependence",
+    "sigma": "sigma, the SRVFs' error",
     "delay": "the least certain delay",
 }
 

@@ -16,14 +16,14 @@ N_SINES = 10
 
 
 def harmonic_warps(normals: Floats, spread: float, time: Floats) -> Floats:
-    """Return centred warps from rows of 2L standard normals: harmonic l has deviation spread / l."""
+    """Return centred warps from rows of 2L standard normals: harmonic l has sd spread / l."""
     orders = np.arange(normals.shape[1]) // 2 + 1
     basis = fourier_basis((time[1:] + time[:-1]) / 2, len(orders) + 1, period=1)[1:]
     return center_warps(exp_map(normals * spread / orders @ basis, time=time), time)[0]
 
 
 def outlier_curves(points: int, warp: float, noise: float, seed: int) -> tuple[Floats, Floats]:
-    """Return sin(2 pi gamma_i(t)) ten times and then sin(10 pi t), and the warps that align them."""
+    """Return sin(2 pi gamma_i(t)) ten times and then sin(10 pi t), and their aligning warps."""
     rng, time = np.random.default_rng(seed), np.linspace(0, 1, points)
     warps = np.vstack([harmonic_warps(rng.standard_normal((N_SINES, 6)), warp, time), time])
     curves = np.sin(2 * np.pi * invert_warps(warps))
@@ -39,7 +39,7 @@ def hub_and_ring() -> sparse.csr_array:
 
 
 def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
-    """Return the curves as sites on a circle round the outlier; radius 1 gives the paper's graph."""
+    """Return the sines as sites on a circle round the outlier; radius 1 gives the paper's graph."""
     curves, warps = outlier_curves(settings["points"], settings["warp"], settings["noise"], seed)
     places = np.r_[np.exp(2j * np.pi * np.arange(N_SINES) / N_SINES), 0]
     names = [*(f"sine {i + 1}" for i in range(N_SINES)), "outlier"]

@@ -1,0 +1,1 @@
+"""The compiled parts of Bayesian registration. `state.py` says what their arrays hold."""

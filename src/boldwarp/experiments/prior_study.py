@@ -1,0 +1,52 @@
+"""The dissertation's section 3.5: one region, under the CAR prior and under independent priors."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from boldwarp.bayes.analysis import REFERENCES, fit_arrays, scores
+from boldwarp.bayes.jobs import pose
+from boldwarp.bayes.sampling import sample
+from boldwarp.bayes.selection import select
+from boldwarp.dataset import Dataset
+from boldwarp.results import Result
+from boldwarp.seeds import derive_seed
+
+_AUTOMATIC = {"graph": "auto", "neighbors": None, "edges": None, "weighted": False}
+FITS: dict[str, dict[str, Any]] = {
+    "model1": {"model": "model1"},
+    "model2": {"model": "model2"},
+    "independent": {"graph": "none", "max_distance": None},
+    "car": {},
+}
+
+
+def run(dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int | None = None) -> Result:
+    """Return the four fits of one sample's region."""
+    settings, summary, arrays, warnings = _AUTOMATIC | settings, {}, [], []
+    for name, changes in FITS.items():
+        posterior = sample(pose(dataset, settings | changes), derive_seed(seed, name), n_jobs)
+        shift = np.sqrt(np.mean((posterior.warps - dataset.time) ** 2))
+        summary[name] = scores(posterior) | {"shift": shift, "sweeps": max(posterior.sweeps)}
+        arrays.append(fit_arrays(posterior).drop_dims("draw"))
+        warnings += [] if posterior.converged else [f"{name}: {posterior.verdict()}"]
+    return Result(
+        findings=[
+            f"{name}: the warps' root mean square shift is {found['shift']:.3g}, in the units of "
+            f"{dataset.time_label}; Sync is {found['sync']:.3f} and R-hat {found['max_rhat']:.2f}."
+            for name, found in summary.items()
+        ],
+        warnings=warnings,
+        methods=(
+            f"{arrays[0].sizes['curve']} curves were registered by the dissertation's Model 1 "
+            "(independent priors) and Model 2 (CAR prior, rho = 0.9), and by the default model "
+            f"with independent and CAR priors, each in {settings['chains']} chains."
+        ),
+        references=REFERENCES,
+        summary=summary,
+        tables={"fits": pd.DataFrame([{"fit": name} | row for name, row in summary.items()])},
+        arrays=xr.concat(arrays, pd.Index(list(FITS), name="fit")),
+        layout=select(dataset, settings),
+    )

@@ -1,0 +1,75 @@
+import json
+
+import nibabel
+import numpy as np
+import pandas as pd
+import pytest
+
+from boldwarp.bayes import chain, jobs
+from boldwarp.bayes.hmc import HamiltonianChain
+from boldwarp.bayes.problem import Options, Problem
+from boldwarp.bayes.published import PublishedChain
+from boldwarp.bayes.sampling import sample
+from boldwarp.graphs import lattice_graph
+from boldwarp.simulation.lattice import lattice_curves
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (HamiltonianChain, {"max_sweeps": 2100, "max_rhat": 1.0, "min_ess": 10}),
+        (PublishedChain, {"model": "model2", "max_sweeps": 1000}),
+    ],
+)
+def test_jobs_killed_again_and_again_give_the_draws_of_an_unbroken_run(
+    kind, options, tmp_path, monkeypatch
+):
+    curves = lattice_curves(0, side=2, points=21)[0]
+    problem = Problem(curves, None, lattice_graph((2, 2)), Options.checked(n_chains=2, **options))
+    expected, calls, draw = sample(problem, 7), [], kind.draw
+
+    def dying(self):
+        calls.append(self.thinning)
+        if len(calls) % 330 == 0:
+            raise KeyboardInterrupt
+        return draw(self)
+
+    def restarted(job, *arguments):
+        for _ in range(20):
+            try:
+                return job(problem, 7, *arguments)
+            except KeyboardInterrupt:
+                continue
+        raise AssertionError("the job starts afresh each time")
+
+    monkeypatch.setattr(kind, "draw", dying)
+    monkeypatch.setattr(chain.time, "monotonic", lambda: len(calls) // 100 * 3.0)
+    files = [tmp_path / f"chain-{index}.npz" for index in range(2)]
+    for index, file in enumerate(files):
+        restarted(jobs.run_chain, index, file, "code")
+    found = restarted(jobs.gather, files, "code", 1)
+    assert found.sweeps == expected.sweeps
+    np.testing.assert_array_equal(found.pooled("coefficients"), expected.pooled("coefficients"))
+    assert sorted(tmp_path.iterdir()) == files
+
+
+def test_a_study_writes_maps_bands_and_a_file_for_arviz(run_study):
+    import arviz
+
+    datasets = {"slice": {"simulate": {"model": "lattice", "side": 3, "points": 41}}}
+    analysis = {"method": "bayes", "chains": 2, "min_ess": 100}
+    folder = run_study({"datasets": datasets, "analyses": {"delays": analysis}}) / "delays"
+    summary, curves = (
+        json.loads((folder / "summary.json").read_text()),
+        pd.read_csv(folder / "curves.csv"),
+    )
+    assert (summary["converged"], summary["graph"], summary["n_edges"]) == (True, "lattice", 12)
+    draws = arviz.from_netcdf(folder / "posterior.nc")
+    assert draws.posterior["coefficients"].shape == (2, 500, 9, 20)
+    rhat = arviz.rhat(draws, var_names=["shift", "delay", "template", "sigma_g", "rho"])
+    assert max(float(x.max()) for x in rhat.values()) == pytest.approx(summary["max_rhat"])
+    for name in ("delay", "delay_sd"):
+        image = nibabel.load(folder / f"{name}.nii.gz").get_fdata()
+        np.testing.assert_allclose(image.ravel(), curves[name], rtol=1e-4)
+    assert (folder / "warps_lower.nii.gz").exists()
+    assert (folder / "figures" / "traces.png").exists()
