@@ -39,7 +39,7 @@ TABLE_2_5 = {
 ANALYSES = {
     "register": {"method": "register"},
     "classify": {"method": "classify", "classifier": ["elastic", "srfSVM"], "grid": TABLE_2_5},
-    "bayes": {"method": "bayes", "regions": ["SEF"]},
+    "bayes": {"method": "bayes", "region": "SEF", "sample": "sub-001_task-simulated"},
     "changepoints": {"method": "changepoints"},
 }
 

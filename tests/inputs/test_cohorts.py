@@ -6,6 +6,10 @@ import numpy as np
 import pytest
 
 from boldwarp.errors import InputError
+from boldwarp.io import store
+from boldwarp.io.read import read_part
+from boldwarp.preprocessing.steps import preprocess
+from boldwarp.study.parts import find_parts
 
 PREP = "derivatives/fmriprep"
 
@@ -177,3 +181,28 @@ def test_listing_a_table_or_a_scan_imports_no_heavy_library(bench):
         "sys.exit(bool({'numpy', 'pandas', 'nibabel'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=bench.folder).returncode == 0
+
+
+def test_a_sheet_of_tables_joins_sites_by_name_and_keeps_groups_together(bench):
+    bench.text("a.csv", "V1,M1\n1.5,9\n7.5,2\n2.5,8\n6.5,1\n3.5,7\n4.5,6\n")
+    bench.text("b.tsv", "M1\tV1\n4.5\t1\n0.5\t5\n9.5\t2\n1.5\t4\n2.5\t3\n")
+    sheet = bench.text("s.csv", "file,label,group\na.csv,before,Ann\nb.tsv,after,Ann\n")
+    dataset = bench.read(scans=sheet, tr=2)
+    np.testing.assert_array_equal(
+        dataset.curves[:, 0], [[1.5, 7.5, 2.5, 6.5, 3.5, 4.5], [1, 5, 2, 4, 3, np.nan]]
+    )
+    assert dataset.samples["group"].tolist() == ["Ann", "Ann"]
+    assert "2 samples x 2 sites x 6 points" in bench.check(scans=sheet, tr=2)[1][0]
+
+
+def test_parts_without_samples_survive_their_files(cohort):
+    (cohort.folder / cohort.run("03")).write_bytes(b"")
+    cohort.run("04", motion=0.9)
+    settings = cohort.study(bids=PREP, scrub=0.5, exclude="02").datasets["d"]
+    for name, part in find_parts(settings).items():
+        store.save(read_part(part.spec), path := cohort.folder / f"{name}.nc")
+        store.save(preprocess(store.load(path), settings), path)
+    dataset = store.load_dataset(paths := sorted(cohort.folder.glob("*.nc")))
+    assert set(dataset.samples["subject"]) == {"sub-01"}
+    assert [name[:6] for name in dataset.exclusions["name"]] == ["sub-02", "sub-03", "sub-04"]
+    assert store.load_tables(paths, "quality")["included"].tolist() == [True, True, False]

@@ -107,6 +107,15 @@ def test_epochs_are_cut_at_their_onsets(bench, start):
     assert dataset.samples["label"].tolist() == ["a", "b"]
 
 
+def test_a_table_is_cut_into_epochs_too(bench):
+    events = bench.text("e.csv", "Onset,Trial Type\n3,a\n10,b\n")
+    dataset = bench.read(
+        curves=table(bench, range(20), range(20)), events=events, epochs={"length": 3}
+    )
+    assert dataset.curves[:, 0].tolist() == [[3, 4, 5], [10, 11, 12]]
+    assert dataset.samples["label"].tolist() == ["a", "b"]
+
+
 def test_an_onset_past_the_end_of_a_run(bench):
     bench.run("01", 1, clock(bench, 10))
     bench.run("01", 2, clock(bench, 13))

@@ -22,7 +22,7 @@ properties:
     format: path
     default: null
   scans:
-    description: A sample sheet, with a row per run and its file in the column bold.
+    description: A sample sheet, with a row per run and its image or table in the column bold or file.
     type: [string, "null"]
     format: path
     default: null
@@ -110,7 +110,7 @@ properties:
     type: [string, "null"]
     default: null
   group_column:
-    description: The column whose samples cross-validation keeps together. By default the subject, or for one subject the run.
+    description: The column whose samples cross-validation keeps together. By default the subject, or else a column called group; for one subject's scans, the run.
     type: [string, "null"]
     default: null
   exclude:

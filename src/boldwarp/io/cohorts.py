@@ -19,6 +19,8 @@ Settings = dict[str, Any]
 # of its row in the samples table. It holds only JSON values, since a rule takes it as a parameter.
 Run = dict[str, Any]
 
+TABLES = (".csv", ".tsv", ".tab", ".txt", ".1d", ".xlsx", ".xlsm")
+
 _EXTENSION = re.compile(r"(\.func|\.dtseries|\.dscalar|\.dlabel|\.label)?\.\w+(\.gz)?$")
 _SHEET_FILES = {
     "bold": ("bold", "file", "path", "scan", "image", "filename", "bold_left"),
@@ -27,6 +29,11 @@ _SHEET_FILES = {
     "confounds": ("confounds",),
     "mask": ("mask",),
 }
+
+
+def is_table(path: str | Path) -> bool:
+    """Tell whether a file's name is that of a table, rather than an image."""
+    return str(path).casefold().endswith(TABLES)
 
 
 def stem(path: str) -> str:

@@ -12,6 +12,7 @@ from boldwarp.dataset import Dataset, exclusion_table
 from boldwarp.errors import InputError
 from boldwarp.io import sheets
 from boldwarp.io.cells import Cells, name_key, read_cells
+from boldwarp.io.companions import read_events
 from boldwarp.io.layouts import Curves, read_layout
 from boldwarp.io.sheets import SAMPLE_COLUMNS, SITE_COLUMNS
 from boldwarp.limits import check_limit
@@ -75,6 +76,7 @@ def read_curves(settings: Settings) -> Dataset:
         geometry=replace(curves.table, described=described),
         time_label=curves.time_label,
         value_label=curves.value_label,
+        events=_events(settings["events"], sample_table),
         exclusions=exclusion_table(exclusions),
     )
     if settings["regions"]:
@@ -163,6 +165,13 @@ def _refuse_repeats(about: Cells, samples: _Axis, sites: _Axis) -> None:
 def _constant(about: Cells, column: int, axis: _Axis) -> bool:
     cells = about.text[:, column]
     return bool(axis.columns) and bool((cells == cells[axis.first][axis.of_curve]).all())
+
+
+def _events(path: str | None, samples: pd.DataFrame) -> pd.DataFrame | None:
+    """One design, repeated for every sample."""
+    if path is None:
+        return None
+    return samples[["sample"]].merge(read_events(path, "").drop(columns="sample"), how="cross")
 
 
 def _samples(samples: _Axis, own: Cells, settings: Settings) -> pd.DataFrame:

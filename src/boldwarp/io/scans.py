@@ -1,6 +1,6 @@
 """The runs of one subject as a dataset, with a sample for each run."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +9,10 @@ import pandas as pd
 
 from boldwarp.dataset import Dataset, concatenate, empty_dataset, same_space
 from boldwarp.errors import InputError
+from boldwarp.io.cohorts import is_table
 from boldwarp.io.companions import read_confounds, read_events
+from boldwarp.io.curves import read_curves
 from boldwarp.io.regions import Scan, Selection, select, with_signal
-from boldwarp.io.surface_scan import SurfaceScan
-from boldwarp.io.surfaces import is_surface
 from boldwarp.io.times import read_sidecars, scan_times
 from boldwarp.io.volumes import Unreadable, VolumeScan
 from boldwarp.limits import check_limit
@@ -28,6 +28,9 @@ def read_scans(spec: Spec) -> Dataset:
     """Read the runs in `spec`. In a cohort, a damaged or blank run is excluded by name."""
     parts, asked, first = [], None, None
     for run in progress(spec["runs"], "Reading runs"):
+        if is_table(run["bold"][0]):
+            parts.append(_read_table(run, spec))
+            continue
         try:
             scan = open_scan(run, spec)
         except Unreadable as error:
@@ -42,27 +45,25 @@ def read_scans(spec: Spec) -> Dataset:
     return join_runs(parts, spec)
 
 
-def outline_scans(spec: Spec) -> Iterator[Dataset | InputError]:
-    """Yield each run as its header and tables describe it, on one stand-in site, or its fault."""
-    for run in spec["runs"]:
-        try:
-            try:
-                scan = open_scan(run, spec)
-                scan.verify()
-            except Unreadable as error:
-                yield _excluded(run, spec, error)
-                continue
-            sites = pd.DataFrame({"site": ["any"], "region": ["all"]})
-            curves = 100 + np.cos(np.arange(scan.n_frames)[None] ** 2.0)
-            yield _dataset(scan, run, spec, sites, curves)
-        except InputError as error:
-            yield error
+def outline_run(run: Spec, spec: Spec) -> Dataset:
+    """Return a run as its header and tables describe it, on one stand-in site."""
+    if is_table(run["bold"][0]):
+        return _read_table(run, spec)
+    try:
+        scan = open_scan(run, spec)
+        scan.verify()
+    except Unreadable as error:
+        return _excluded(run, spec, error)
+    sites = pd.DataFrame({"site": ["any"], "region": ["all"]})
+    return _dataset(scan, run, spec, sites, 100 + np.cos(np.arange(scan.n_frames)[None] ** 2.0))
 
 
 def outline_sites(specs: list[Spec]) -> tuple[pd.DataFrame, list[str]] | None:
     """Return the sites of the first sound run, judged from a few volumes, and the lost regions."""
     for spec in specs:
         for run in spec["runs"]:
+            if is_table(run["bold"][0]):
+                return None
             try:
                 scan = open_scan(run, spec)
             except Unreadable:
@@ -80,11 +81,9 @@ def outline_sites(specs: list[Spec]) -> tuple[pd.DataFrame, list[str]] | None:
 
 def open_scan(run: Spec, spec: Spec) -> Scan:
     """Open a run's image, or its surface files."""
-    try:
-        on_mesh = is_surface(run["bold"][0])
-    except InputError as error:
-        raise Unreadable(str(error)) from None
-    if on_mesh:
+    if _on_mesh(run["bold"][0]):
+        from boldwarp.io.surface_scan import SurfaceScan
+
         if spec["fwhm"]:
             raise InputError(f"{run['bold'][0]} holds surface data; `fwhm` smooths only volumes.")
         return SurfaceScan(run["bold"], spec["mesh"])
@@ -94,6 +93,18 @@ def open_scan(run: Spec, spec: Spec) -> Scan:
             "list several runs in a sample sheet (`scans:`)."
         )
     return VolumeScan(run["bold"][0], spec["fwhm"])
+
+
+def _on_mesh(path: str) -> bool:
+    # Plain NIfTI is told by its name, which spares each subject's job the import of SciPy.
+    if path.endswith((".nii", ".nii.gz")) and not re.search(r"\.[dp][a-z]+\.nii$", path):
+        return False
+    from boldwarp.io.surfaces import is_surface
+
+    try:
+        return is_surface(path)
+    except InputError as error:
+        raise Unreadable(str(error)) from None
 
 
 def _within_brain(scan: Scan, run: Spec, asked: Selection | None, n_frames: int) -> Selection:
@@ -125,29 +136,46 @@ def _read_run(scan: Scan, run: Spec, spec: Spec, asked: Selection | None) -> Dat
 
 
 def _dataset(scan: Scan, run: Spec, spec: Spec, sites: pd.DataFrame, curves: Floats) -> Dataset:
-    name, sidecar = run["name"], read_sidecars(run["sidecars"])
+    sidecar = read_sidecars(run["sidecars"])
     time, source = scan_times(scan.path, scan.n_frames, run["tr"], sidecar, scan.timing)
-    if spec["confounds"] and not run["confounds"]:
-        raise InputError(
-            f"{scan.path} has no confounds file; give one (`confounds_file`, or a sample sheet's "
-            "column confounds), or remove `confounds`."
-        )
-    step = round(np.median(np.diff(time)), 9) if len(time) > 1 else np.nan
-    quality = {"sample": name, "volumes": len(time), "tr": step, "tr_source": source}
-    quality |= {"start": time[0], "end": time[-1], "sites": len(sites)}
-    columns = {key: np.nan if value is None else value for key, value in run["columns"].items()}
     return Dataset(
         curves=curves[None],
         time=time,
         sites=sites,
-        samples=pd.DataFrame([{"sample": name} | columns]),
         geometry=scan.geometry,
         time_label="time (s)",
         value_label="BOLD signal" if len(time) > 1 else "value",
-        events=read_events(run["events"], name) if run["events"] else None,
-        confounds=read_confounds(run, spec["confounds"], time) if run["confounds"] else None,
-        quality=pd.DataFrame([quality]),
+        **_tables(run, spec, time, source, len(sites)),
     )
+
+
+def _read_table(run: Spec, spec: Spec) -> Dataset:
+    """A run that is a table already, such as the mean curves of an atlas's regions."""
+    path = run["bold"][0]
+    dataset = read_curves(spec["table"] | {"curves": path, "tr": run["tr"]})
+    if len(dataset.samples) > 1:
+        raise InputError(f"{path} holds several samples; a sample sheet needs a file for each.")
+    source = "tr" if run["tr"] else "table"
+    return replace(dataset, **_tables(run, spec, dataset.time, source, len(dataset.sites)))
+
+
+def _tables(run: Spec, spec: Spec, time: Floats, source: str, n_sites: int) -> dict[str, Any]:
+    """The fields of a run's dataset that are tables."""
+    if spec["confounds"] and not run["confounds"]:
+        raise InputError(
+            f"{run['bold'][0]} has no confounds file; give one (`confounds_file`, or a sample "
+            "sheet's column confounds), or remove `confounds`."
+        )
+    name, step = run["name"], round(np.median(np.diff(time)), 9) if len(time) > 1 else np.nan
+    quality = {"sample": name, "volumes": len(time), "tr": step, "tr_source": source}
+    quality |= {"start": time[0], "end": time[-1], "sites": n_sites}
+    columns = {key: np.nan if value is None else value for key, value in run["columns"].items()}
+    return {
+        "samples": pd.DataFrame([{"sample": name} | columns]),
+        "events": read_events(run["events"], name) if run["events"] else None,
+        "confounds": read_confounds(run, spec["confounds"], time) if run["confounds"] else None,
+        "quality": pd.DataFrame([quality]),
+    }
 
 
 def _excluded(run: Spec, spec: Spec, error: Unreadable) -> Dataset:

@@ -86,10 +86,16 @@ def coordinates(cells: Cells) -> dict[str, tuple[int, Floats]]:
 def sample_columns(cells: Cells, names: Sequence[str], settings: dict[str, Any]) -> Columns:
     """Return the label, group and covariates of a row per sample."""
     columns: Columns = {}
-    for role in ("label", "group"):
-        given = settings[f"{role}_column"]
-        # A column called group is usually patients and controls, not what has to stay together.
-        column = cells.column(given) if given else cells.find("label") if role == "label" else None
+    label, group = (
+        cells.column(given) if (given := settings[f"{role}_column"]) else cells.find(role)
+        for role in ("label", "group")
+    )
+    # Beside a column of subjects, one called group holds patients and controls.
+    if not settings["group_column"] and (
+        group == label or cells.find(*SUBJECT_COLUMNS) is not None
+    ):
+        group = None
+    for role, column in (("label", label), ("group", group)):
         if column is None:
             continue
         columns[role] = cells.labels(column, gaps=True)
@@ -98,7 +104,7 @@ def sample_columns(cells: Cells, names: Sequence[str], settings: dict[str, Any])
                 f"{cells.path}: column {cells.names[column]!r} is empty for "
                 f"{listed(dict.fromkeys(blank))}; fill it in, or list them under `exclude`."
             )
-    own = [] if settings["label_column"] or (label := cells.find("label")) is None else [label]
+    own = [] if settings["label_column"] or label is None else [label]
     return columns | other_columns(cells, own, ("sample", "label", "group"))
 
 

@@ -47,7 +47,7 @@ def clean(dataset: Dataset, settings: Settings) -> Dataset:
             {"sample": name, "missing": missing, "mean_fd": motion.mean(), "max_fd": motion.max()}
         )
         design = _design(dataset.time[:length], confounds[:length], detrend, settings, name)
-        if is_scan and missing > settings["max_missing"] * length:
+        if (is_scan or settings["scrub"]) and missing > settings["max_missing"] * length:
             reasons[name] = f"{missing} of its {length} volumes are scrubbed or missing"
         elif regress and kept.sum() < design.shape[1] + min(MIN_FREEDOM, length - 2):
             reasons[name] = f"{kept.sum()} volumes are too few for {design.shape[1]} regressors"

@@ -12,7 +12,7 @@ from boldwarp.dataset import Dataset, Table
 from boldwarp.errors import InputError
 from boldwarp.io import bids
 from boldwarp.io.cells import read_cells
-from boldwarp.io.cohorts import stem
+from boldwarp.io.cohorts import TABLES, is_table, stem
 from boldwarp.io.companions import read_events
 from boldwarp.io.read import read_part
 from boldwarp.io.scans import open_scan
@@ -22,7 +22,6 @@ from boldwarp.io.times import read_sidecars, scan_times
 from boldwarp.study.parts import find_parts
 from boldwarp.study.schema import Resolver, read_schema
 
-TABLES = (".csv", ".tsv", ".xlsx", ".txt", ".tab")
 IMAGES = (".nii", ".nii.gz", ".gii", ".mgz", ".mgh", ".head", ".hdr")
 
 _BLOCK = 8.0  # seconds; shorter events overlap too much to be cut apart without being asked
@@ -82,7 +81,7 @@ def drafts_for(path: Path) -> list[Draft]:
 
 def _table(path: Path) -> Draft:
     draft = Draft(path.stem)
-    if any(_ends(Path(cell), IMAGES) for cell in read_cells(path).text[0, :100]):
+    if any(_ends(Path(cell), IMAGES + TABLES) for cell in read_cells(path).text[0, :100]):
         draft.set("scans", path, "a row per run; its files are relative to the sheet")
         _cohort(draft)
         return draft
@@ -158,7 +157,8 @@ def _cohort(draft: Draft) -> None:
     runs = [run for spec in specs for run in spec["runs"]]
     _timing(draft, specs[0])
     _cleaning(draft, runs[0])
-    _regions(draft)
+    if not is_table(runs[0]["bold"][0]):
+        _regions(draft)
     subjects = pd.DataFrame([spec["runs"][0]["columns"] for spec in specs])
     _labels(draft, subjects.drop(columns=["group", "session", "task", "run"], errors="ignore"))
     events = (
@@ -178,6 +178,9 @@ def _cohort(draft: Draft) -> None:
 
 def _timing(draft: Draft, spec: dict[str, Any]) -> None:
     run = spec["runs"][0]
+    if is_table(run["bold"][0]):
+        draft.suggest("tr", 2, "seconds between points, for tables without a time column")
+        return
     scan, sidecar = open_scan(run, spec), read_sidecars(run["sidecars"])
     try:
         time, source = scan_times(scan.path, scan.n_frames, run["tr"], sidecar, scan.timing)
@@ -234,7 +237,7 @@ def _classes(draft: Draft, counts: pd.Series) -> None:
 
 
 def _describes_sites(path: Path) -> bool:
-    if not _ends(path, TABLES) or path.stat().st_size > _SMALL:
+    if not is_table(path) or path.stat().st_size > _SMALL:
         return False
     try:
         cells = read_cells(path)

@@ -58,15 +58,18 @@ def outline(
 
 def _runs(specs: list[Settings], faults: list[str]) -> list[Dataset]:
     """Each subject's sound runs, on a stand-in site."""
-    from boldwarp.io.scans import join_runs, outline_scans  # a table needs no nibabel
+    from boldwarp.io.scans import join_runs, outline_run  # a table needs no nibabel
 
     parts, first = [], None
     for spec in progress(specs, "Reading headers"):
         runs = []
-        for run in outline_scans(spec):
-            if isinstance(run, InputError):
-                faults.append(str(run))
-            elif len(run.samples) and (fault := mismatch(run, first := first or run)):
+        for entry in spec["runs"]:
+            try:
+                run = outline_run(entry, spec)
+            except InputError as error:
+                faults.append(str(error))
+                continue
+            if len(run.samples) and (fault := mismatch(run, first := first or run)):
                 faults.append(fault)
             else:
                 runs.append(run)

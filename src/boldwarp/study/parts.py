@@ -9,22 +9,22 @@ from typing import Any
 
 from boldwarp.errors import InputError
 from boldwarp.files import file_name
-from boldwarp.io.cohorts import Run, bids_runs, sheet_runs, single_run, stem
+from boldwarp.io.cohorts import Run, bids_runs, is_table, sheet_runs, single_run, stem
 
 Settings = dict[str, Any]
 
 SOURCES = ("curves", "bold", "bids", "scans", "simulate")
 
 _LABELS = ("samples", "label_column", "group_column", "exclude")
-_TABLE = ("layout", "time_column", "value_column", "site_column", "sample_column", "format", "tr")
+_TABLE = ("layout", "time_column", "value_column", "site_column", "sample_column", "format")
 _SITES = ("sites", "sites_by_position", "region_column", "regions")
 _REGIONS = ("mask", "atlas", "atlas_names", "spheres", "radius", "regions", "mesh", "fwhm")
 # The settings that reading each source uses; preprocessing's apply to all of them.
 READS = {
-    "curves": (*_TABLE, *_SITES, *_LABELS),
+    "curves": (*_TABLE, *_SITES, *_LABELS, "tr", "events"),
     "bold": (*_REGIONS, "tr", "events", "confounds_file"),
     "bids": (*_REGIONS, *_LABELS, "tr", "events", "entities", "bids_raw"),
-    "scans": (*_REGIONS, *_LABELS, "tr", "events", "format"),
+    "scans": (*_REGIONS, *_LABELS, *_TABLE, *_SITES, "tr", "events"),
     "simulate": (),
 }
 
@@ -55,13 +55,19 @@ def find_parts(settings: Settings, *, labels: bool = True) -> dict[str, Part]:
     if source == "curves":
         spec = {key: settings[key] for key in ("curves", *READS["curves"])}
         return {
-            "all": Part([spec[key] for key in ("curves", "sites", "samples") if spec[key]], spec)
+            "all": Part(
+                [spec[key] for key in ("curves", "sites", "samples", "events") if spec[key]], spec
+            )
         }
     if settings["atlas"] and settings["spheres"]:
         raise InputError("Give the regions as `atlas` or as `spheres`, not both.")
-    if settings["regions"] and not (settings["atlas"] or settings["spheres"]):
-        raise InputError("`regions` chooses among the regions of `atlas` or `spheres`; give one.")
+    if settings["regions"] and not (settings["atlas"] or settings["spheres"] or settings["sites"]):
+        raise InputError(
+            "`regions` chooses among those of `atlas`, `spheres` or `sites`; give one."
+        )
     if source == "bold":
+        if is_table(settings["bold"][0]):
+            raise InputError(f"{settings['bold'][0]} is a table; give it as `curves`, not `bold`.")
         run = single_run(settings["bold"])
         run["confounds"] = settings["confounds_file"] or run["confounds"]
         run["events"] = settings["events"] or run["events"]
@@ -86,6 +92,11 @@ def _scan_part(runs: list[Run], excluded: list[Run], settings: Settings) -> Part
     for run in runs:
         run |= {"tr": settings["tr"] or run["tr"], "events": run["events"] or settings["events"]}
         files += [*run["bold"], *run["sidecars"], *run["mask"], run["events"], run["confounds"]]
+    if any(is_table(run["bold"][0]) for run in runs):
+        # `format` is about the sheet, and labels come from it too.
+        table = {key: settings[key] for key in (*_TABLE, *_SITES)} | {"format": {}, "events": None}
+        spec["table"] = dict.fromkeys(_LABELS) | table | {"exclude": []}
+        files.append(settings["sites"])
     spec |= {"runs": runs, "excluded": [run["name"] for run in excluded]}
     spec["cohort"] = not settings["bold"]
     return Part(list(dict.fromkeys([*filter(None, files), *_data_files(files)])), spec)
