@@ -69,8 +69,8 @@ def as_curves(
     """Return one curve, or an array of them with time last, as floats, and their time grid."""
     try:
         ndim = max(np.ndim(curves), 1)
-    except ValueError:  # ragged rows, which as_floats explains
-        ndim = 2
+    except ValueError as error:
+        raise InputError(f"{name} must be a rectangular array of numbers: {error}") from None
     values = as_floats(curves, name, ndim, allow_nan=allow_nan)
     if values.shape[-1] < 2:
         raise InputError(

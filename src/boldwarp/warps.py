@@ -129,18 +129,23 @@ def center_warps(warps: ArrayLike, time: ArrayLike | None = None) -> tuple[Float
     return centered, inner
 
 
-def blur_warps(warps: Floats, width: float) -> Floats:
-    """Return warps on the even grid on [0, 1], averaged over a Gaussian window of sd `width`.
+def smooth_warps(warps: Floats, width: float, weights: Floats) -> Floats:
+    """Return smooth warps near `warps` (n_warps, n_times), on the even grid on [0, 1].
 
-    The slopes are averaged and reflected at the ends, so the result is still a warp.
+    Minimises the integral of weights (smooth - warp)^2 + width^4 smooth''^2 (Whittaker, 1923).
+    Where the weights are small, a warp follows on from its neighbours.
     """
-    from scipy.fft import dct, idct  # slow to import
+    from scipy.linalg import solveh_banded  # slow to import
 
-    slopes = np.diff(warps)
-    n = slopes.shape[-1]
-    # The discrete heat kernel, which is positive however narrow it is.
-    damping = np.exp((width * n) ** 2 * (np.cos(np.pi * np.arange(n) / n) - 1))
-    return warps_from_root_slopes(np.sqrt(np.maximum(idct(dct(slopes) * damping), 0.0)))
+    n = warps.shape[1]
+    grid, stiffness = np.linspace(0.0, 1.0, n), min(width * n, 300) ** 4  # more is ill-conditioned
+    # The inner samples' displacements are the unknowns; those at the ends are zero.
+    bands = stiffness * np.repeat([[1.0], [-4.0], [6.0]], n - 2, axis=1)
+    bands[2, [0, -1]] -= stiffness
+    bands[2] += weights[1:-1]
+    moves = solveh_banded(bands, (weights * (warps - grid)).T[1:-1])
+    slopes = np.diff(grid + np.pad(moves.T, ((0, 0), (1, 1))))
+    return warps_from_root_slopes(np.sqrt(np.maximum(slopes, 0.01 / n)))
 
 
 def random_warps(

@@ -13,14 +13,14 @@ from boldwarp.registration.karcher import KarcherFit, karcher_template
 from boldwarp.registration.noise import signal_to_noise
 from boldwarp.srvfs import srvf
 from boldwarp.validation import Floats
-from boldwarp.warps import blur_warps
+from boldwarp.warps import smooth_warps
 
 # Curves with at least this signal-to-noise ratio all count fully.
 GOOD_SNR = 100.0
 # The SRVF turns linear in the slope below this multiple of (rms slope) / sqrt(signal-to-noise).
 SOFTENING = 5.0
-# Warps are averaged over this many of the smoother's resolution lengths.
-BLUR = 0.75
+# Warps are smoothed over this share of the smoother's resolution, or of a raw curve's turns.
+SMOOTHED_WIDTH, RAW_WIDTH = 0.9, 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,11 +65,14 @@ class Aligner:
         ranked = np.sort(snr)
         shares = np.cumsum((ranked / (1 + ranked)) ** 2)
         full = min(ranked[np.searchsorted(shares, shares[-1] / 2)] / 2, GOOD_SNR)
-        return replace(self, full_snr=full, mean_weight=np.minimum(snr / full, 1.0).mean())
+        unscaled = replace(self, full_snr=full, mean_weight=1.0)
+        return replace(unscaled, mean_weight=unscaled.weights(snr).mean())
 
     def weights(self, snr: Floats) -> Floats:
         """Return the say of curves with these signal-to-noise ratios; it averages 1."""
-        return np.minimum(snr / self.full_snr, 1.0) / self.mean_weight
+        ratio = np.minimum(snr / self.full_snr, 1.0)
+        # Pure noise has a small ratio by chance, so small ones are shrunk further.
+        return ratio * np.minimum(4 * ratio, 1.0) / self.mean_weight
 
     def resample(self, curves: Floats, at: Floats) -> Floats:
         """Return the curves, smoothed if asked and with gaps bridged, at the points `at`."""
@@ -114,13 +117,25 @@ class Aligner:
         """Return the warps on `grid` that align SRVFs to `reference`."""
         return optimal_warps(reference, q, self.penalty, self.max_shift, self.solver, self.n_jobs)
 
-    def blur(self, warps: Floats) -> Floats:
-        """Remove from warps on `grid` the detail that smoothed curves cannot have told."""
-        return warps if self.dof is None else blur_warps(warps, BLUR / self.dof)
+    def polish(self, warps: Floats, reference: Floats) -> Floats:
+        """Smooth warps on `grid`, most where the SRVF `reference` is too flat to tell timing.
+
+        This removes the solver's lattice of slopes, and detail finer than the curves' own. The
+        classic method's warps are left as they are.
+        """
+        if self.dof is not None:
+            width = SMOOTHED_WIDTH / self.dof
+        elif self.penalty:
+            turns = np.count_nonzero(np.diff(reference > 0))
+            width = RAW_WIDTH / max(turns, 6)
+        else:
+            return warps
+        return smooth_warps(warps, width, _unit(reference[None])[0] ** 2 + 0.02)
 
     def register(self, curves: Floats) -> Floats:
         """Return complete `curves` aligned, in a few passes, to a template of their own."""
-        warps = self.blur(self.template(self.srvfs(curves), max_iter=3).warps)
+        fit = self.template(self.srvfs(curves), max_iter=3)
+        warps = self.polish(fit.warps, fit.template)
         return interpolate(interpolate(self.time, self.grid, warps), self.time, curves)
 
 

@@ -16,12 +16,10 @@ from boldwarp.registration import noise
 from boldwarp.registration.aligner import Aligner, fit_shapes
 from boldwarp.srvfs import warp_srvf
 from boldwarp.validation import Floats
-from boldwarp.warps import blur_warps
+from boldwarp.warps import smooth_warps
 
 # The a above. Smaller leaves the fit closer to the real one, and the errors less precise.
 SPLIT = 0.5
-# Only the broad course of the pilot's warps is kept, because their detail has absorbed noise.
-PILOT_BLUR = 0.04
 
 
 class Split:
@@ -33,7 +31,7 @@ class Split:
     def __init__(self, units: Floats, pilot: Aligner, rng: np.random.Generator) -> None:
         self._pilot, self._snr = pilot, noise.signal_to_noise(units, pilot.time)
         first = pilot.template(pilot.srvfs(units, self._snr), max_iter=3)
-        self._warps = blur_warps(first.warps, PILOT_BLUR)
+        self._warps = _broad_course(first.warps)
         self.autocorrelation = self._noise_autocorrelation(units, first.template, rng)
         # Draws come in opposite pairs, which cancels most of their effect on the errors.
         pairs = min(-(-16 // len(units)), 3)
@@ -84,7 +82,7 @@ class Split:
             return np.tile(self._pilot.grid, (len(curves), 1))
         q = aligner.srvfs(curves, self._snr)
         template = warp_srvf(q, interpolate(aligner.grid, self._pilot.grid, self._warps)).mean(0)
-        return aligner.blur(aligner.align(template, q))
+        return aligner.polish(aligner.align(template, q), template)
 
     def _from_others(self, curves: Floats, warps: Floats) -> Floats:
         """Fit each curve by the mean of the other aligned curves, warped back to its own time."""
@@ -108,6 +106,11 @@ class Split:
             return seen
         mock = fitted + self._noise(units, seen, rng)
         warps = self._pilot.align(template, self._pilot.srvfs(mock, self._snr))
-        residuals = mock - self._from_others(mock, blur_warps(warps, PILOT_BLUR))
+        residuals = mock - self._from_others(mock, _broad_course(warps))
         kept = np.clip(noise.residual_autocorrelation(residuals) / seen, 0.5, 1.0)
         return min(seen / kept, noise.MAX_AUTOCORRELATION)
+
+
+def _broad_course(warps: Floats) -> Floats:
+    """The pilot's warps without their detail, which has absorbed noise."""
+    return smooth_warps(warps, 0.04, np.ones(warps.shape[1]))

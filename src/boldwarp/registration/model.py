@@ -19,6 +19,7 @@ from boldwarp.warps import center_warps
 # The template is found, and settings are chosen, on random samples of at most this many curves.
 TEMPLATE_CURVES, TUNING_CURVES = 1000, 100
 CHUNK_VALUES = 500_000
+IMPUTATIONS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,21 +129,28 @@ class Registration:
             return warps
         return interpolate(self.inner, self.tuning.aligner.grid, warps)
 
+    def srvfs(self, curves: Floats) -> Floats:
+        """Return the SRVFs of curves in the frame, with gaps filled from the template.
+
+        A straight bridge would be aligned as if it were data. The template, at the curve's own
+        gain and timing, fills a gap without pulling the warp anywhere.
+        """
+        aligner, gappy = self.tuning.aligner, np.flatnonzero(np.isnan(curves).any(axis=1))
+        q = aligner.srvfs(curves)
+        if gappy.size and self.reference is not None and self.shape is not None:
+            seen, warps = curves[gappy], aligner.grid
+            snr = noise.signal_to_noise(seen, aligner.time)
+            for step in range(IMPUTATIONS):
+                warps = aligner.align(self.reference, q[gappy]) if step else warps
+                expected = fit_shapes(seen, interpolate(aligner.time, warps, self.shape))
+                q[gappy] = aligner.srvfs(expected + fill_gaps(seen - expected, aligner.time), snr)
+        return q
+
     def _align(self, curves: Floats) -> Floats:
         aligner = self.tuning.aligner
-        if self.reference is None or self.shape is None:
+        if self.reference is None:
             return np.tile([0.0, 1.0], (len(curves), 1))
-        snr = noise.signal_to_noise(curves, aligner.time)
-        warps = aligner.align(self.reference, aligner.srvfs(curves, snr))
-        gappy = np.flatnonzero(np.isnan(curves).any(axis=1))
-        # A straight bridge would be aligned as if it were data. The template, at the curve's own
-        # gain and timing, fills a gap without pulling the warp anywhere.
-        guess = aligner.grid
-        for _ in range(4 if gappy.size else 0):
-            expected = fit_shapes(curves[gappy], interpolate(aligner.time, guess, self.shape))
-            filled = expected + fill_gaps(curves[gappy] - expected, aligner.time)
-            guess = warps[gappy] = aligner.align(self.reference, aligner.srvfs(filled, snr[gappy]))
-        return aligner.blur(warps)
+        return aligner.polish(aligner.align(self.reference, self.srvfs(curves)), self.reference)
 
 
 def fit_registration(
@@ -179,11 +187,13 @@ def fit_registration(
         return model, model.warps(curves)
 
     values, shifts = frame.enter(usable[chosen])
-    fit = aligner.template(aligner.srvfs(values))
-    shapes = interpolate(fit.uncentered, aligner.grid, aligner.resample(values, aligner.grid))
-    model = replace(model, reference=fit.reference, shape=weights[chosen] @ standardize(shapes))
-    raw = aligner.blur(fit.uncentered)
-    if len(chosen) < len(rows) or np.isnan(values).any():
+    gaps, smoothed = np.isnan(values).any(), aligner.resample(values, aligner.grid)
+    for _ in range(2 if gaps else 1):  # the first template fills the gaps for the second
+        fit = aligner.template(model.srvfs(values))
+        shape = weights[chosen] @ standardize(interpolate(fit.uncentered, aligner.grid, smoothed))
+        model = replace(model, reference=fit.reference, shape=shape)
+    raw = aligner.polish(fit.uncentered, fit.reference)
+    if len(chosen) < len(rows) or gaps:
         raw, shifts = model.uncentered_warps(usable)
     centered, inner = center_warps(raw)
     warps[rows] = frame.leave(centered, shifts)

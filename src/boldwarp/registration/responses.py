@@ -92,7 +92,10 @@ def match(curves: Floats, shape: Floats, frame: Frame) -> Match:
     slope = np.gradient(shapes, time)
     variance = unexplained / max(n_times - 3, 1)
     t = peak / np.sqrt(variance * _noise_along(shapes, rho))
-    dof = np.maximum(n_times * (1 - rho**2) / (1 + rho**2) - 3, 1.0)
+    # Satterthwaite's degrees of freedom, which count the uncertainty of rho as well.
+    doubt = np.sqrt((1 - rho**2) / n_times)
+    swing = np.log(_noise_along(shapes, rho + doubt) / _noise_along(shapes, rho - doubt)) / 2
+    dof = np.maximum(2 / (2 / n_times + swing**2), 3.0)
     # Rice's formula adds the chance that noise crosses this level anywhere among the lags.
     crossings = reach * np.linalg.norm(slope) / np.pi * (1 + t**2 / dof) ** ((1 - dof) / 2)
     pvalue = np.minimum(stdtr(dof, -t) + crossings, 1.0)
@@ -156,6 +159,6 @@ def _repeating_part(curves: Floats, time: Floats, period: float) -> Floats:
 
 def _noise_along(direction: Floats, autocorrelations: Floats) -> Floats:
     """The variance of the inner product of `direction` with AR(1) noise of variance 1."""
-    known = np.linspace(0.0, MAX_AUTOCORRELATION, 46)
+    known = np.linspace(-0.5, 0.98, 75)
     variances = noise_spectrum(known[:, None], len(direction)) @ dct(direction, norm="ortho") ** 2
     return np.maximum(np.interp(autocorrelations, known, variances), 1e-300)

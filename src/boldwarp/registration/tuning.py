@@ -63,7 +63,7 @@ def has_signal(curves: Floats, sample: Floats, guess: Aligner, rng: np.random.Ge
     sets = [sample[:SURROGATE_CURVES]]
     sets += [noise.scramble(sets[0], rng) for _ in range(9)]
     observed, *chance = (-np.log(1 + 1e-12 - mean_correlation(guess.register(x))) for x in sets)
-    return bool(observed > np.mean(chance) + 3 * np.std(chance, ddof=1))
+    return bool(observed > np.mean(chance) + 5 * np.std(chance, ddof=1))
 
 
 def tune(
