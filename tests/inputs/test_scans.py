@@ -132,7 +132,7 @@ def test_smoothing_has_the_width_that_was_asked_for(bench):
     ("fault", "message"),
     [
         ("truncated", "a.nii.gz is cut short"),
-        ("not an image", "a.nii.gz .*(cannot be read|not an image)"),
+        ("not an image", "a.nii.gz is cut short, damaged or not an image"),
         ("3-D", "5 x 6 x 3 image, not a series"),
         ("empty mask", "m.nii is empty"),
         ("distant mask", "are they in one space"),

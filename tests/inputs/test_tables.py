@@ -83,6 +83,7 @@ def test_dates_and_times_of_day(bench, times, expected):
         ("t;a\n1;1,234\n2;2,500\n3;7\n", "line 2.*'1,234'.*decimal", {"decimal": "comma"}, 1.234),
         ("t;a\n1;1,234\n2;2,500\n3;7\n", "thousands", {"decimal": "point"}, 1234),
         ("date,a\n3/1/2024,1\n2/2/2024,2\n1/3/2024,3\n", "month", {"dates": "%m/%d/%Y"}, 3),
+        ("0,7,5\n1,7.5,5.5\n2,8.5,4.5\n", "names or data", {"header_line": 0}, 7),
         ("t,,left\nt,a,b\n1,5,6\n2,5,6\n3,5,6\n", "header_line", {"header_line": 2}, 5),
     ],
 )
@@ -123,9 +124,9 @@ def test_gaps_stay_gaps_and_a_column_of_words_is_listed(bench):
     assert dataset.exclusions["name"].tolist() == ["notes"]
 
 
-@pytest.mark.parametrize("header", ["a b c\n", "1 2 3\n", "2001 2002 2101\n", ""])
+@pytest.mark.parametrize("header", ["a b c d\n", "1 2 3 4\n", "2001 2002 2101 2102\n", ""])
 def test_without_a_time_column_every_row_and_column_is_data(bench, header):
-    values = bench.rng.normal(size=(30, 3)).round(4)
+    values = bench.rng.normal(size=(30, 4)).round(4)
     text = header + "".join("  ".join(map(str, row)) + "\n" for row in values)
     dataset = bench.read(curves=bench.text("a.txt", text), tr=2)
     np.testing.assert_array_equal(dataset.curves[0], values.T)
@@ -173,6 +174,18 @@ def test_rows_give_samples_sites_and_labels(bench):
     assert dataset.samples["label"].tolist() == ["drug", "drug", "sham", "sham"]
     assert dataset.samples["group"].tolist() == ["1", "2", "1", "2"]
     assert dataset.curves[3, 1].tolist() == [2.5, 2.5, 7.5]
+
+
+def test_stations_with_labels_are_samples(bench):
+    curves = bench.text("a.csv", "station,climate,t0,t1,t2\na,dry,1,2,3\nb,wet,1,1,1\n")
+    samples = bench.read(curves=curves, label_column="climate").samples
+    assert samples[["sample", "label"]].to_numpy().tolist() == [["a", "dry"], ["b", "wet"]]
+
+
+def test_a_header_of_bare_times_is_not_a_curve(bench):
+    dataset = bench.read(curves=bench.text("a.csv", "0,0.5,1,1.5\n3,1,4,1\n5,9,2,6\n"))
+    assert dataset.curves.tolist() == [[[3, 1, 4, 1], [5, 9, 2, 6]]]
+    assert dataset.time.tolist() == [0, 0.5, 1, 1.5]
 
 
 def test_a_row_of_totals_is_not_a_curve(bench):

@@ -3,14 +3,11 @@
 So a subject called 007 stays 007, and every complaint can give its line, column and value.
 """
 
-import csv
-import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,16 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boldwarp.errors import InputError, suggestion
-from boldwarp.limits import check_limit
+from boldwarp.io.grids import read_grid
 from boldwarp.validation import Floats, Ints
 
-TEXT = np.dtypes.StringDType()
 MISSING = ("", "n/a", "N/A", "NA", "#N/A", "NaN", "nan", "NULL", "null", ".")
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 
-# Unicode, and the code pages in which Windows saves text.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -192,18 +185,12 @@ def read_cells(
 
     A table with a header and no rows is refused, unless `header_only` allows it.
     """
-    if not Path(path).is_file():
-        raise InputError(f"{path} is not a file; paths are relative to the study file.")
-    if Path(path).suffix.lower() in (".xlsx", ".xlsm"):
-        rows = _workbook_rows(path, sheet)
-    else:
-        rows = _text_rows(path, separator, encoding)
-    text, lines = _grid(rows, str(path))
+    text, lines = read_grid(path, separator, encoding, sheet)
     start = _header_row(text) if header_line is None else int(np.searchsorted(lines, header_line))
     text, lines = text[start:], lines[start:]
     if not (used := (text != "").any(axis=0)).all():
         text = text[:, used]
-    if header_line == 0 or (header_line is None and len(text) and _is_data(text)):
+    if header_line == 0 or (header_line is None and _is_data(text, f"{path}, line {lines[0]}")):
         names = [str(number + 1) for number in range(text.shape[1])]
         return Cells(str(path), names, text, lines, decimal, dates)
     if len(text) < (1 if header_only else 2):
@@ -219,87 +206,6 @@ def read_cells(
     return Cells(str(path), names, text[1:], lines[1:], decimal, dates)
 
 
-def _text_rows(path: str | Path, separator: str, encoding: str) -> Iterator[tuple[int, list[str]]]:
-    text = io.StringIO(_decoded(path, encoding), newline=None)
-    if separator == "auto":
-        from clevercsv import Detector  # slow to import, and BIDS tables need no detection
-
-        head = "".join(islice(filter(str.strip, text), 40))[:20_000]
-        dialect = Detector().detect(head, delimiters=list(SEPARATORS.values()))
-        delimiter = (dialect and dialect.delimiter) or ","
-        text.seek(0)
-    else:
-        delimiter = SEPARATORS[separator]
-    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
-    try:
-        yield from ((reader.line_num, row) for row in reader)
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}; is a quote open?") from None
-
-
-def _decoded(path: str | Path, encoding: str) -> str:
-    import chardet
-
-    data = Path(path).read_bytes()
-    if encoding == "auto":
-        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-        encoding = found["encoding"] or "utf-8"
-    try:
-        return data.decode(encoding).replace("\0", "")  # fixed-width exports pad with NUL
-    except (UnicodeError, LookupError):
-        raise InputError(
-            f"{path} is not {encoding} text; save it as CSV (UTF-8) or xlsx, "
-            "or set `format: {encoding: NAME}`."
-        ) from None
-
-
-def _workbook_rows(path: str | Path, sheet: str | None) -> Iterator[tuple[int, list[str]]]:
-    from zipfile import BadZipFile
-
-    from openpyxl import load_workbook
-
-    try:
-        book = load_workbook(io.BytesIO(Path(path).read_bytes()), read_only=True, data_only=True)
-    except (BadZipFile, KeyError) as error:
-        raise InputError(f"{path} is not a whole xlsx workbook ({error}).") from None
-    if sheet is not None and sheet not in book.sheetnames:
-        raise InputError(f"{path} has no sheet {sheet!r}; {suggestion(sheet, book.sheetnames)}")
-    page = book.worksheets[0] if sheet is None else book[sheet]
-    page.reset_dimensions()  # some programs state a wrong size
-    for line, row in enumerate(page.iter_rows(values_only=True), 1):
-        yield line, ["" if cell is None else str(cell) for cell in row]
-
-
-def _grid(rows: Iterable[tuple[int, list[str]]], path: str) -> tuple[NDArray[Any], Ints]:
-    """Stack the rows that hold something, in blocks: Python's strings take four times the room."""
-    blocks, lines, waiting, size = [], [], list[list[str]](), 0
-
-    def flush() -> None:
-        width = max(map(len, waiting), default=0)
-        padded = [row + [""] * (width - len(row)) for row in waiting]
-        blocks.append(np.strings.strip(np.array(padded, dtype=TEXT).reshape(len(padded), width)))
-        waiting.clear()
-
-    for line, row in rows:
-        if any(map(str.strip, row)):
-            lines.append(line)
-            waiting.append(row)
-            if (size := size + len(row)) > 500_000:
-                check_limit("table cells", len(lines) * len(row), path)
-                flush()
-                size = 0
-    if not lines:
-        raise InputError(f"{path} is empty.")
-    flush()
-    width = max(block.shape[1] for block in blocks)
-    check_limit("table cells", len(lines) * width, path)
-    text, start = np.zeros((len(lines), width), TEXT), 0
-    for block in blocks:
-        text[start : start + len(block), : block.shape[1]] = block
-        start += len(block)
-    return text, np.array(lines)
-
-
 def _header_row(text: NDArray[Any]) -> int:
     """The first row that reaches across the table: a title or export details do not."""
     filled = text[:100] != ""
@@ -308,16 +214,24 @@ def _header_row(text: NDArray[Any]) -> int:
     return int(np.argmax((reach >= min(usual, 3)) & (reach > usual / 2)))
 
 
-def _is_data(text: NDArray[Any]) -> bool:
+def _is_data(text: NDArray[Any], place: str) -> bool:
     """Tell whether the first row is numbers like the rest, rather than names such as 1, 2, 3."""
     first = text[0].tolist()
-    if not all(NUMBER.fullmatch(cell) or cell in MISSING for cell in first):
+    if first[0] == "" or not all(NUMBER.fullmatch(cell) or cell in MISSING for cell in first):
         return False
-    names = first[1:] if first[0] == "" else first
-    if not all(map(_is_whole, names)) or len(set(names)) < len(names):
-        return first[0] != ""
-    counts = len(names) > 2 and set(np.diff([int(name) for name in names])) == {1}
-    return first[0] != "" and not counts and all(map(_is_whole, text[1:20, -1]))
+    if len(first) < 2 or len(set(first)) < len(first) or not all(map(_is_float, first)):
+        return True
+    steps, whole = np.diff(text[0].astype(float)), all(map(_is_whole, first))
+    if len(first) > (2 if whole else 3) and steps[0] > 0 and np.allclose(steps, steps[0], 0.01):
+        return False
+    if not whole or all(map(_is_whole, text[1:20].ravel())):
+        return True
+    if len(first) > 3 and (steps > 0).all():  # the labels of an atlas
+        return False
+    raise InputError(
+        f"{place}: these whole numbers may be names or data; "
+        "set `format: {header_line: N}` to this line for names, or to 0 for data."
+    )
 
 
 def _column_key(name: str) -> str:

@@ -135,7 +135,8 @@ def _label(runs: list[Run], path: str | None, settings: Settings, own: Any = Non
     import numpy as np
 
     from boldwarp.io import sheets
-    from boldwarp.io.cells import TEXT, Cells, read_cells
+    from boldwarp.io.cells import Cells, read_cells
+    from boldwarp.io.grids import TEXT
 
     subjects = [run["columns"]["subject"] for run in runs]
     if own is None:

@@ -50,24 +50,7 @@ def read_curves(settings: Settings) -> Dataset:
     values = np.full((len(samples.names), len(sites.names), n_times), np.nan)
     values[samples.of_curve, sites.of_curve] = curves.values
 
-    # Any other column describes the samples or the sites, whichever it is constant within.
-    spare = [c for c in range(len(about.names)) if c not in sample_columns + site_columns]
-    of_samples = [column for column in spare if _constant(about, column, samples)]
-    of_sites = [c for c in spare if c not in of_samples and _constant(about, c, sites)]
-    own_samples = about.rows(samples.first).only(sample_columns + of_samples)
-    own_sites = about.rows(sites.first).only(of_sites)
-    sample_table = _samples(samples, own_samples, settings)
-    site_table = _sites(sites, own_sites, settings)
-
-    described = {}
-    for column, name in enumerate(about.names if curves.table.layout != "columns" else ()):
-        of = "sample" if column in sample_columns + of_samples else "site"
-        axis, frame = (samples, sample_table) if of == "sample" else (sites, site_table)
-        if column in axis.columns + of_samples + of_sites:
-            key = of if axis.columns == [column] else sheets.stored_name(name, (of, "group"))
-            if key not in frame:
-                frame[key] = about.values(column)[axis.first]
-            described[name] = [of, key]
+    sample_table, site_table, described = _describe(about, samples, sites, settings)
     dataset = Dataset(
         curves=values,
         time=curves.time,
@@ -85,6 +68,31 @@ def read_curves(settings: Settings) -> Dataset:
     return dataset
 
 
+def _describe(
+    about: Cells, samples: _Axis, sites: _Axis, settings: Settings
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, list[str]]]:
+    """The samples and sites tables, and where in them each describing column is kept.
+
+    A column belongs to the samples or the sites, whichever it is constant within.
+    """
+    spare = [c for c in range(len(about.names)) if c not in samples.columns + sites.columns]
+    of_samples = samples.columns + [c for c in spare if _constant(about, c, samples)]
+    of_sites = [c for c in spare if c not in of_samples and _constant(about, c, sites)]
+    frames = {
+        "sample": _samples(samples, about.rows(samples.first).only(of_samples), settings),
+        "site": _sites(sites, about.rows(sites.first).only(of_sites), settings),
+    }
+    described = {}
+    for column in sorted(of_samples + sites.columns + of_sites):
+        of, axis = ("sample", samples) if column in of_samples else ("site", sites)
+        name = about.names[column]
+        key = of if axis.columns == [column] else sheets.stored_name(name, (of, "group"))
+        if key not in frames[of]:
+            frames[of][key] = about.values(column)[axis.first]
+        described[name] = [of, key]
+    return frames["sample"], frames["site"], described
+
+
 def _usable(curves: Curves, settings: Settings) -> tuple[Curves, list[tuple[str, str]]]:
     """Leave out the curves that are empty, or that `exclude` names in any describing column."""
     about = curves.about
@@ -94,7 +102,8 @@ def _usable(curves: Curves, settings: Settings) -> tuple[Curves, list[tuple[str,
         dropped |= np.reshape(named, about.text.shape).any(axis=1)
     empty = np.isnan(curves.values).all(axis=1) & ~dropped
     exclusions = [(name, "listed under `exclude`") for name in settings["exclude"]]
-    if curves.table.layout == "rows" and {"total", "sum"} & set(map(name_key, about.text[-1])):
+    totals = [c for c, cell in enumerate(about.text[-1]) if name_key(cell) in ("total", "sum")]
+    if curves.table.layout == "rows" and totals and _repeats(about, totals)[-1] == 1:
         exclusions.append(("the last row", "holds totals"))
         dropped[-1] = True
     exclusions += [(name, "counts time; it is not a curve") for name in curves.clocks]
@@ -117,7 +126,9 @@ def _naming_columns(about: Cells, settings: Settings) -> tuple[list[int], list[i
             own.append(column)
     # A name that repeats here and there is a slip; names that mostly repeat are a design.
     if (samples or sites) and np.median(_repeats(about, samples + sites)) < 2:
-        return samples, sites
+        as_sites = samples or settings["site_column"] or settings["sites"]
+        labelled = settings["samples"] or settings["label_column"]
+        return (sites, samples) if labelled and not as_sites else (samples, sites)
     if samples and not sites and (column := about.find(*sheets.REGION_COLUMNS)) is not None:
         sites.append(column)
     labelled = settings["samples"] or settings["label_column"] or about.find("label") is not None

@@ -9,7 +9,8 @@ import pandas as pd
 
 from boldwarp.dataset import Table
 from boldwarp.errors import InputError
-from boldwarp.io.cells import MISSING, NUMBER, TEXT, Cells, name_key
+from boldwarp.io.cells import MISSING, NUMBER, Cells, name_key
+from boldwarp.io.grids import TEXT
 from boldwarp.io.sheets import SAMPLE_COLUMNS, SITE_COLUMNS
 from boldwarp.io.times import dates_as_times, is_date
 from boldwarp.limits import check_limit
@@ -86,7 +87,8 @@ def _layout(cells: Cells, settings: Settings) -> str:
             return "columns"
     if not series:
         return "columns"
-    timed = not others and re.match(r"(t|time)[ _.]?-?\d", cells.names[0].casefold())
+    # With no other column, t0 or 0.5 is a time, but 1 or V1 is a curve's name.
+    timed = not others and re.match(r"(t|time)[ _.]?-?\d|-?\d+[.,]\d", cells.names[1].casefold())
     return "rows" if named or timed or (0 in others and _is_words(cells, 0)) else "columns"
 
 
