@@ -34,7 +34,8 @@ rule change_replicates:
 rule change_study:
     input:
         lambda wildcards: [
-            f"{wildcards.analysis}/work/replicates-{start}.nc" for start in change_batches(wildcards)
+            f"{wildcards.analysis}/work/replicates-{start}.nc"
+            for start in change_batches(wildcards)
         ],
     output:
         "{analysis}/result.nc",

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from boldwarp.changepoints import classical
 from boldwarp.changepoints.covariance import innovations, products, without_mean_change
-from boldwarp.changepoints.cusum import Cusum, Levels, difference_scale
+from boldwarp.changepoints.cusum import Cusum, difference_scale, levels_at
 from boldwarp.changepoints.location import IntervalFit
 from boldwarp.changepoints.resampling import Null
 from boldwarp.changepoints.series import (
@@ -133,7 +133,7 @@ def change_test(
     if blind and pvalue > alpha:
         warnings.warn(BLIND, BlindTestWarning, stacklevel=2)
 
-    levels = Levels(problem.frames, kind == "mean" and bool(detrend), cusum.epidemic)
+    levels = levels_at(problem.frames, kind == "mean" and bool(detrend), cusum.epidemic)
     where = IntervalFit(problem.series, levels).location(gradual=kind == "mean" and not detrend)
     # A change between two rows that are frames apart may lie anywhere between them.
     earliest = [0, *(problem.frames[:-1] + 1).tolist(), n_times]
@@ -178,7 +178,10 @@ def _mean_problem(
     if calibration == "auto":
         null = sieve_null(series, frames, cusum, detrend)
     else:
-        null = _classical_null(series, cusum, calibration)
+        fit = IntervalFit(series, levels_at(frames, detrend, cusum.epidemic))
+        # What the line took of a step is given back, or it would pass for slow noise.
+        taken = np.outer(fit.levels.line, fit.shift()) * fit.levels.tilt(fit.start, fit.stop)
+        null = _classical_null(series + taken, cusum, calibration)
     return _Problem(null, series, frames, series.shape[1])
 
 

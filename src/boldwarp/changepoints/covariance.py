@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boldwarp.changepoints.cusum import Cusum, Levels, as_batch, batch_sums, binned
+from boldwarp.changepoints.cusum import Cusum, as_batch, batch_sums, binned, levels_at
 from boldwarp.changepoints.kernels import burg, gather
 from boldwarp.changepoints.location import IntervalFit
 from boldwarp.changepoints.resampling import Null, permutations
@@ -23,13 +23,13 @@ _SIZE_WEIGHT = 0.4  # gives size and shape about the same spread under the null
 
 def products(series: Floats) -> Floats:
     """Return vech(x x') of each row x: its squares and cross-products."""
-    rows, columns = np.tril_indices(series.shape[1])
+    rows, columns = np.nonzero(np.tri(series.shape[1], dtype=bool))
     return series[:, rows] * series[:, columns]
 
 
 def without_mean_change(series: Floats, frames: Ints, count: int) -> Floats:
     """Remove a line, the interval that best fits the leading components, and other plain ones."""
-    levels = Levels(frames, detrend=True, epidemic=True, brief=True)
+    levels = levels_at(frames, detrend=True, epidemic=True, brief=True)
     leading, design = leading_series(series, count), [np.ones(levels.n), levels.line]
     for found in range(_MOST_SHIFTS):
         fit = IntervalFit(leading, levels)
@@ -95,7 +95,7 @@ class Innovations:
         autocorrelation r(h), their products have r(h)^2.
         """
         u, lags = self.errors, np.arange(1, min(10, len(self.errors) // 5) + 1)
-        squares = np.square([(u[lag:] * u[:-lag]).mean() for lag in lags])
+        squares = np.square([np.vdot(u[lag:], u[:-lag]) / u[lag:].size for lag in lags])
         return (1 + 2 * squares.sum()) / (1 + 2 * squares @ np.maximum(1 - lags / width, 0))
 
 

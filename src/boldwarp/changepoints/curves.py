@@ -9,9 +9,11 @@ from sklearn.base import clone
 
 from boldwarp.changepoints.change import ChangeTest, change_test
 from boldwarp.changepoints.series import check_length
-from boldwarp.interpolation import trapezoid_weights
+from boldwarp.fpca.ordinary import FPCA
 from boldwarp.registration.estimator import ElasticRegistration
 from boldwarp.validation import Floats, as_floats, as_time
+
+_KEPT_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,15 @@ def elastic_change_test(
 ) -> ElasticChangeTest:
     """Test a sequence of curves, (n_curves, n_times), for a change in shape and one in timing.
 
-    The curves are registered without regard to their order. `change_test` then gets the aligned
-    curves for amplitude, and the warps for phase (Tucker and Yarger, 2024), in the L2 metric.
+    The curves are registered without regard to their order. `change_test` then gets the leading
+    principal components, to 90% of the variance, of the aligned curves for amplitude and of the
+    warps for phase (Tucker and Yarger, 2024).
 
     Parameters
     ----------
-    registration : the settings to register with; by default, those of `ElasticRegistration`.
+    registration : the settings to register with; by default, no penalty and no smoothing. A
+        penalty would leave part of a change in timing in the aligned curves, and aligning noise
+        does no harm here, as it is aligned alike before and after any change.
     options : for `change_test`. Here the defaults are `alternative="amoc"` and `detrend=False`,
         so that a gradual change counts.
 
@@ -53,16 +58,21 @@ def elastic_change_test(
     values = as_floats(curves, "curves", 2, allow_nan=True)
     recorded = ~np.isnan(values).all(axis=1)
     check_length(int(recorded.sum()), len(values))
-    model = ElasticRegistration() if registration is None else clone(registration)
+    model = clone(registration or ElasticRegistration(penalty=0, smoothing=None))
     grid = as_time(model.time if time is None else time, values.shape[1])
     model.set_params(time=grid).fit(values[recorded])
     aligned, warps = np.full((2, *values.shape), np.nan)
     aligned[recorded], warps[recorded] = model.aligned_, model.warps_
-    options = {"alternative": "amoc", "detrend": False} | options
+    options = {"alternative": "amoc", "detrend": False, **options}
 
     def test(functions: Floats) -> ChangeTest | None:
         if not np.ptp(functions[recorded], axis=0).any():
             return None
-        return change_test(functions * np.sqrt(trapezoid_weights(grid)), **options)
+        # No alignment is perfect, and the minor components hold little but what it left.
+        found = FPCA(_KEPT_SHARE, grid).fit_transform(functions[recorded])
+        found = found[:, : options.get("n_components", 8)]
+        scores = np.full((len(values), found.shape[1]), np.nan)
+        scores[recorded] = found
+        return change_test(scores, **options)
 
     return ElasticChangeTest(test(aligned), test(warps), aligned, warps)

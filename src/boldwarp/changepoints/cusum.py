@@ -1,12 +1,15 @@
 """The four CUSUM statistics, and the two-level model of the mean that goes with them."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from boldwarp.changepoints.kernels import partial_sums, widest_pairs
 from boldwarp.validation import Floats, Ints
+
+_MOST_ENDS = 512
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,12 @@ class Levels:
         norms = length * (1 - length / self.n) - np.square(self.tilt(a, b))
         return allowed / np.maximum(norms, 1e-9)
 
+    @cached_property
+    def search(self) -> tuple[Ints, Floats]:
+        """The ends to try, which are all of them unless the series is long, and their weights."""
+        ends = np.linspace(0, self.n, min(self.n + 1, _MOST_ENDS)).round().astype(int)
+        return ends, self.weights(ends[:, None], ends)
+
     def contrasts(self, a: Ints, b: Ints) -> Floats:
         """The intervals' indicators less their own mean and line, (n_times, n_intervals)."""
         frames = np.arange(self.n)[:, None]
@@ -79,6 +88,16 @@ class Levels:
     def tilt(self, a: Ints | int, b: Ints | int) -> Floats:
         """The coefficient of each interval's indicator on the line."""
         return self.line_sums[b] - self.line_sums[a]
+
+
+def levels_at(time: Floats | Ints, detrend: bool, epidemic: bool, brief: bool = False) -> Levels:
+    """Return `Levels`, shared between series with the same frames, as a cohort's are."""
+    return _levels(np.asarray(time, np.float64).tobytes(), detrend, epidemic, brief)
+
+
+@lru_cache(maxsize=16)
+def _levels(time: bytes, detrend: bool, epidemic: bool, brief: bool) -> Levels:
+    return Levels(np.frombuffer(time), detrend, epidemic, brief)
 
 
 def as_batch(series: ArrayLike) -> Floats:

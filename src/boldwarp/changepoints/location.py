@@ -8,7 +8,6 @@ from boldwarp.changepoints.cusum import Levels, as_batch, batch_sums
 from boldwarp.changepoints.sieve import long_run_variances
 from boldwarp.validation import Floats
 
-_MOST_ENDS = 512
 # Twice the log likelihood ratio at a true change point has the distribution function
 # (1 - exp(-x / 2))^2 (Siegmund, 1988). This is its 95% point.
 _DROP = -2 * np.log(1 - np.sqrt(0.95))
@@ -34,10 +33,13 @@ class IntervalFit:
         batch = as_batch(series)
         self.levels, self.sums = levels, batch_sums(batch, levels.line)[:, :, 0]
         self.centred, self.ends = batch[:, :, 0], np.arange(levels.n + 1)
-        grid = np.linspace(0, levels.n, min(levels.n + 1, _MOST_ENDS)).round().astype(int)
-        gram = self.sums[grid] @ self.sums[grid].T
-        squares = gram.diagonal()[:, None] + gram.diagonal() - 2 * gram
-        explained = levels.weights(grid[:, None], grid) * (squares + 1e-300)
+        grid, weights = levels.search
+        sums = self.sums[grid]
+        norms = np.square(sums).sum(axis=1) + 1e-300
+        explained = (-2 * sums) @ sums.T
+        explained += norms
+        explained += norms[:, None]
+        explained *= weights
         self.start, self.stop = grid[list(divmod(explained.argmax(), len(grid)))].tolist()
         for _ in range(3 if len(grid) <= levels.n else 0):
             self.start = int(self._starts(self.stop).argmax())

@@ -4,11 +4,11 @@ import numpy as np
 
 from boldwarp.changepoints.cusum import (
     Cusum,
-    Levels,
     as_batch,
     batch_sums,
     binned,
     difference_scale,
+    levels_at,
 )
 from boldwarp.changepoints.kernels import autoregress, burg, gather, widest_pairs
 from boldwarp.changepoints.resampling import Null, permutations
@@ -32,9 +32,8 @@ def sieve_null(series: Floats, frames: Ints, cusum: Cusum, detrend: bool, order:
     A line never counts as noise: it is left out of the statistic if `detrend`, or else is a change.
     """
     width = bin_width(len(series))
-    levels = Levels(binned(frames, width), detrend=True, epidemic=cusum.epidemic)
-    ends = np.arange(levels.n + 1)
-    weights = levels.weights(ends[:, None], ends)
+    levels = levels_at(binned(frames, width), detrend=True, epidemic=cusum.epidemic)
+    ends, weights = levels.search
 
     def statistic(batch: Floats) -> Floats:
         """Leaves the batch without its mean, its line and its most likely interval."""

@@ -50,7 +50,7 @@ def is_high_passed(series: Floats) -> bool:
     # both ends, which only a taper hides; the taper also halves the degrees of freedom.
     for taper, freedom in ((np.ones(len(series)), 1.0), (np.hanning(len(series)), 0.5)):
         level = taper @ series / taper.sum()
-        power = np.square(fft.dct(taper[:, None] * (series - level), axis=0))
+        power = np.square(fft.dct(taper[:, None] * (series - level), axis=0)).mean(axis=1)
         for last in (3, 4, 6, 9, 14):
             slow, faster = power[2 : last + 1], power[last + 3 : 2 * last + 16]
             ratio = slow.mean() / faster.mean()
