@@ -10,6 +10,7 @@ from boldwarp import Dataset, InputError
 from boldwarp.dataset import Volume
 from boldwarp.experiments import surface_study
 from boldwarp.fpca.analysis import analyse
+from boldwarp.fpca.observations import join
 from boldwarp.plotting import fpca
 from boldwarp.plotting import surface_study as study_plots
 from boldwarp.simulation import curves
@@ -81,6 +82,17 @@ def test_separable_components_follow_the_sites_in_any_order():
 def test_settings_that_do_not_fit_are_named(settings, message):
     with pytest.raises(InputError, match=message):
         analyse(BUMPS, DEFAULTS | settings, 0)
+
+
+def test_subjects_keep_the_vertices_that_others_lack():
+    layout = SurfaceModel("patches").layout(2)
+    whole = Dataset(curves=np.arange(2 * 10242.0).reshape(2, -1, 1), **vars(layout))
+    parts = [
+        whole.select_samples([k]).select_sites(kept) for k, kept in enumerate([[7, 9], [3, 7]])
+    ]
+    joined = join(parts)
+    assert joined.sites["vertex"].tolist() == [3, 7, 9]
+    np.testing.assert_array_equal(joined.curves[..., 0], [[np.nan, 7, 9], [10245, 10249, np.nan]])
 
 
 def test_the_three_way_comparison():

@@ -156,6 +156,15 @@ def test_patches_missing_per_subject_leave_no_outline(selection):
     np.testing.assert_allclose(model.explained_variance_, whole.explained_variance_, rtol=0.05)
 
 
+@pytest.mark.parametrize("missing", [0.0, 0.4])
+def test_spare_components_of_noise_do_not_outrank_a_weak_real_one(missing):
+    X = maps(noise=3)[0]
+    X[np.random.default_rng(1).random(X.shape) < missing] = np.nan
+    model = SurfaceFPCA(VERTICES, FACES, 5).fit(X)
+    assert (model.smoothing_[3:] == model.smoothing_grid_[-1]).all()
+    assert angle(model.components_[:3]) < 25
+
+
 def test_two_hemispheres_of_which_one_may_be_unobserved():
     X = maps()[0]
     mesh = np.vstack([VERTICES, VERTICES + 5]), np.vstack([FACES, FACES + 642])

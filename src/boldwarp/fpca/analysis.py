@@ -11,6 +11,7 @@ from boldwarp.dataset import Dataset, Surface, Volume
 from boldwarp.errors import InputError
 from boldwarp.fpca.checks import chosen_kind, problems
 from boldwarp.fpca.elastic import ElasticFPCA
+from boldwarp.fpca.observations import curve_rows, image_rows
 from boldwarp.fpca.ordinary import FPCA
 from boldwarp.fpca.separable import SeparableFPCA
 from boldwarp.fpca.surface import SurfaceFPCA
@@ -54,7 +55,7 @@ def analyse(
         raise InputError("\n".join(faults))
     kind = chosen_kind(dataset, settings)
     of_curves = kind in ("ordinary", "elastic")
-    rows, index = _curves(dataset) if of_curves else _images(dataset)
+    rows, index = curve_rows(dataset) if of_curves else image_rows(dataset)
     noun, wanted = "curves" if of_curves else "images", settings["components"]
     if len(rows) <= wanted:
         raise InputError(f"components: {wanted} needs more than the {len(rows)} {noun} there are.")
@@ -85,29 +86,6 @@ def analyse(
         maps=maps,
         layout=dataset,
     )
-
-
-def _curves(dataset: Dataset) -> tuple[Floats, pd.DataFrame]:
-    """Each curve that has values, and a table of whose it is, indexed by its site's position."""
-    samples, sites = np.nonzero(~np.isnan(dataset.curves).all(axis=2))
-    index = _described(dataset, samples).set_index(sites)
-    names = dataset.sites[["site", "region"]].iloc[sites].set_index(sites)
-    return dataset.curves[samples, sites], pd.concat([index, names], axis=1)
-
-
-def _images(dataset: Dataset) -> tuple[Floats, pd.DataFrame]:
-    """Each frame that has values. A series is centred on its own mean, not that of all scans."""
-    seen = ~np.isnan(dataset.curves)
-    samples, frames = np.nonzero(seen.any(axis=1))
-    images, index = dataset.curves[samples, :, frames].astype(float), _described(dataset, samples)
-    if len(dataset.time) == 1:
-        return images, index
-    images -= (np.nansum(dataset.curves, 2, float) / np.maximum(seen.sum(axis=2), 1))[samples]
-    return images, index.assign(time=dataset.time[frames])
-
-
-def _described(dataset: Dataset, samples: np.ndarray) -> pd.DataFrame:
-    return dataset.samples.filter(["sample", "label", "group"]).iloc[samples]
 
 
 def _gap_warnings(rows: Floats, kind: str) -> list[str]:

@@ -23,5 +23,8 @@ def problems(layout: Layout, settings: dict[str, Any]) -> Iterator[str]:
     if kind in ("separable", "surface") and kind != natural:
         needed = "voxels" if kind == "separable" else "vertices"
         yield f"kind: {kind} needs data on {needed}; for these, use {natural} or elastic."
+    if kind == "surface" and isinstance(mesh := layout.geometry, Surface) and not mesh.faces.size:
+        sizes = " + ".join(f"{size:,}" for size in mesh.hemispheres.values())
+        yield f"kind: surface needs the mesh of these {sizes} vertices; set the dataset's `mesh`."
     if kind in ("ordinary", "elastic") and len(layout.time) < 2:
         yield f"kind: {kind} needs curves, but the data have a single time point."

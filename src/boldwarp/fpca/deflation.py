@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boldwarp.fpca.rank_one import Alternating, Component, Reduced
+from boldwarp.fpca.rank_one import ROUGH, Alternating, Component, Reduced
 from boldwarp.fpca.smoother import MeshSmoother
 from boldwarp.parallel import progress
 from boldwarp.validation import Floats, Ints
@@ -35,9 +35,11 @@ def smooth_components(
 
 
 def _fits(centred: Floats, seen: Floats | None, smoother: MeshSmoother) -> Reduced | Alternating:
-    if seen is None and len(centred) <= np.clip(centred.shape[1], 500, _MOST_REDUCED):
-        return Reduced(centred.copy(), smoother)
-    return Alternating(centred.copy(), np.ones(centred.shape) if seen is None else seen, smoother)
+    if seen is not None:  # roughly, since `_refill` finishes the job
+        return Alternating(centred.copy(), seen, smoother, ROUGH)
+    if len(centred) > np.clip(centred.shape[1], 500, _MOST_REDUCED):
+        return Alternating(centred.copy(), np.ones(centred.shape), smoother)
+    return Reduced(centred.copy(), smoother)
 
 
 def _select(fits: Reduced | Alternating, folds: list[Ints]) -> Component:
@@ -48,7 +50,8 @@ def _select(fits: Reduced | Alternating, folds: list[Ints]) -> Component:
         gains = fits.validation_gains(folds)
         # In white noise every λ gains one vertex's variance, give or take √(2 / n) of it. An
         # unsmoothed winner of that lottery would claim 1 / n of the total, above real components.
-        chance = np.mean(fits.residual**2) * (1 + 4 * np.sqrt(2 / len(fits.residual)))
+        variance = np.sum(fits.residual**2) / np.count_nonzero(fits.residual)  # gaps are zero
+        chance = variance * (1 + 4 * np.sqrt(2 / len(fits.residual)))
         return fits.fit(int(np.argmax(gains)) if gains.max() > chance else smoothest)
     # Judging each λ on its own scores would reward a heavy one for finding a weak, smooth pattern.
     level, tried = 0, {}
@@ -71,7 +74,8 @@ def _refill(
         model = np.transpose([c.scores for c in found]) @ np.array([c.function for c in found])
         offset = np.mean(centred - model, axis=0, where=seen)
         previous, filled = filled, np.where(seen, centred, offset + model)
-        if np.linalg.norm(filled - previous) < 2e-4:
+        noise = np.linalg.norm(filled - offset - model)
+        if np.linalg.norm(filled - previous) < 1e-4 + 5e-4 * noise:
             break
         fits = _fits(filled - filled.mean(axis=0), None, smoother)
         for k, component in enumerate(found):

@@ -5,21 +5,19 @@ Each minimises ‖X - u fᵀ‖² + λ (uᵀu) fᵀPf over scores u and a functi
 X f / (‖f‖² + λ fᵀPf). A held-out sample is scored by that last formula.
 """
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse.linalg import eigsh, svds
-from sklearn.exceptions import ConvergenceWarning
 
 from boldwarp.fpca.smoother import MeshSmoother
 from boldwarp.parallel import thread_map
 from boldwarp.validation import Floats, Ints
 
 _TINY = np.finfo(float).tiny
-# Tolerance and most rounds. Ranking strengths a factor of ten apart needs little precision.
-_FINAL, _VALIDATION = (1e-10, 2000), (2e-3, 30)
+# A tolerance and the most rounds. Ranking strengths a factor of ten apart needs little precision.
+ROUGH, PRECISE = (2e-3, 30), (1e-9, 500)
 
 
 @dataclass(frozen=True)
@@ -93,19 +91,24 @@ class Alternating:
 
     With gaps, the exact step for f needs new factors in every round. Filling the gaps from the
     current fit instead majorises the objective, so it has the same solutions and reuses them.
+    The rounds run out only between directions that explain almost the same variance.
     """
 
-    def __init__(self, residual: Floats, seen: Floats, smoother: MeshSmoother) -> None:
+    def __init__(
+        self,
+        residual: Floats,
+        seen: Floats,
+        smoother: MeshSmoother,
+        effort: tuple[float, int] = PRECISE,
+    ) -> None:
         self.residual, self.seen, self.smoother = residual, seen, smoother
-        self._start = _top_singular_vector(residual)
+        self.effort = effort
 
     def fit(self, level: int) -> Component:
         """Return the best component for λ = `smoother.grid[level]`."""
         everyone = np.ones((len(self.residual), 1))
-        scores, rough, functions, settled = self._alternate(level, everyone, *_FINAL)
-        if not settled:
-            message = f"A component was still changing after {_FINAL[1]} rounds; it may be noise."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        start = _top_singular_vector(self.residual)[:, None]
+        scores, rough, functions = self._alternate(level, everyone, start, *self.effort)
         return Component(level, _unit(scores)[:, 0], rough[:, 0], functions[:, 0])
 
     def validation_gains(self, folds: list[Ints]) -> Floats:
@@ -113,9 +116,13 @@ class Alternating:
         training = np.ones((len(self.residual), len(folds)))
         for fold, held in enumerate(folds):
             training[held, fold] = 0
+        # A start shared by the folds would leak held-out samples into fits that stop early.
+        starts = np.transpose(
+            [_top_singular_vector(self.residual * t[:, None]) for t in training.T]
+        )
 
         def gain(level: int) -> float:
-            scores, _, functions, _ = self._alternate(level, training, *_VALIDATION)
+            scores, _, functions = self._alternate(level, training, starts, *ROUGH)
             scores = _centred(scores, 1 - training)
             fitted = scores**2 * (self.seen @ functions**2)
             gains = (2 * scores * (self.residual @ functions) - fitted).sum(axis=0)
@@ -126,13 +133,11 @@ class Alternating:
     def deflate(self, component: Component) -> None:
         """Subtract `component` from the data."""
         self.residual -= self.seen * np.outer(component.scores, component.function)
-        self._start = _top_singular_vector(self.residual)
 
     def _alternate(
-        self, level: int, training: Floats, tolerance: float, rounds: int
-    ) -> tuple[Floats, Floats, Floats, bool]:
-        """Fit each column of `training` at once; return everyone's scores, Xᵀu, f and success."""
-        scores = self._start[:, None]
+        self, level: int, training: Floats, scores: Floats, tolerance: float, rounds: int
+    ) -> tuple[Floats, Floats, Floats]:
+        """Improve `scores` for each column of `training`; return everyone's, and Xᵀu and f."""
         functions = np.zeros((self.residual.shape[1], training.shape[1]))
         for _ in range(rounds):
             weights = _centred(scores, training) if training.shape[1] > 1 else scores
@@ -142,8 +147,8 @@ class Alternating:
             penalty = np.maximum(np.sum(functions * (rough - functions), axis=0), _TINY)
             scores = self.residual @ functions / (self.seen @ functions**2 + penalty)
             if np.linalg.norm(functions - previous) <= tolerance * np.linalg.norm(functions):
-                return scores, rough, functions, True
-        return scores, rough, functions, False
+                break
+        return scores, rough, functions
 
 
 def _top_eigenpair(matrix: Floats) -> tuple[float, Floats]:

@@ -32,6 +32,11 @@ def draw_surface(
     """Draw `values` (n_sites,) on two views of each hemisphere. Other vertices are grey."""
     mesh = layout.geometry
     assert isinstance(mesh, Surface)
+    if not mesh.faces.size:
+        axes = figure.subplots()
+        axes.hist(values[np.isfinite(values)], bins=50)
+        axes.set(xlabel=label, ylabel="vertices", title="Set `mesh` to see this on the surface")
+        return
     full = np.full(len(mesh.vertices), np.nan)
     full[layout.sites["vertex"].to_numpy()] = values
     scale = ScalarMappable(Normalize(vmin, vmax), colormaps[cmap].with_extremes(bad="0.6"))
