@@ -1,0 +1,127 @@
+"""Do the defaults leave noise alone, and recover real warps and delays? About four CPU minutes."""
+
+import warnings
+
+import numpy as np
+from harness import markdown
+from speed_registration import fdasrsf_warps
+from warped_curves import DEFAULTS, SHAPES, ar_noise, block_scan, warped
+
+import boldwarp as bw
+from boldwarp.registration.analysis import analyse
+from boldwarp.registration.scores import mean_correlation
+
+SEEDS = range(100, 110)
+
+
+def rmse(warps, truth):
+    return 1000 * np.sqrt(np.mean((warps - truth) ** 2))
+
+
+def noise_alone(repeats=100):
+    rows, rng = [], np.random.default_rng(100)
+    for size in ((20, 100), (20, 30), (3, 100), (200, 50), (20, 400)):
+        cells = []
+        for rho in (0.0, 0.5, 0.8):
+            sets = [ar_noise(size, rho, rng) for _ in range(repeats)]
+            aligned = map(bw.ElasticRegistration().fit_transform, sets)
+            pairs = zip(sets, aligned, strict=True)
+            cells.append(max(mean_correlation(b) - mean_correlation(a) for a, b in pairs))
+        classic = bw.ElasticRegistration(penalty=0, smoothing=None).fit_transform(sets[0])
+        cells.append(mean_correlation(classic) - mean_correlation(sets[0]))
+        rows.append([f"{size[0]} x {size[1]}", *(f"{rise:.3f}" for rise in cells)])
+    print(f"\nThe largest rise in mean correlation, over {repeats} sets of noise:\n")
+    print(markdown(["Curves", "White", "AR 0.5", "AR 0.8", "Classic, one AR 0.8 set"], rows))
+
+
+def noisy_warps():
+    rows, ratios, harms = [], [], []
+    for shape in SHAPES:
+        cells = []
+        for noise in (0.1, 0.3, 0.8):
+            sets = [warped(shape, 20, 101, noise, seed, gains=seed % 2 == 1) for seed in SEEDS]
+            errors = np.array(
+                [
+                    [
+                        rmse(bw.ElasticRegistration(**settings).fit(curves).warps_, truth)
+                        for settings in ({}, {"penalty": 0, "smoothing": None}, {"penalty": np.inf})
+                    ]
+                    for _, curves, truth in sets
+                ]
+            )
+            ratios += list(errors[:, 0] / errors[:, 1])
+            harms += list(errors[:, 0] / errors[:, 2])
+            cells.append("{:.1f} / {:.1f}".format(*errors.mean(axis=0)))
+        rows.append([shape, *cells])
+    print(f"\nWarp RMSE x 1000, defaults / classic; {errors[:, 2].mean():.0f} unregistered:\n")
+    print(markdown(["Shape", "Noise 0.1", "Noise 0.3", "Noise 0.8"], rows))
+    print(
+        f"\n{np.sum(np.array(ratios) <= 0.5)} of {len(ratios)} sets have at most half the classic "
+        f"error; the worst has {max(harms):.2f} of the error of not registering."
+    )
+
+
+def against_fdasrsf():
+    rows = []
+    for shape, noise in zip(list(SHAPES)[3:], (0.1, 0.2, 0.3, 0.5, 0.8), strict=True):
+        time, curves, truth = warped(shape, 20, 101, noise, SEEDS[0])
+        found = time, fdasrsf_warps(curves, time), bw.ElasticRegistration().fit(curves).warps_
+        rows.append([shape, noise, *(f"{rmse(warps, truth):.1f}" for warps in found)])
+    print("\nWarp RMSE x 1000 beside fdasrsf's default, one set each:\n")
+    print(markdown(["Shape", "Noise", "Unregistered", "fdasrsf", "Defaults"], rows))
+
+
+def clean_warps():
+    rows = []
+    for n_times in (51, 101, 201, 500):
+        sets = [warped(shape, 12, n_times, 0, seed) for shape in SHAPES for seed in SEEDS[:2]]
+        steps = [abs(bw.ElasticRegistration().fit(x).warps_ - w) / t[1] for t, x, w in sets]
+        worst = np.max(steps, axis=(1, 2))
+        cells = np.sqrt(np.mean(np.square(steps))), np.median(worst), worst.max()
+        rows.append([n_times, *(f"{cell:.2f}" for cell in cells)])
+    print("\nNoise-free warp error, in grid steps:\n")
+    print(markdown(["Points", "RMS", "Largest, in a typical set", "Largest of all"], rows))
+
+
+def small_or_no_warps():
+    rows = []
+    for spread, rho in ((0.0, 0.0), (0.0, 0.8), (0.03, 0.0), (0.03, 0.8), (0.08, 0.8)):
+        sets = [warped(s, 20, 101, 0.5, seed, spread, rho) for s in SHAPES for seed in SEEDS[:3]]
+        errors = np.array(
+            [[rmse(t, w), rmse(bw.ElasticRegistration().fit(x).warps_, w)] for t, x, w in sets]
+        )
+        worse = f"{np.sum(errors[:, 1] > errors[:, 0] + 1e-6)} of {len(sets)}"
+        rows.append([rho, *(f"{error:.1f}" for error in errors.mean(axis=0)), worse])
+    print("\nWarp RMSE x 1000 with small or no warps, or correlated noise (sd 0.5):\n")
+    print(markdown(["AR", "Unregistered", "Defaults", "Worse than unregistered"], rows))
+
+
+def delays():
+    rows = []
+    for noise in (0.3, 1.0, 2.0):
+        for period in (None, 48):
+            scan, truth = block_scan(6000, 300, noise, SEEDS[0])
+            maps = analyse(scan, DEFAULTS | {"period": period}, 0, None).maps
+            found = np.isfinite(maps["delay"])
+            hits = np.flatnonzero(found[:300])
+            errors = maps["delay"][hits] - truth[hits]
+            slope = np.polyfit(truth[hits], maps["delay"][hits], 1)[0]
+            cells = slope, np.sqrt(np.mean(errors**2)), maps["delay_error"][hits].mean()
+            counts = len(hits), found[300:].sum()
+            rows.append([noise, period or "none", *counts, *(f"{x:.2f}" for x in cells)])
+    print("\nDelays of up to 3 s in 300 of 6,000 voxels (TR 2 s, response sd 1):\n")
+    header = ["Noise", "period", "Found", "False", "Slope", "RMSE (s)", "Stated error (s)"]
+    print(markdown(header, rows))
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    for study in (
+        noise_alone,
+        noisy_warps,
+        against_fdasrsf,
+        clean_warps,
+        small_or_no_warps,
+        delays,
+    ):
+        study()

@@ -1,0 +1,156 @@
+import json
+from dataclasses import replace
+
+import nibabel
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from boldwarp.bases import smooth
+from boldwarp.dataset import Dataset, Volume
+from boldwarp.errors import InputError
+from boldwarp.experiments import registration_illustrations
+from boldwarp.plotting import register
+from boldwarp.plotting import registration_illustrations as illustrations
+from boldwarp.registration.analysis import analyse
+from boldwarp.study.schema import read_schema
+
+DEFAULTS = {k: v["default"] for k, v in read_schema("methods/register")["properties"].items()}
+SECONDS = 2.0 * np.arange(96)
+
+
+def table(curves, regions="all", time=None):
+    curves = curves if curves.ndim == 3 else curves[None]
+    return Dataset(
+        curves=curves,
+        time=np.linspace(0, 1, curves.shape[-1]) if time is None else time,
+        sites=pd.DataFrame({"site": [f"s{i}" for i in range(curves.shape[1])], "region": regions}),
+        samples=pd.DataFrame({"sample": [f"r{i}" for i in range(len(curves))]}),
+    )
+
+
+def scan(curves):
+    return replace(table(curves, time=SECONDS), geometry=Volume((20, 20, 20), np.eye(4)))
+
+
+def blocks(delays, period=48):
+    return np.tanh(2 * np.sin(2 * np.pi * (SECONDS - delays[:, None]) / period))
+
+
+def run(dataset, **settings):
+    return analyse(dataset, DEFAULTS | settings, 0, None)
+
+
+def test_each_region_has_its_own_template_and_curves_keep_their_places(warped_waves):
+    curves, truth = np.zeros((2, 12, 101))
+    curves[::2], truth[::2] = warped_waves(6)
+    curves[1::2], truth[1::2] = warped_waves(6, seed=1)
+    curves[1::2] *= -1
+    result = run(table(curves, ["up", "down"] * 6))
+    assert_allclose(result.curves["warps"][0], truth, atol=0.01)
+    assert result.tables["groups"]["group"].tolist() == ["up", "down"]
+    assert result.summary["phase_share"] > 0.95
+    assert result.summary["beats_noise"]
+    assert run(table(curves, ["up", "down"] * 6), templates="common").summary["n_templates"] == 1
+
+
+def test_each_site_can_have_a_template_for_its_samples(warped_waves):
+    curves, truth = warped_waves(6)
+    result = run(table(np.stack([curves, -curves], axis=1)), templates="site")
+    assert_allclose(result.curves["warps"], np.stack([truth, truth], axis=1), atol=0.01)
+    with pytest.raises(InputError, match="templates: common"):
+        run(table(curves), templates="site")
+
+
+def test_noise_is_left_alone_and_forcing_alignment_draws_a_warning(ar_noise):
+    noise = table(ar_noise((20, 60), 0.5))
+    result = run(noise)
+    assert_array_equal(result.curves["aligned"], noise.curves)
+    assert not result.summary["beats_noise"]
+    assert [plot.name for plot in register.plots(result)][:2] == ["before_after", "warps"]
+    assert "no more than it does on noise" in run(noise, penalty=0, smoothing=None).warnings[0]
+
+
+def test_gaps_are_named_and_stay_gaps(warped_waves):
+    curves = warped_waves(6)[0]
+    curves[2, 40:44] = curves[4] = np.nan
+    result = run(table(curves))
+    assert "4 values are missing, in 's2'" in result.warnings[0]
+    assert np.isnan(result.curves["aligned"][0]).any(axis=1).nonzero()[0].tolist() == [2, 4]
+    assert np.isfinite(result.tables["template"]["template"]).all()
+
+
+@pytest.mark.parametrize("period", [None, 48])
+def test_delays_and_amplitudes_among_mostly_noisy_voxels(ar_noise, period):
+    delays, curves = np.linspace(-4, 4, 60), 0.3 * ar_noise((600, 96), 0.3)
+    curves[:60] += 2 * blocks(delays)
+    result = run(scan(curves), period=period)
+    maps = result.maps
+    assert_allclose(maps["delay"][:60], delays, atol=0.6)
+    assert_allclose(maps["amplitude"][:60], 2 * blocks(delays).std(axis=1), rtol=0.1)
+    assert np.isnan(maps["delay"][60:]).mean() > 0.98
+    assert_array_equal(maps["responsive"], np.isfinite(maps["delay"]))
+    assert np.diff(result.curves["warps"]).min() >= 0
+
+
+def test_the_stated_error_of_delays_is_their_actual_error(ar_noise):
+    delays = np.linspace(-3, 3, 300)
+    maps = run(scan(blocks(delays) + 0.6 * ar_noise((300, 96), 0.3))).maps
+    assert np.std((maps["delay"] - delays) / maps["delay_error"]) == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.parametrize("n_voxels", [10, 3000])
+def test_a_scan_of_noise_has_no_delays(ar_noise, n_voxels):
+    assert np.isnan(run(scan(ar_noise((n_voxels, 96), 0.5))).maps["delay"]).all()
+
+
+def test_a_whole_brain_keeps_distinct_responses_apart_but_not_late_ones(ar_noise):
+    delays, curves = np.linspace(-5, 5, 200), 0.4 * ar_noise((6000, 96))
+    curves[:200] += blocks(delays)
+    curves[200:400] += blocks(delays, period=70)
+    maps = run(scan(curves)).maps
+    assert {tuple(np.unique(x)) for x in maps["response"][:400].reshape(2, -1)} == {(1,), (2,)}
+    assert np.std(maps["delay"][:400] - np.tile(delays, 2)) < 0.7
+
+
+def test_the_pubertal_spurt_sharpens(shared_data):
+    heights = pd.read_csv(shared_data / "berkeley_growth" / "girls.csv", index_col=0)
+    ages = heights.index.to_numpy()
+    speeds = smooth(heights.T, ages, derivative=1)
+    means = run(table(speeds, time=ages)).tables["template"][ages >= 9]
+    tallest = speeds[:, ages >= 9].max(axis=1).mean()
+    assert means["unaligned"].max() < 0.9 * tallest < 0.97 * tallest < means["template"].max()
+
+
+def test_illustrations_show_what_they_claim():
+    result = registration_illustrations.run(5, seed=0)
+    distances = result.tables["pinching_distances"]
+    assert_allclose(distances["plain"], np.sqrt(9 * 3 / 8 * distances["width"]), rtol=1e-3)
+    assert_allclose(distances["srvf"], np.sqrt(6), rtol=5e-3)
+    assert result.summary["mean_warp_distance"]["centered"] < 1e-3
+    assert [plot.name for plot in illustrations.plots(result)] == ["pinching", "centering"]
+
+
+def test_a_table_and_a_scan_through_the_workflow(run_study, tmp_path, warped_waves, ar_noise):
+    curves, truth = warped_waves(5)
+    given = pd.DataFrame(curves.T, pd.Index(np.arange(101), name="day"), list("abcde"))
+    given.to_csv(tmp_path / "curves.csv")
+    delays, affine = np.linspace(-3, 3, 32), np.diag([-3.0, 3, 4, 1])
+    bold = 10_000 + 200 * blocks(delays) + 20 * ar_noise((32, 96))
+    nibabel.save(
+        nibabel.Nifti1Image(bold.reshape(4, 4, 2, 96).astype(np.int16), affine), tmp_path / "b.nii"
+    )
+    datasets = {"table": {"curves": "curves.csv"}, "scan": {"bold": "b.nii", "tr": 2}}
+    analyses = {name: {"method": "register", "dataset": name} for name in datasets}
+    output = run_study({"datasets": datasets, "analyses": analyses})
+
+    warps = pd.read_csv(output / "table" / "warps.csv", index_col=0)
+    assert warps.columns.equals(given.columns)
+    assert_allclose(warps.T, 100 * truth, atol=1)
+    assert pd.read_csv(output / "table" / "aligned.csv", index_col=0).std(axis=1).max() < 0.1
+    assert json.loads((output / "table" / "summary.json").read_text())["phase_share"] > 0.95
+    image = nibabel.load(output / "scan" / "delay.nii.gz")
+    assert_allclose(image.affine, affine)
+    assert_allclose(image.get_fdata().ravel(), delays, atol=0.5)
+    assert (output / "scan" / "figures" / "delay.png").exists()

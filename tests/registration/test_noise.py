@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.fft import dct
+
+from boldwarp.registration import noise, scores
+from boldwarp.registration.model import Options, fit_registration
+
+TIME = np.linspace(0, 1, 101)
+
+
+@pytest.mark.parametrize("rho", [0.0, 0.7])
+def test_noise_variance_sees_through_signal_gaps_and_an_uneven_grid(ar_noise, rho):
+    time = TIME**1.3
+    curves = 5 * np.sin(9 * time) + 0.2 * ar_noise((300, 101), rho)
+    curves[::2, 40] = np.nan
+    assert noise.noise_variance(curves, time, rho).mean() == pytest.approx(0.04, rel=0.05)
+
+
+@pytest.mark.parametrize("rho", [0.0, 0.5, 0.8])
+def test_autocorrelation_is_found_despite_warps(warped_waves, ar_noise, rho):
+    curves = warped_waves(40)[0] + 0.4 * ar_noise((40, 101), rho)
+    found = fit_registration(curves, TIME, Options(), np.random.default_rng(0))[0]
+    assert found.tuning.autocorrelation == pytest.approx(rho, abs=0.1)
+
+
+@pytest.mark.parametrize("test", [noise.shared_signal_pvalue, noise.structure_pvalue])
+@pytest.mark.parametrize("rho", [0.0, 0.8])
+def test_pvalues_hold_their_level_on_noise_and_detect_a_signal(ar_noise, test, rho):
+    sets = ar_noise((200 * 20, 101), rho).reshape(200, 20, 101)
+    assert np.mean([test(curves) < 0.05 for curves in sets]) <= 0.07
+    assert test(sets[0] + np.sin(30 * TIME)) < 1e-3
+
+
+def test_surrogates_keep_the_spectrum_and_lose_the_timing(warped_waves):
+    curves = warped_waves(200, spread=0)[0]
+    scrambled = noise.scramble(curves, np.random.default_rng(0))
+    assert_allclose(abs(dct(scrambled)), abs(dct(curves)), atol=1e-9)
+    assert abs(scores.mean_correlation(scrambled)) < 0.02
+
+
+def test_scores_match_their_definitions(ar_noise):
+    before, after = ar_noise((10, 101)).reshape(2, 5, 101) + np.sin(9 * TIME)
+
+    def spread(x):
+        others = [np.delete(x, i, axis=0).mean(axis=0) for i in range(5)]
+        return np.trapezoid((x - others) ** 2, TIME)
+
+    assert scores.sync_score(before, after) == pytest.approx(
+        np.mean(spread(after) / spread(before))
+    )
+    sums = [np.corrcoef(x).sum() - 5 for x in (before, after)]
+    assert scores.ipc_score(before, after) == pytest.approx(sums[0] / sums[1])
+
+
+def test_variance_is_all_phase_or_all_amplitude_in_the_pure_cases(warped_waves):
+    warps, shapes = warped_waves()[1], warped_waves(spread=0)[0]
+    assert scores.variance_shares(shapes, warps) == pytest.approx((0, 1))
+    taller = shapes * np.arange(12)[:, None]
+    assert scores.variance_shares(taller, np.tile(TIME, (12, 1))) == pytest.approx((1, 0))
