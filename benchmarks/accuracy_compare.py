@@ -49,22 +49,22 @@ SCENARIOS = {
 
 
 def main(n_sets):
-    rows = []
+    print(markdown(["Truth", "Given", "Data sets", "Amplitude", "Phase"], []))
     for index, (name, draw) in enumerate(SCENARIOS.items()):
         pvalues = {}
         for seed in range(n_sets):
             curves, labels, variants = draw(np.random.default_rng([index, seed]))
             # The second variant only shows the harm of a wrong call, so a few sets will do.
-            for options in variants if seed < 100 else variants[:1]:
+            for options in variants if seed < 50 else variants[:1]:
                 test = compare_groups(
                     curves, labels, n_permutations=199, random_state=seed, **options
                 )
                 pvalues.setdefault("".join(options), []).append(test.table["pvalue"])
         for option, values in pvalues.items():
             rates = np.mean(np.array(values) <= 0.05, axis=0)
-            rows.append([name, option or "-", len(values), *(f"{rate:.1%}" for rate in rates)])
-    print(markdown(["Truth", "Given", "Data sets", "Amplitude", "Phase"], rows))
+            row = [name, option or "-", len(values), *(f"{rate:.1%}" for rate in rates)]
+            print(markdown(row, []).splitlines()[0], flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 500)
+    main(int(sys.argv[1]) if sys.argv[1:] else 300)

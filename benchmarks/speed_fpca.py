@@ -113,7 +113,7 @@ def scipy_tests(curves, labels):
 
 
 def comparison_cases():
-    for n_samples, n_regions in ((20, 1), (61, 20), (1000, 1)):
+    for n_samples, n_regions in ((20, 1), (61, 20), (400, 1)):
         rng, labels = np.random.default_rng(0), np.arange(n_samples) % 2
         regions = [responses(1 + 0.1 * labels, 0.0 * labels, 0.05, rng) for _ in range(n_regions)]
         curves = np.stack(regions, axis=1)

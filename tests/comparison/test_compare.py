@@ -89,6 +89,13 @@ def test_amplitude_and_phase_are_told_apart_region_by_region():
     assert result.delays[1, 1, 20] - result.delays[1, 0, 20] == pytest.approx(3, abs=0.8)
 
 
+@pytest.mark.filterwarnings("ignore:.*missing")
+def test_gaps_in_one_group_are_not_a_difference():
+    curves = cohort()
+    curves[1::2, 9:16] = np.nan
+    assert compare_groups(curves, LABELS, n_permutations=999).table["pvalue"].min() > 0.01
+
+
 def test_repeating_a_subjects_curve_adds_no_evidence():
     values, repeats = np.random.default_rng(0).normal(size=(40, 4)), np.arange(40) % 3 + 1
     rows = np.repeat(np.arange(40), repeats)

@@ -52,7 +52,9 @@ def test_freesurfer_and_gifti_meshes_agree(tmp_path):
     arrays = [GiftiDataArray(np.float32(vertices), "pointset")]
     arrays.append(GiftiDataArray(np.int32(faces), "triangle"))
     GiftiImage(darrays=arrays).to_filename(tmp_path / "mesh.surf.gii")
-    data = surfaces.read_surface([save_mgh(tmp_path / "lh.x.mgh", np.ones((N, 2)))])
+    nibabel.freesurfer.write_morph_data(tmp_path / "lh.thickness", np.arange(N))
+    data = surfaces.read_surface([tmp_path / "lh.thickness"])
+    np.testing.assert_array_equal(data.values[:, 0], np.arange(N))
     for name in ("lh.pial", "mesh.surf.gii"):
         mesh = surfaces.read_mesh([tmp_path / name], data)
         np.testing.assert_array_equal(mesh.vertices, vertices)

@@ -31,8 +31,8 @@ def analyse(
     if faults := list(problems(dataset, settings)):
         raise InputError("\n".join(faults))
     table, (curves, regions) = subjects(dataset), _regions(dataset, settings["by"])
-    covered = ~np.isnan(curves).all(axis=2).any(axis=0)
-    names = [name for name, whole in zip(regions, covered, strict=True) if whole]
+    covered = np.flatnonzero(~np.isnan(curves).all(axis=2).any(axis=0))
+    names = np.array(list(regions))[covered].tolist()
     if not names:
         raise InputError("No region has values in every sample; `exclude` the empty samples.")
     comparison = compare_groups(
@@ -67,7 +67,7 @@ def analyse(
     maps = {f"{k}_qvalue": _by_site(rows, regions, dataset) for k, rows in by_feature.items()}
     return Result(
         findings=[_finding(k, rows, comparison, settings) for k, rows in by_feature.items()],
-        warnings=_warnings(comparison, [name for name in regions if name not in names], settings),
+        warnings=_warnings(comparison, sorted(regions.keys() - names), settings),
         methods=_methods(comparison, settings),
         references=_REFERENCES,
         summary={"labels": comparison.labels, "n_regions": len(names)} | design | summary,

@@ -21,6 +21,8 @@ def problems(layout: Layout, settings: dict[str, Any]) -> Iterator[str]:
     if len(layout.samples) == 1 and not isinstance(layout.geometry, Table):
         yield "compare needs several samples, but there is one scan; give more, or cut `epochs`."
         return
+    if len(layout.time) < 2:
+        yield "compare needs curves, but the data have a single time point."
     table = subjects(layout)
     for key, names in (("label", [settings["label"]]), ("covariates", settings["covariates"])):
         for name in names:

@@ -122,8 +122,13 @@ def compare_groups(
 
 
 def _registered(curves: Floats, time: Floats, n_jobs: int | None) -> tuple[Floats, Floats]:
-    warps = ElasticRegistration(time=time, n_jobs=n_jobs).fit(curves).warps_
-    return apply_warps(fill_gaps(curves, time), warps, time), warps - time
+    fitted = ElasticRegistration(time=time, n_jobs=n_jobs).fit(curves)
+    gappy, aligned = apply_warps(curves, fitted.warps_, time), fitted.aligned_
+    # A gap follows the common mean. A straight bridge would make the group with more gaps flatter.
+    for _ in range(20 if fitted.missing_.any() else 0):
+        mean = aligned.mean(axis=0)
+        aligned = mean + fill_gaps(gappy - mean, time)
+    return aligned, fitted.warps_ - time
 
 
 def _features(aligned: Floats, delays: Floats, time: Floats) -> dict[str, Floats]:

@@ -166,7 +166,7 @@ class ElasticFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return unit
 
     def _smoothed(self, curves: Floats) -> Floats:
-        if self._smoother is None:
+        if self._smoother is None or self.smoothing_ is None:
             return curves
         coefficients = self._smoother.coefficients(curves - curves[:, :1], self.smoothing_)
         return curves[:, :1] + coefficients @ self._smoother.basis(self._unit).T

@@ -138,7 +138,7 @@ class Alternating:
         self, level: int, training: Floats, scores: Floats, tolerance: float, rounds: int
     ) -> tuple[Floats, Floats, Floats]:
         """Improve `scores` for each column of `training`; return everyone's, and Xᵀu and f."""
-        functions = np.zeros((self.residual.shape[1], training.shape[1]))
+        functions: Floats = np.zeros((self.residual.shape[1], training.shape[1]))
         for _ in range(rounds):
             weights = _centred(scores, training) if training.shape[1] > 1 else scores
             unit, previous = _unit(weights), functions * np.linalg.norm(weights, axis=0)

@@ -30,6 +30,7 @@ UNNAMED = "surface"
 _STRUCTURES = {"left": "CortexLeft", "right": "CortexRight"}
 _SIDE_WORDS = {"left": {"l", "lh", "left"}, "right": {"r", "rh", "right"}}
 _BACKGROUND = {"???", "unknown", "medialwall"}
+_MORPHOMETRY = (".area", ".curv", ".sulc", ".thickness", ".volume")
 
 Paths = Sequence[str | Path]
 
@@ -60,7 +61,7 @@ class _Hemisphere:
 def is_surface(path: str | Path) -> bool:
     """Tell whether `path` holds values on a mesh rather than on voxels."""
     name = Path(path).name.lower()
-    if name.endswith((".gii", ".gii.gz", ".annot")):
+    if name.endswith((".gii", ".gii.gz", ".annot", *_MORPHOMETRY)):
         return True
     with _reading(path):
         image: Any = nibabel.load(path)
@@ -163,6 +164,8 @@ def _reading(path: str | Path) -> Iterator[None]:
 
 def _values(path: str | Path) -> list[_Hemisphere]:
     with _reading(path):
+        if Path(path).suffix in _MORPHOMETRY:
+            return [_Hemisphere(_side(path), nibabel.freesurfer.read_morph_data(path)[:, None])]
         if Path(path).suffix == ".annot":
             labels, _, names = nibabel.freesurfer.read_annot(path)
             named = {key: name.decode() for key, name in enumerate(names)}
@@ -214,9 +217,8 @@ def _cifti(image: nibabel.Cifti2Image, path: str | Path) -> list[_Hemisphere]:
 def _mesh(path: str | Path) -> _Hemisphere:
     with _reading(path):
         if not str(path).lower().endswith((".gii", ".gii.gz")):
-            return _Hemisphere(
-                _side(path), *as_mesh(*nibabel.freesurfer.read_geometry(path)[:2], name=str(path))
-            )
+            vertices, faces = nibabel.freesurfer.read_geometry(path)
+            return _Hemisphere(_side(path), *as_mesh(vertices, faces, str(path)))
         image = GiftiImage.from_filename(path)
     vertices, faces = image.agg_data(("pointset", "triangle"))
     if not len(vertices) or not len(faces):

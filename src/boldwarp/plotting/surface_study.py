@@ -22,7 +22,7 @@ def plots(result: Result) -> Iterator[Plot]:
     assert result.layout is not None
     truth = result.maps["truth"]
     figure = Figure((4.4 * len(truth), 1.8 * len(_NAMES)), layout="constrained")
-    grid = figure.subfigures(len(_NAMES), len(truth))
+    grid = figure.subfigures(len(_NAMES), len(truth), squeeze=False)
     for row, (method, name) in zip(grid, _NAMES.items(), strict=True):
         for k, place in enumerate(row):
             limits = (-np.abs(truth[k]).max(), np.abs(truth[k]).max())
