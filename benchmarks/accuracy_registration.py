@@ -11,7 +11,10 @@ import boldwarp as bw
 from boldwarp.registration.analysis import analyse
 from boldwarp.registration.scores import mean_correlation
 
-SEEDS = range(100, 110)
+
+def seeds(shape, n):
+    """Seeds of each shape's own, so that no two sets share their noise."""
+    return 1000 * (1 + list(SHAPES).index(shape)) + np.arange(n)
 
 
 def rmse(warps, truth):
@@ -39,7 +42,10 @@ def noisy_warps():
     for shape in SHAPES:
         cells = []
         for noise in (0.1, 0.3, 0.8):
-            sets = [warped(shape, 20, 101, noise, seed, gains=seed % 2 == 1) for seed in SEEDS]
+            sets = [
+                warped(shape, 20, 101, noise, seed, gains=seed % 2 == 1)
+                for seed in seeds(shape, 10)
+            ]
             errors = np.array(
                 [
                     [
@@ -64,7 +70,7 @@ def noisy_warps():
 def against_fdasrsf():
     rows = []
     for shape, noise in zip(list(SHAPES)[3:], (0.1, 0.2, 0.3, 0.5, 0.8), strict=True):
-        time, curves, truth = warped(shape, 20, 101, noise, SEEDS[0])
+        time, curves, truth = warped(shape, 20, 101, noise, *seeds(shape, 1))
         found = time, fdasrsf_warps(curves, time), bw.ElasticRegistration().fit(curves).warps_
         rows.append([shape, noise, *(f"{rmse(warps, truth):.1f}" for warps in found)])
     print("\nWarp RMSE x 1000 beside fdasrsf's default, one set each:\n")
@@ -74,7 +80,7 @@ def against_fdasrsf():
 def clean_warps():
     rows = []
     for n_times in (51, 101, 201, 500):
-        sets = [warped(shape, 12, n_times, 0, seed) for shape in SHAPES for seed in SEEDS[:2]]
+        sets = [warped(shape, 12, n_times, 0, seed) for shape in SHAPES for seed in seeds(shape, 2)]
         steps = [abs(bw.ElasticRegistration().fit(x).warps_ - w) / t[1] for t, x, w in sets]
         worst = np.max(steps, axis=(1, 2))
         cells = np.sqrt(np.mean(np.square(steps))), np.median(worst), worst.max()
@@ -86,7 +92,7 @@ def clean_warps():
 def small_or_no_warps():
     rows = []
     for spread, rho in ((0.0, 0.0), (0.0, 0.8), (0.03, 0.0), (0.03, 0.8), (0.08, 0.8)):
-        sets = [warped(s, 20, 101, 0.5, seed, spread, rho) for s in SHAPES for seed in SEEDS[:3]]
+        sets = [warped(s, 20, 101, 0.5, seed, spread, rho) for s in SHAPES for seed in seeds(s, 4)]
         errors = np.array(
             [[rmse(t, w), rmse(bw.ElasticRegistration().fit(x).warps_, w)] for t, x, w in sets]
         )
@@ -100,7 +106,7 @@ def delays():
     rows = []
     for noise in (0.3, 1.0, 2.0):
         for period in (None, 48):
-            scan, truth = block_scan(6000, 300, noise, SEEDS[0])
+            scan, truth = block_scan(6000, 300, noise, seed=100)
             maps = analyse(scan, DEFAULTS | {"period": period}, 0, None).maps
             found = np.isfinite(maps["delay"])
             hits = np.flatnonzero(found[:300])

@@ -132,7 +132,7 @@ class FourierBasis:
     """As many harmonics as the samples resolve, with the Gram matrix of their derivatives."""
 
     def __init__(self, time: Floats, order: int, period: float | None) -> None:
-        step = np.ptp(time) / (len(time) - 1)
+        step = float(np.ptp(time)) / (len(time) - 1)
         self.order = order
         self.period = len(time) * step if period is None else number(period, "period", 3 * step)
         n_basis = (min(round(self.period / step), len(time), MAX_BASIS) - 1) | 1
@@ -154,7 +154,7 @@ class Smoother:
 
         self.basis, self._design = basis, basis(time)
         gram = self._design.T @ self._design
-        # The spectrum runs from 1 / reach to reach. Working from its middle keeps both ends accurate.
+        # The spectrum runs from 1 / reach to reach. From its middle, both ends stay accurate.
         reach = float(len(gram)) ** basis.order
         balance = reach * np.diag(gram).mean() / np.median(np.diag(basis.roughness))
         shares, self._vectors = eigh(gram, gram + balance * basis.roughness)
@@ -164,7 +164,7 @@ class Smoother:
         self._dofs = self._gains @ self._shares
 
     def coefficients(self, values: Floats, dof: Floats | float) -> Floats:
-        """Return the basis coefficients of fits with `dof` degrees of freedom (one, or one each)."""
+        """Return the coefficients of fits with `dof` degrees of freedom (one, or one each)."""
         nearest = np.abs(self._dofs - np.reshape(dof, (-1, 1))).argmin(axis=1)
         return (values @ self._design @ self._vectors * self._gains[nearest]) @ self._vectors.T
 

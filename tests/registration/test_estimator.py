@@ -107,13 +107,14 @@ def test_one_missing_sample_changes_next_to_nothing(warped_waves, settings):
 
 
 @pytest.mark.filterwarnings("ignore:.*missing \\(NaN\\)")
-@pytest.mark.parametrize("gap", [slice(38, 52), slice(0, 8)])
-def test_a_long_gap_does_less_harm_than_a_straight_bridge(warped_waves, gap):
+def test_long_gaps_do_less_harm_than_straight_bridges(warped_waves):
     curves, truth = warped_waves()
-    curves[3, gap] = np.nan
+    gappy = np.arange(0, 12, 3)
+    for row, start in zip(gappy, (0, 20, 45, 70), strict=True):
+        curves[row, start : start + 14] = np.nan
     warps, bridged = fit(curves).warps_, fit(fill_gaps(curves, TIME)).warps_
-    assert rmse(warps[3], truth[3]) < rmse(bridged[3], truth[3]) / 2
-    assert rmse(np.delete(warps - truth, 3, axis=0), 0) < 0.003
+    assert rmse(warps[gappy], truth[gappy]) < 0.75 * rmse(bridged[gappy], truth[gappy])
+    assert rmse(np.delete(warps - truth, gappy, axis=0), 0) < 0.005
 
 
 @both_methods

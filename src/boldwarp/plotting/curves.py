@@ -36,7 +36,7 @@ def draw_curves(
 def draw_warps(
     axes: Axes, time: Floats, warps: Floats, *, displacement: bool = False, **labels: str
 ) -> None:
-    """Draw `warps` with the identity dashed; as warp(t) - t if `displacement`, to show small ones."""
+    """Draw `warps` with the identity dashed; if `displacement`, as warp(t) - t."""
     origin = time if displacement else np.zeros(len(time))
     draw_curves(axes, time, warps - origin, None, **labels)
     axes.plot(time, time - origin, color=BLACK, linestyle="--", linewidth=0.8)

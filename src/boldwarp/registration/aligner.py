@@ -126,7 +126,7 @@ class Aligner:
         if self.dof is not None:
             width = SMOOTHED_WIDTH / self.dof
         elif self.penalty:
-            turns = np.count_nonzero(np.diff(reference > 0))
+            turns = int(np.count_nonzero(np.diff(reference > 0)))
             width = RAW_WIDTH / max(turns, 6)
         else:
             return warps

@@ -104,10 +104,11 @@ class Split:
         seen = noise.residual_autocorrelation(units - fitted)
         if seen < 0.1:
             return seen
-        mock = fitted + self._noise(units, seen, rng)
+        trial = min(seen / 0.75, noise.MAX_AUTOCORRELATION)  # about a quarter is usually lost
+        mock = fitted + self._noise(units, trial, rng)
         warps = self._pilot.align(template, self._pilot.srvfs(mock, self._snr))
         residuals = mock - self._from_others(mock, _broad_course(warps))
-        kept = np.clip(noise.residual_autocorrelation(residuals) / seen, 0.5, 1.0)
+        kept = np.clip(noise.residual_autocorrelation(residuals) / trial, 0.5, 1.0)
         return min(seen / kept, noise.MAX_AUTOCORRELATION)
 
 

@@ -19,7 +19,7 @@ from boldwarp.warps import center_warps
 # The template is found, and settings are chosen, on random samples of at most this many curves.
 TEMPLATE_CURVES, TUNING_CURVES = 1000, 100
 CHUNK_VALUES = 500_000
-IMPUTATIONS = 4
+IMPUTATIONS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +63,7 @@ class Frame:
 
     def enter(self, curves: Floats) -> tuple[Floats, Floats]:
         """Return what is aligned, and the circular shifts that it took, in cycles."""
-        shifts = np.zeros(len(curves))
+        shifts: Floats = np.zeros(len(curves))
         if self.period is None:
             return curves, shifts
         cycles = periodic.complete_cycles(periodic.fold_cycles(curves, self.period, self.time))
@@ -138,12 +138,18 @@ class Registration:
         aligner, gappy = self.tuning.aligner, np.flatnonzero(np.isnan(curves).any(axis=1))
         q = aligner.srvfs(curves)
         if gappy.size and self.reference is not None and self.shape is not None:
-            seen, warps = curves[gappy], aligner.grid
-            snr = noise.signal_to_noise(seen, aligner.time)
-            for step in range(IMPUTATIONS):
-                warps = aligner.align(self.reference, q[gappy]) if step else warps
-                expected = fit_shapes(seen, interpolate(aligner.time, warps, self.shape))
-                q[gappy] = aligner.srvfs(expected + fill_gaps(seen - expected, aligner.time), snr)
+            seen, time = curves[gappy], aligner.time
+            snr = noise.signal_to_noise(seen, time)
+            lags: Floats = np.zeros(seen.shape)
+            for _ in range(IMPUTATIONS):
+                expected = fit_shapes(seen, interpolate(time - lags, aligner.grid, self.shape))
+                q[gappy] = aligner.srvfs(expected + fill_gaps(seen - expected, time), snr)
+                lags = time - interpolate(
+                    time, aligner.align(self.reference, q[gappy]), aligner.grid
+                )
+                # Timing inside a gap comes from its edges; otherwise the fill would confirm itself.
+                lags[:, 1:-1][np.isnan(seen[:, 1:-1])] = np.nan
+                lags = fill_gaps(lags, time)
         return q
 
     def _align(self, curves: Floats) -> Floats:
@@ -187,10 +193,10 @@ def fit_registration(
         return model, model.warps(curves)
 
     values, shifts = frame.enter(usable[chosen])
-    gaps, smoothed = np.isnan(values).any(), aligner.resample(values, aligner.grid)
+    gaps = np.isnan(values).any()
     for _ in range(2 if gaps else 1):  # the first template fills the gaps for the second
         fit = aligner.template(model.srvfs(values))
-        shape = weights[chosen] @ standardize(interpolate(fit.uncentered, aligner.grid, smoothed))
+        shape = _mean_shape(values, fit.uncentered, weights[chosen], aligner)
         model = replace(model, reference=fit.reference, shape=shape)
     raw = aligner.polish(fit.uncentered, fit.reference)
     if len(chosen) < len(rows) or gaps:
@@ -240,7 +246,7 @@ def check_options(options: Options, time: Floats) -> tuple[Frame, Aligner, tuple
                 f"3 and the {len(base.time)} time points; or use 'auto', or None for no smoothing."
             )
         base = base.smoothing(float(options.smoothing))
-    return frame, base, (auto_penalty, auto_smoothing)
+    return frame, base, (auto_penalty, auto_smoothing and base.penalty < np.inf)
 
 
 def _has_signal(
@@ -259,6 +265,13 @@ def _has_signal(
     # Cycles may be shifted so far apart that their mean is flat; the rhythm then still shows.
     rhythm = noise.structure_pvalue(fill_gaps(curves[few], frame.time))
     return min(noise.shared_signal_pvalue(complete[:, :-1]), rhythm) < noise.FALSE_ALARMS
+
+
+def _mean_shape(curves: Floats, warps: Floats, weights: Floats, aligner: Aligner) -> Floats:
+    """The mean of the aligned, standardised curves. A bridge counts only where all are bridges."""
+    shapes = standardize(interpolate(warps, aligner.grid, aligner.resample(curves, aligner.grid)))
+    seen = interpolate(warps, aligner.time, ~np.isnan(curves)) + 1e-3
+    return np.average(shapes, axis=0, weights=weights[:, None] * seen)
 
 
 def _sample(weights: Floats, size: int, rng: np.random.Generator) -> Ints:

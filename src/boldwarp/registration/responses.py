@@ -22,7 +22,7 @@ from boldwarp.validation import Floats, Ints
 FALSE_DISCOVERY_RATE = 0.05
 # The response is the mean of this share of the sites, within these counts.
 CORE_SHARE, CORE_SIZES = 0.02, (10, 200)
-SEEDS, POOL = 1000, 5000
+SEEDS, POOL, MOST_SCORES = 1000, 5000, 5_000_000
 WHOLE_BRAIN, MOST_RESPONSES = 5000, 4
 # A further response needs this share of the curves, and less than this correlation with others.
 LEAST_SHARE, SAME_SHAPE = 0.01, 0.7
@@ -73,16 +73,16 @@ def find_responses(curves: Floats, frame: Frame, rng: np.random.Generator) -> In
 def match(curves: Floats, shape: Floats, frame: Frame) -> Match:
     """Slide `shape` along each complete curve, within `frame.max_shift`, to its best fit."""
     time, n_times = frame.time, len(frame.time)
-    step = np.ptp(time) / (n_times - 1)
+    step = float(np.ptp(time)) / (n_times - 1)
     reach = min(np.inf if frame.max_shift is None else frame.max_shift, frame.length / 2)
     spacing = min(step / 4, max(reach, 1e-3 * step) / 2)
     lags = spacing * np.arange(-int(reach / spacing) - 1, int(reach / spacing) + 2)
     at = np.clip(frame.wrap(time - lags[:, None]), time[0], time[-1])
     units, shapes = standardize(curves), standardize(shape)
     lagged = standardize(interpolate_cubic(at.ravel(), time, shapes).reshape(at.shape))
-    scores = units @ lagged.T
-    best = 1 + scores[:, 1:-1].argmax(axis=1)
-    low, peak, high = (scores[np.arange(len(best)), best + k] for k in (-1, 0, 1))
+    chunks = np.array_split(units, 1 + len(units) * len(lags) // MOST_SCORES)
+    best = 1 + np.concatenate([(chunk @ lagged[1:-1].T).argmax(axis=1) for chunk in chunks])
+    low, peak, high = (np.einsum("ij,ij->i", units, lagged[best + k]) for k in (-1, 0, 1))
     offset = np.clip((high - low) / np.maximum(2 * (2 * peak - low - high), 1e-300), -0.5, 0.5)
 
     residuals = units - peak[:, None] * lagged[best]

@@ -104,7 +104,10 @@ def _stiffen(split: Split, best: Aligner) -> Aligner:
     """Return the largest penalty that predicts as well as `best`, to within a standard error."""
     steps = takewhile(lambda trial: split.advantage(best, trial) < 1, _steps(best, "penalty", 1))
     chosen, unwarped = [best, *steps][-1], replace(best, penalty=np.inf)
-    return chosen if max(split.advantage(a, unwarped) for a in (best, chosen)) > 2 else unwarped
+    needed = 2 + split.autocorrelation  # the standard error omits the doubt about slow noise
+    return (
+        chosen if max(split.advantage(a, unwarped) for a in (best, chosen)) > needed else unwarped
+    )
 
 
 def _steps(aligner: Aligner, setting: str, direction: int) -> Iterator[Aligner]:
