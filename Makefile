@@ -35,10 +35,7 @@ bench: .venv/.has-test
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.has-core: pyproject.toml envs/requirements.txt | $(BIN)/python
-	$(PIP) -e .
-	touch $@
-
 .venv/.has-%: pyproject.toml envs/requirements.txt | $(BIN)/python
-	$(PIP) -e '.[$*]'
+	$(PIP) -e '.$(if $(filter core,$*),,[$*])'
+	$(BIN)/python -m compileall -q src
 	touch $@

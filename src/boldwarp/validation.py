@@ -16,7 +16,7 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 
 def as_floats(values: ArrayLike, name: str, ndim: int, *, allow_nan: bool = False) -> Floats:
     """Return `values` as a C-ordered float64 array with `ndim` axes, copying only if needed."""
-    if np.iscomplexobj(values):
+    if getattr(getattr(values, "dtype", None), "kind", "") == "c":
         raise InputError(f"Complex data not supported: {name} must hold real numbers.")
     if isinstance(values, np.ma.MaskedArray):
         values = values.astype(np.float64).filled(np.nan)

@@ -20,6 +20,7 @@ def dataset():
         time=np.array([0.0, 1, 3, 7]),
         sites=pd.DataFrame({"site": ["a/b", "=1", "é"], "region": "007", "i": [0, 1, 2]}),
         samples=pd.DataFrame({"sample": ["1", "2"], "dose/kg": [np.nan, 2], "sex": [None, "f"]}),
+        quality=pd.DataFrame({"first": pd.array([62, None], dtype="Int64")}),
         geometry=Volume([3, 1, 1], np.diag([2.0, 2, 2, 1])),
         exclusions=pd.DataFrame({"name": [], "reason": []}),
     )
@@ -32,6 +33,7 @@ def test_a_dataset_comes_back_whole(dataset, tmp_path):
     np.testing.assert_array_equal(back.geometry.affine, dataset.geometry.affine)
     pd.testing.assert_frame_equal(back.sites, dataset.sites)
     pd.testing.assert_frame_equal(back.samples, dataset.samples)
+    pd.testing.assert_frame_equal(back.quality, dataset.quality)
     assert back.events is None
     assert list(back.exclusions) == ["name", "reason"]
     with xr.open_datatree(tmp_path / "d.nc") as tree:

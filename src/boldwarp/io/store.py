@@ -108,7 +108,7 @@ def _table_group(frame: pd.DataFrame) -> xr.Dataset:
         else:  # codes and levels keep missing values and mixed types, which NetCDF text does not
             codes, uniques = pd.factorize(column)
             variables[key], levels = (("table row",), codes.astype(np.int32)), uniques.tolist()
-        columns.append({"name": name, "key": key, "levels": levels})
+        columns.append({"name": name, "key": key, "levels": levels, "type": str(column.dtype)})
     return xr.Dataset(variables, attrs={"columns": json.dumps(columns, default=str)})
 
 
@@ -116,9 +116,7 @@ def _value(node: xr.DataTree) -> Any:
     group = node.to_dataset(inherit=False)
     if "columns" in group.attrs:
         columns = json.loads(group.attrs["columns"])
-        return pd.DataFrame(
-            {c["name"]: _column(group[c["key"]].values, c["levels"]) for c in columns}
-        )
+        return pd.DataFrame({c["name"]: _column(group[c["key"]].values, c) for c in columns})
     if "fields" not in group.attrs:
         return group
     described = json.loads(group.attrs["fields"])
@@ -128,7 +126,7 @@ def _value(node: xr.DataTree) -> Any:
     return _CLASSES.get(described["class"], dict)(**members)
 
 
-def _column(values: np.ndarray, levels: list[Any] | None) -> Any:
-    if levels is None:
+def _column(values: np.ndarray, about: dict[str, Any]) -> Any:
+    if about["levels"] is None:
         return values
-    return pd.Series(np.array([*levels, None], dtype=object)[values]).infer_objects()
+    return pd.Series(np.array([*about["levels"], None], dtype=object)[values]).astype(about["type"])

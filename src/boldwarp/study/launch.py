@@ -18,6 +18,7 @@ from boldwarp.study.load import Settings, Study
 from boldwarp.study.location import PIPELINE
 
 _CORES = re.compile(r"--cores|--jobs|-[npk]*[cj]")
+_DETAIL = re.compile(r"--dry|--verbose|--printshellcmds|-[k]*[np]")
 _FAILURE = re.compile(r"RuleException|Error in (rule|group)")
 _PROGRESS = re.compile(r"\d+ of \d+ steps|Trying to restart")
 
@@ -39,6 +40,8 @@ def launch(study: Study, options: list[str]) -> int:
     if not any(map(_CORES.match, options)):
         options = ["--cores=all", *options]
     command = [sys.executable, "-m", "snakemake", "--configfile", str(frozen)]
+    if not any(map(_DETAIL.match, options)):
+        command += ["--quiet", "rules", "host"]  # else each job lists all of its files
     command += ["--snakefile", str(PIPELINE / "Snakefile"), "--directory", str(study.output)]
     command += ["--workflow-profile", str(PIPELINE / "profiles" / "default"), *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
