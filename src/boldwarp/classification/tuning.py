@@ -46,12 +46,12 @@ def cross_validate_grid(
         features = [block - block.mean(axis=1, keepdims=True) for block in features]
         columns = own[0][0] if register else np.arange(len(codes))
         training = [np.ascontiguousarray(block[:, columns]) for block in features]
-        totals: Floats = np.zeros((len(kernels.weights), 2, *grid.shape[3:]))
+        totals = np.zeros((len(kernels.weights), 2, *grid.shape[3:]))
         for which in range(len(totals)):
             grams = gram_matrices(features, kernels.weigh(which, training), grid.srvf_pairs)
             for train, test in own:
-                block = grams if register else grams.take(train, axis=2)
-                block = block.take(np.r_[train, test], axis=1)
+                block = grams if register else np.take(grams, train, axis=2)
+                block = np.take(block, np.concatenate([train, test]), axis=1)
                 totals[which] += _score(block, codes[train], codes[test], grid.penalty)
         return totals[kernels.index]
 
