@@ -105,7 +105,7 @@ def elastic_cases():
     def fdars_start(curves, time):
         return elastic_changepoint(curves, time)["changepoint"]
 
-    for n, points in ((40, 51), (100, 101)):
+    for n, points in ((40, 51), (60, 71)):
         rng, time = np.random.default_rng(0), np.linspace(0, 1, points)
         gains = rng.normal(1, 0.1, (n, 1)) + 0.5 * (np.arange(n)[:, None] >= n // 2)
         bumps = gains * np.exp(-(((time - rng.normal(0.5, 0.04, (n, 1))) / 0.12) ** 2))

@@ -3,7 +3,9 @@
 
 def change_batches(wildcards):
     settings = plan.settings(wildcards)
-    size = 250 if settings["table"] == "power" else 260 // len(settings["noises"] or range(13))
+    size = 250  # data sets per job, which take about 20 s
+    if settings["table"] == "size":
+        size = size // len(settings["noises"]) if settings["noises"] else 20
     replicates = range(settings["replicates"])
     return {str(start): list(replicates[start : start + size]) for start in replicates[::size]}
 

@@ -36,6 +36,16 @@ def autoregress(batch: Floats, coefficients: Floats) -> None:
 
 
 @_kernel
+def add_outer(batch: Floats, courses: Floats, levels: Floats) -> None:
+    """Add to each replicate the outer product of its column of `courses` and that of `levels`."""
+    for t in range(batch.shape[0]):
+        for j in range(batch.shape[1]):
+            row, course, level = batch[t, j], courses[t], levels[j]
+            for r in range(row.size):
+                row[r] += course[r] * level[r]
+
+
+@_kernel
 def partial_sums(series: Floats, line: Floats) -> Floats:
     """Remove from each column its mean and the unit vector `line`, in place; return C_0..C_n."""
     n, width = series.shape

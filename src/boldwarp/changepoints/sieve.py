@@ -10,7 +10,7 @@ from boldwarp.changepoints.cusum import (
     difference_scale,
     levels_at,
 )
-from boldwarp.changepoints.kernels import autoregress, burg, gather, widest_pairs
+from boldwarp.changepoints.kernels import add_outer, autoregress, burg, gather, widest_pairs
 from boldwarp.changepoints.resampling import Null, permutations
 from boldwarp.validation import Floats, Ints
 
@@ -42,12 +42,12 @@ def sieve_null(series: Floats, frames: Ints, cusum: Cusum, detrend: bool, order:
         pairs = widest_pairs(sums / difference_scale(batch), weights)[1]
         (a, b), each = np.divmod(pairs, len(ends)), np.arange(len(pairs))
         shifts = np.ascontiguousarray((sums[b, :, each] - sums[a, :, each]).T * weights[a, b])
-        batch -= levels.contrasts(a, b)[:, None] * shifts
+        add_outer(batch, levels.contrasts(a, b), -shifts)
         if with_trend is not None:
             return cusum.of_sums(with_trend, long_run_variances(batch))
         # A line fitted alone swallows most of a lasting step; one fitted with the interval is so
         # noisy that it hides other changes. The slope removed is half way between the two.
-        sums += levels.line_sums[:, None, None] * (shifts * levels.tilt(a, b) / 2)
+        add_outer(sums, np.outer(levels.line_sums, levels.tilt(a, b) / 2), shifts)
         return cusum.of_sums(sums, long_run_variances(batch))
 
     data = as_batch(binned(series, width))

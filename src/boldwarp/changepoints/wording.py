@@ -87,7 +87,7 @@ def warnings(table: pd.DataFrame, settings: Settings, excluded: list[list[str]])
     notes = [f"Left out: {name}. {reason}" for name, reason in excluded[:_MOST_EXCLUSIONS]]
     if more := len(excluded[_MOST_EXCLUSIONS:]):
         notes.append(f"exclusions.csv names {more:,} more that were left out.")
-    if len(blind := table["sample"][table["high_passed"]].unique()):
+    if len(blind := table["sample"][table["conclusion"] == "cannot tell"].unique()):
         notes.append(f"{listed(blind)}: {BLIND}" if table["sample"].nunique() > 1 else BLIND)
     if settings["calibration"] != "auto":
         notes.append(

@@ -107,7 +107,9 @@ def collect(replicates: pd.DataFrame, settings: Settings) -> Result:
         pairs = ", ".join(f"{row.rate:.0%} at δ = {row.delta:g}" for row in shown.itertuples())
         findings = [f"With 200 curves and a level of 5%, the covariance test rejected {pairs}."]
     rates["cell"] = cells
-    order = rates.sort_values(["alpha", *{"basis"} & set(rates)], ascending=False, kind="stable")
+    order = rates.sort_values(
+        "basis" if name == "size" else "alpha", ascending=False, kind="stable"
+    )
     wide = order.pivot_table("rate", index, "cell", sort=False).round(3).rename_axis(columns=None)
     keyed = rates.set_index(rates[[*index, "cell"]].astype(str).agg(" ".join, axis=1))
     return Result(
