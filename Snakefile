@@ -15,8 +15,7 @@ include: "workflow/rules/common.smk"
 
 rule all:
     input:
-        "report.html",
-        expand("exhibits/{name}", name=plan.exhibit_files()),
+        plan.targets(),
     localrule: True
 
 

@@ -27,6 +27,9 @@ def test_only_what_depends_on_a_change_reruns(table_study, run_study, pending, t
     file.write_text(yaml.safe_dump(table_study))
     assert pending() == {"register": 1, **OUTPUTS}
 
+    (output / "datasets" / "bumps" / "all.nc").unlink()  # as a killed rerun leaves it
+    assert pending()["register"] == 2
+
     data = tmp_path / "bumps.csv"
     pd.read_csv(data).iloc[:, :-1].to_csv(data, index=False)
     os.utime(data, (1e9, 1e9))  # as when restored from a backup

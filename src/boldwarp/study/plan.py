@@ -115,19 +115,33 @@ class Plan:
 
     def measured(self) -> list[str]:
         """The datasets that some analysis reads from files: those with quality and exclusions."""
-        used = {file_name(s["dataset"]) for s in self.analyses.values() if "dataset" in s}
-        return [n for n, s in self.datasets.items() if n in used and not s.get("simulate")]
+        return [name for name in self._used() if not self.datasets[name].get("simulate")]
 
     def exhibit(self, wildcards: Wildcards) -> tuple[str, str]:
         """The folder of an exhibit's analysis, and the name of its figure or table there."""
         exhibit = self.exhibits[wildcards.exhibit]
         return file_name(exhibit["analysis"]), exhibit.get("figure") or exhibit["table"]
 
-    def exhibit_files(self) -> list[str]:
-        """The files in exhibits/."""
+    def targets(self) -> list[str]:
+        """The files of every stage, not just the last.
+
+        Snakemake takes a missing intermediate file for finished work. After a failed rerun of an
+        early stage, it would pass the old results of the later ones as up to date.
+        """
+        files = ["report.html", *self._exhibit_files()]
+        for dataset in self._used():
+            for part in self.parts(dataset):
+                files += [f"datasets/{dataset}/raw/{part}.nc", f"datasets/{dataset}/{part}.nc"]
+        stages = ("result.nc", "summary.json", "figures/captions.json")
+        return files + [f"{analysis}/{file}" for analysis in self.analyses for file in stages]
+
+    def _used(self) -> list[str]:
+        return sorted({file_name(s["dataset"]) for s in self.analyses.values() if "dataset" in s})
+
+    def _exhibit_files(self) -> list[str]:
         suffixes = {"figure": (".pdf", ".png"), "table": (".csv", ".tex"), "template": ("",)}
         return [
-            name + suffix
+            f"exhibits/{name}{suffix}"
             for name, exhibit in self.exhibits.items()
             for key in exhibit
             for suffix in suffixes.get(key, ())
