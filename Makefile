@@ -12,6 +12,9 @@ demo: .venv/.has-core
 paper: .venv/.has-paper
 	$(SNAKEMAKE) --configfile config/paper.yaml
 
+docs/reproduction.md: paper
+	cp results/paper/exhibits/reproduction.md $@
+
 test: .venv/.has-test
 	$(BIN)/python -m pytest -n auto
 
