@@ -22,7 +22,6 @@ import yaml
 from harness import SHARED_DATA, markdown
 
 import boldwarp as bw
-from boldwarp.io import store
 from boldwarp.io.export import write_bids
 from boldwarp.io.scans import read_scans
 from boldwarp.preprocessing.steps import preprocess
@@ -89,7 +88,7 @@ def scaling(root):
         listed = time.process_time()
         assert not check_study(loaded)[0]
         checked = time.process_time()
-        jobs = [(part.spec, settings, root.parent / "part.nc") for part in parts.values()]
+        jobs = [(part.spec, settings) for part in parts.values()]
         with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
             seconds, megabytes = zip(*pool.starmap(_job, jobs, chunksize=1), strict=True)
         times = [listed - started, checked - listed, sum(seconds)]
@@ -123,11 +122,10 @@ def _tenfold(root):
     return large
 
 
-def _job(spec, settings, path):
-    """The work of one subject's two jobs, in a fresh process that has its imports already."""
+def _job(spec, settings):
+    """One subject's work in a fresh process, without a job's fixed cost of imports and files."""
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    store.save(read_scans(spec), path)
-    store.save(preprocess(store.load(path), settings), path)
+    preprocess(read_scans(spec), settings)
     return time.process_time(), (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
 
 

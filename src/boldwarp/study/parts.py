@@ -94,8 +94,8 @@ def _scan_part(runs: list[Run], excluded: list[Run], settings: Settings) -> Part
         files += [*run["bold"], *run["sidecars"], *run["mask"], run["events"], run["confounds"]]
     if any(is_table(run["bold"][0]) for run in runs):
         # `format` is about the sheet, and labels come from it too.
-        table = {key: settings[key] for key in (*_TABLE, *_SITES)} | {"format": {}, "events": None}
-        spec["table"] = dict.fromkeys(_LABELS) | table | {"exclude": []}
+        unset: Settings = dict.fromkeys((*_LABELS, "events")) | {"format": {}, "exclude": []}
+        spec["table"] = {key: settings[key] for key in (*_TABLE, *_SITES)} | unset
         files.append(settings["sites"])
     spec |= {"runs": runs, "excluded": [run["name"] for run in excluded]}
     spec["cohort"] = not settings["bold"]
