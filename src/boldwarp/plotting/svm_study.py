@@ -48,7 +48,7 @@ def plots(result: Result) -> Iterator[Plot]:
         "by_voxel",
         _by_voxel(arrays),
         "One subject's region mean, after registration with one warp for the region, and with one "
-        "for each voxel. Single voxels are noisy, so their warps also align noise.",
+        "for each voxel.",
     )
 
 
