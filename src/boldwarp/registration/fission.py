@@ -31,14 +31,17 @@ class Split:
     def __init__(self, units: Floats, pilot: Aligner, rng: np.random.Generator) -> None:
         self._pilot, self._snr = pilot, noise.signal_to_noise(units, pilot.time)
         first = pilot.template(pilot.srvfs(units, self._snr), max_iter=3)
-        self._warps = _broad_course(first.warps)
-        self.autocorrelation = self._noise_autocorrelation(units, first.template, rng)
+        # The pilot's warps are kept without their detail, which has absorbed noise.
+        self._warps = smooth_warps(first.warps, 0.04, np.ones(len(pilot.grid)))
+        self.autocorrelation = self._noise_autocorrelation(units)
         # Draws come in opposite pairs, which cancels most of their effect on the errors.
         pairs = min(-(-16 // len(units)), 3)
-        extra = np.array([self._noise(units, self.autocorrelation, rng) for _ in range(pairs)])
+        variances = noise.noise_variance(units, pilot.time, self.autocorrelation)[:, None]
+        extra = np.sqrt(variances) * noise.draw_noise(
+            (pairs, *units.shape), self.autocorrelation, rng
+        )
         extra = np.concatenate([extra, -extra])
         self._fit, self._test = units + SPLIT * extra, units - extra / SPLIT
-        variances = noise.noise_variance(units, pilot.time, self.autocorrelation)[:, None]
         self._spectra = variances * noise.noise_spectrum(self.autocorrelation, len(pilot.time))
         self._predictions: dict[tuple[float | None, float], Floats] = {}
 
@@ -91,27 +94,14 @@ class Split:
         aligned *= pilot.weights(self._snr)[:, None]
         return fit_shapes(curves, interpolate(pilot.time, warps, aligned.sum(axis=0) - aligned))
 
-    def _noise(self, units: Floats, autocorrelation: float, rng: np.random.Generator) -> Floats:
-        spread = np.sqrt(noise.noise_variance(units, self._pilot.time, autocorrelation))[:, None]
-        draws = spread * noise.draw_noise(units.shape, autocorrelation, rng)
-        return np.where(np.isnan(units), np.nan, draws)
+    def _noise_autocorrelation(self, units: Floats) -> float:
+        """Read it from residuals, both with the pilot's warps and without.
 
-    def _noise_autocorrelation(
-        self, units: Floats, template: Floats, rng: np.random.Generator
-    ) -> float:
-        """Read it from residuals. Warps absorb slow noise, and a simulation shows how much."""
-        fitted = self._from_others(units, self._warps)
-        seen = noise.residual_autocorrelation(units - fitted)
-        if seen < 0.1:
-            return seen
-        trial = min(seen / 0.75, noise.MAX_AUTOCORRELATION)  # about a quarter is usually lost
-        mock = fitted + self._noise(units, trial, rng)
-        warps = self._pilot.align(template, self._pilot.srvfs(mock, self._snr))
-        residuals = mock - self._from_others(mock, _broad_course(warps))
-        kept = np.clip(noise.residual_autocorrelation(residuals) / trial, 0.5, 1.0)
-        return min(seen / kept, noise.MAX_AUTOCORRELATION)
-
-
-def _broad_course(warps: Floats) -> Floats:
-    """The pilot's warps without their detail, which has absorbed noise."""
-    return smooth_warps(warps, 0.04, np.ones(warps.shape[1]))
+        Warps absorb slow noise, which lowers the first by up to a third. Real differences in
+        timing raise the second, but it is right when there are none, and a mistake costs most.
+        """
+        low, high = (
+            noise.residual_autocorrelation(units - self._from_others(units, warps))
+            for warps in (self._warps, np.tile(self._pilot.grid, (len(units), 1)))
+        )
+        return float(np.clip(high, low, 1.5 * low))
