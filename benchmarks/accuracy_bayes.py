@@ -52,34 +52,28 @@ def outlier():
 
 
 def lattice():
-    header = [
-        "AR(1)",
-        "Coverage",
-        "CAR",
-        "Independent",
-        "fdasrsf",
-        "fdasrsf, smoothed",
-        "CAR wins",
-        "Largest R-hat",
-    ]
-    yield "Root mean square warp error x 1000, over 5 data sets.\n\n" + markdown(header, [])
+    header = ["AR(1)", "Coverage", "CAR", "Independent", "CAR wins", "Largest R-hat"]
+    yield "Root mean square warp error x 1000, over 4 data sets.\n\n" + markdown(header, [])
     for phi in (0.0, 0.5):
         rows = []
-        for index in range(5):
+        for index in range(4):
             curves, truth = lattice_curves(SEED + index, autocorrelation=phi)
             car, alone = (_fit(curves, graph) for graph in (lattice_graph((7, 7)), None))
-            warps = [car.warps_, alone.warps_, _programmed(curves), _programmed(bw.smooth(curves))]
-            errors = [1000 * np.sqrt(np.mean((found - truth) ** 2)) for found in warps]
+            errors = _error(car.warps_, truth), _error(alone.warps_, truth)
             rows.append([accuracy(car.posterior_, truth)["coverage"], *errors, car.max_rhat_])
         coverage, *errors, rhat = np.transpose(rows)
-        means = [f"{error.mean():.1f}" for error in errors]
-        yield _row(
-            phi,
-            f"{coverage.mean():.1%}",
-            *means,
-            np.sum(errors[0] < errors[1]),
-            f"{rhat.max():.3f}",
-        )
+        means, wins = [f"{error.mean():.1f}" for error in errors], np.sum(errors[0] < errors[1])
+        yield _row(phi, f"{coverage.mean():.1%}", *means, wins, f"{rhat.max():.3f}")
+
+
+def peers():
+    header = ["AR(1)", "CAR", "fdasrsf", "fdasrsf on smoothed curves"]
+    yield "Root mean square warp error x 1000, on the first data set.\n\n" + markdown(header, [])
+    for phi in (0.0, 0.5):
+        curves, truth = lattice_curves(SEED, autocorrelation=phi)
+        ours = _fit(curves, lattice_graph((7, 7))).warps_
+        found = ours, _programmed(curves), _programmed(bw.smooth(curves))
+        yield _row(phi, *(f"{_error(warps, truth):.1f}" for warps in found))
 
 
 def efficiency():
@@ -90,7 +84,7 @@ def efficiency():
         "outlier, 11 x 101": (outlier_curves(101, 0.1, 0.0, SEED)[0], hub_and_ring()),
         "lattice, 16 x 101": (lattice_curves(SEED, side=4)[0], lattice_graph((4, 4))),
     }
-    boldwarp_shifts(*inputs["outlier, 11 x 101"])  # compiles
+    boldwarp_shifts(*inputs["outlier, 11 x 101"], n_chains=1, min_ess=0)  # compiles
     for name, (curves, graph) in inputs.items():
         runs = {"boldwarp": partial(boldwarp_shifts, curves, graph)}
         runs["boldwarp, srvf"] = partial(boldwarp_shifts, curves, graph, likelihood="srvf")
@@ -189,6 +183,10 @@ def _fit(curves, graph):
     return bw.BayesianRegistration(graph, random_state=SEED).fit(curves)
 
 
+def _error(warps, truth):
+    return 1000 * np.sqrt(np.mean((warps - truth) ** 2))
+
+
 def _programmed(curves):
     from fdasrsf import fdawarp
 
@@ -203,7 +201,7 @@ def _row(*cells):
 
 
 if __name__ == "__main__":
-    for study in (outlier, lattice, efficiency, real, scaling):
+    for study in (efficiency, outlier, lattice, scaling, peers, real):
         if study.__name__ in (sys.argv[1:] or [study.__name__]):
             print(f"\n## {study.__name__}\n")
             for line in study():

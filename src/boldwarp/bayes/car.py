@@ -22,7 +22,7 @@ def log_determinants(graph: sparse.csr_array, size: int = 8192) -> Floats:
     It is analytic in atanh(rho), so a few sparse factorisations fix it to about 1e-7 per node.
     """
 
-    def exact(places: Floats) -> list[float]:
+    def exact(places: Floats) -> Any:
         return [np.log(_factor(graph, rho).U.diagonal()).sum() for rho in np.tanh(places)]
 
     end = np.arctanh(MAX_RHO)

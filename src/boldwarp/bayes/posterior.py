@@ -109,7 +109,7 @@ class Posterior:
         variables = {
             "shift" if name == "warp" else _STATISTICS.get(name, name): (
                 ("chain", "draw", *_AXES.get(name, ())),
-                np.stack([chain[name] for chain in self.chains]),
+                self._stacked(name),
             )
             for name in self.chains[0]
             if name not in ("mean_shift", "uncentred_template", "power")
@@ -118,6 +118,15 @@ class Posterior:
         draws.attrs = {"inference_library": "boldwarp", "thinning": self.thinning}
         groups = {"posterior": draws.drop_vars(statistics), "sample_stats": draws[statistics]}
         return xr.DataTree.from_dict(groups)
+
+    def _stacked(self, name: str) -> Floats:
+        """Move the chains' draws into one array. A copy would double a large posterior."""
+        first = self.chains[0][name]
+        stack = np.empty((len(self.chains), *first.shape), first.dtype)
+        for row, chain in zip(stack, self.chains, strict=True):
+            row[:] = chain[name]
+            chain[name] = row
+        return stack
 
     def _band(
         self, level: float, transform: Callable[[Floats, slice], Floats], centre: Floats

@@ -54,10 +54,11 @@ def flag(figure: Figure, fits: Mapping[str, Mapping[str, Any]]) -> None:
 def overview(fit: xr.Dataset, scores: Mapping[str, Any], xlabel: str, ylabel: str) -> Figure:
     """Return the dissertation's six panels: curves and SRVFs before and after, warps and means."""
     figure, axes = panels(2, 3, (3.2, 2.6))
-    time, values = fit["time"].values, {"xlabel": xlabel, "ylabel": ylabel}
+    time = fit["time"].values
+    values: dict[str, Any] = {"xlabel": xlabel, "ylabel": ylabel}
     title = f"Aligned: Sync {scores['sync']:.2f}, IPC {scores['ipc']:.2f}"
-    draw_curves(axes[0], time, fit["curves"].values, title="Curves", **values)
-    draw_curves(axes[1], time, fit["aligned"].values, title=title, **values)
+    draw_curves(axes[0], time, fit["curves"].values, None, title="Curves", **values)
+    draw_curves(axes[1], time, fit["aligned"].values, None, title=title, **values)
     draw_bands(axes[1], fit, "aligned")
     draw_shifts(axes[2], fit, "Warps", xlabel)
     for panel, name, title in ((3, "srvfs", "SRVFs"), (4, "aligned_srvfs", "Aligned SRVFs")):
@@ -82,7 +83,7 @@ def draw_shifts(axes: Axes, fit: xr.Dataset, title: str, xlabel: str) -> None:
     draw_bands(axes, fit, "warps", time)
 
 
-def draw_means(axes: Axes, fit: xr.Dataset, spread: bool = False, **labels: str) -> None:
+def draw_means(axes: Axes, fit: xr.Dataset, *, spread: bool = False, **labels: Any) -> None:
     """Draw the curves' mean before and after alignment; with `spread`, two deviations round it."""
     for name, label, colour, line in (
         ("curves", "before", GREY, "--"),
@@ -101,7 +102,7 @@ def draw_means(axes: Axes, fit: xr.Dataset, spread: bool = False, **labels: str)
 def _plots(result: Result) -> Iterator[Plot]:
     fit, layout = result.arrays, result.layout
     assert layout is not None
-    labels = {"xlabel": layout.time_label, "ylabel": layout.value_label}
+    labels: dict[str, Any] = {"xlabel": layout.time_label, "ylabel": layout.value_label}
     yield Plot(
         "registration",
         overview(fit, result.summary, **labels),
@@ -113,7 +114,7 @@ def _plots(result: Result) -> Iterator[Plot]:
     axes[0].fill_between(fit["time"], fit["template_lower"], fit["template_upper"], alpha=0.3, lw=0)
     axes[0].plot(fit["time"], fit["template"])
     axes[0].set(title="Template, with its 95% band", **labels)
-    draw_means(axes[1], fit, True, title="Mean ± 2 sd across curves", **labels)
+    draw_means(axes[1], fit, spread=True, title="Mean ± 2 sd across curves", **labels)
     yield Plot("template", figure, "The posterior template, and the curves' mean and spread.")
 
     traces = [name for name in TRACES if f"trace_{name}" in fit]
@@ -126,7 +127,7 @@ def _plots(result: Result) -> Iterator[Plot]:
 
     if result.maps:
         figure = Figure((9.6, 4.2), layout="constrained")
-        left, right = figure.subfigures(1, 2)
+        left, right = figure.subfigures(1, 2, squeeze=False)[0]
         unit = layout.time_label
         draw_map(left, result.maps["delay"], layout, f"mean delay, in {unit}", diverging=True)
         draw_map(right, result.maps["delay_sd"], layout, f"posterior sd, in {unit}")

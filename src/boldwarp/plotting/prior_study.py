@@ -24,6 +24,6 @@ def plots(result: Result) -> Iterator[Plot]:
             if plot == "warps":
                 draw_shifts(panel, fit, TITLES[name], labels["xlabel"])
             else:
-                draw_means(panel, fit, plot == "spread", title=TITLES[name], **labels)
+                draw_means(panel, fit, spread=plot == "spread", title=TITLES[name], **labels)
         flag(figure, {TITLES[name]: result.summary[name] for name in names})
         yield Plot(plot, figure, caption)

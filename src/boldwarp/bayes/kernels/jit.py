@@ -16,12 +16,12 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "error_model": "numpy",
 }
-_PRIVATE = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_PRIVATE: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 # For functions that only kernels call. `inner` ones cannot allocate, as they skip the reference
 # counting that each of a Model's arrays would cost on every call.
 allocating: Callable[[Any], Any] = njit(**_PRIVATE)
-inner: Callable[[Any], Any] = njit(**_PRIVATE, _nrt=False)
+inner: Callable[[Any], Any] = njit(**{**_PRIVATE, "_nrt": False})
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -128,9 +128,9 @@ def misfit_and_gradient(model: Model, state: State, i: int, point: Floats) -> tu
 def innovations(model: Model, state: State) -> Floats:
     """Return every curve's whitened residuals."""
     work, errors = np.empty((N_ROWS, model.curves.shape[1])), np.empty(model.curves.shape)
-    for i in range(errors.shape[0]):
+    for i in range(model.curves.shape[0]):
         misfit_at(model, state, i, state.coefficients[i], work)
-        for t in range(errors.shape[1]):
+        for t in range(work.shape[1]):
             errors[i, t] = work[ERROR, t]
     return errors
 

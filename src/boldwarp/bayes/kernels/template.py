@@ -55,7 +55,7 @@ def _add_to_normal_equations(
             for b in range(a):
                 matrix[at, j + np.uint64(b)] += own * row[a] * row[b]
         if carry:
-            band = max(band, np.int64(after - j) + 3)
+            band = max(band, int(np.int64(after - j)) + 3)
             for a in range(4):
                 for b in range(4):
                     matrix[after + np.uint64(a), j + np.uint64(b)] += shared * later[a] * row[b]
