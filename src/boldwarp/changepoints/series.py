@@ -25,9 +25,9 @@ def observed_series(scores: ArrayLike) -> tuple[Floats, Ints, int]:
     varies = np.fmax.reduce(values) > np.fmin.reduce(values)
     series = values if varies.all() else values[:, varies]
     missing = np.isnan(series)
-    rows: np.ndarray = ~missing.any(axis=1)
+    rows = missing.sum(axis=1) == 0
     if not rows.all():
-        recorded: np.ndarray = ~missing.all(axis=1)
+        recorded = (~missing).sum(axis=1) > 0
         columns = ~missing[recorded].any(axis=0)
         if columns.mean() > rows[recorded].mean():
             series, rows = series[:, columns], recorded

@@ -136,6 +136,8 @@ def _curves(result: Result, changes: dict[str, Any], layout: Layout) -> Plot:
         panel.set(title=row.test, xlabel=layout.time_label, ylabel=quantity)
         panel.legend()
     caption = "The mean and quartiles of the changed curves and of the others, for each change."
+    if "amplitude" in changes:
+        caption += " Alignment sharpens noise into ripples; read only the gap between the means."
     return Plot("curves", figure, caption)
 
 
