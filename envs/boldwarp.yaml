@@ -2,7 +2,6 @@
 channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.11
-  - arviz=0.23
   - h5netcdf
   - h5py
   - jinja2

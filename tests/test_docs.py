@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import boldwarp
 from boldwarp.study.load import load_study
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -41,3 +42,8 @@ def test_links_lead_to_files():
     for page in PAGES:
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_api_page_lists_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text()
+    assert [name for name in boldwarp.__all__ if f"`{name}`" not in page] == []

@@ -22,10 +22,12 @@ from .results import Result as Result
 from .srvfs import inverse_srvf as inverse_srvf
 from .srvfs import srvf as srvf
 from .srvfs import warp_srvf as warp_srvf
+from .study.simulated import simulate_bold as simulate_bold
 from .warps import apply_warps as apply_warps
 from .warps import compose_warps as compose_warps
+from .warps import exp_map as exp_map
 from .warps import fisher_rao_distance as fisher_rao_distance
 from .warps import invert_warps as invert_warps
 from .warps import karcher_mean_warp as karcher_mean_warp
+from .warps import log_map as log_map
 from .warps import random_warps as random_warps
-from .study.simulated import simulate_bold as simulate_bold

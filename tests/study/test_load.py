@@ -98,7 +98,9 @@ def test_labels_stay_text(tmp_path):
     assert Resolver(tmp_path).resolve(["off", "010", "1e3"], schema, "") == ["off", "010", "1e3"]
 
 
-@pytest.mark.parametrize("path", sorted((PIPELINE / "config").rglob("*.yaml")), ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "path", sorted((PIPELINE / "config").rglob("*.yaml")), ids=lambda p: p.name
+)
 def test_shipped_studies_are_valid_and_resolve_to_themselves(path, load):
     study = load_study(path)
     assert load(yaml.safe_dump(study.as_dict())).as_dict() == study.as_dict()

@@ -70,8 +70,9 @@ class Plan:
 
     def figure_note(self, wildcards: Wildcards) -> str:
         """The line that marks figures of data that are not the user's own."""
-        dataset = self.study.datasets.get(self.settings(wildcards).get("dataset", ""), {})
-        return (dataset.get("simulate") or {}).get("note", "")
+        if "dataset" not in self.settings(wildcards):
+            return "Simulated data"
+        return (self.datasets[self.dataset_of(wildcards)]["simulate"] or {}).get("note", "")
 
     # Datasets
 
