@@ -22,8 +22,10 @@ def n_threads(n_jobs: int | None) -> int:
 
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     """Yield `items`, showing progress on stderr once the work has taken five seconds."""
-    interval = 0.5 if sys.stderr.isatty() else 15.0
-    return tqdm(items, label, total, leave=False, delay=5.0, mininterval=interval)
+    if sys.stderr.isatty():
+        return tqdm(items, label, total, leave=False, delay=5.0, mininterval=0.5)
+    line = "{desc}: {n_fmt} of {total_fmt} after {elapsed}, about {remaining} to go\n"  # for logs
+    return tqdm(items, label, total, leave=False, delay=5.0, mininterval=15.0, bar_format=line)
 
 
 def thread_map(
