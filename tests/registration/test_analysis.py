@@ -31,7 +31,9 @@ def table(curves, regions="all", time=None):
 
 
 def scan(curves):
-    return replace(table(curves, time=SECONDS), geometry=Volume((20, 20, 20), np.eye(4)))
+    plain, (i, j, k) = table(curves, time=SECONDS), np.unravel_index(range(len(curves)), [20] * 3)
+    sites = plain.sites.assign(i=i, j=j, k=k)
+    return replace(plain, sites=sites, geometry=Volume((20, 20, 20), np.eye(4)))
 
 
 def blocks(delays, period=48):
@@ -109,7 +111,9 @@ def test_a_whole_brain_keeps_distinct_responses_apart_but_not_late_ones(ar_noise
     delays, curves = np.linspace(-5, 5, 200), 0.4 * ar_noise((6000, 96))
     curves[:200] += blocks(delays)
     curves[200:400] += blocks(delays, period=70)
-    maps = run(scan(curves)).maps
+    result = run(scan(curves))
+    maps = result.maps
+    assert "response" in [plot.name for plot in register.plots(result)]
     assert {tuple(np.unique(x)) for x in maps["response"][:400].reshape(2, -1)} == {(1,), (2,)}
     assert np.std(maps["delay"][:400] - np.tile(delays, 2)) < 0.7
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import MultipleLocator
 
 from boldwarp.dataset import Layout, Table
 from boldwarp.plotting.curves import draw_curves, draw_warps
@@ -148,5 +149,5 @@ def _maps(result: Result, layout: Layout) -> Iterator[Plot]:
                 options["limits"] = (-reach, reach)
             figure = map_figure(values, layout, label, **options)
             if name == "response":  # the last axes are the colour bar
-                figure.axes[-1].locator_params(integer=True)
+                figure.axes[-1].yaxis.set_major_locator(MultipleLocator(1))
             yield Plot(name, figure, caption)
