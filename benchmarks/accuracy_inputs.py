@@ -88,11 +88,10 @@ def scaling(root):
         listed = time.process_time()
         assert not check_study(loaded)[0]
         checked = time.process_time()
-        jobs = [(part.spec, settings) for part in parts.values()]
-        with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
-            seconds, megabytes = zip(*pool.starmap(_job, jobs, chunksize=1), strict=True)
-        times = [listed - started, checked - listed, sum(seconds)]
-        rows.append([len(parts), *(f"{t:.2f}" for t in times), f"{max(megabytes):.0f}"])
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            seconds, megabytes = pool.apply(_jobs, (list(parts.values()), settings))
+        times = [listed - started, checked - listed, seconds]
+        rows.append([len(parts), *(f"{t:.2f}" for t in times), f"{megabytes:.0f}"])
     header = [
         "Subjects",
         "List (s)",
@@ -122,10 +121,11 @@ def _tenfold(root):
     return large
 
 
-def _job(spec, settings):
-    """One subject's work in a fresh process, without a job's fixed cost of imports and files."""
+def _jobs(parts, settings):
+    """Each subject's own work, without a job's fixed cost of imports and stored files."""
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    preprocess(read_scans(spec), settings)
+    for part in parts:
+        preprocess(read_scans(part.spec), settings)
     return time.process_time(), (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
 
 
