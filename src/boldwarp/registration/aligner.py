@@ -103,11 +103,13 @@ class Aligner:
 
     def template(self, q: Floats, max_iter: int = 20) -> KarcherFit:
         """Return the Karcher mean or median of SRVFs on `grid`."""
+        classic = self.penalty == 0 and self.dof is None  # nothing tames the SRVFs' noise
         return karcher_template(
             q,
             self.penalty,
             center=self.center,
-            max_iter=max_iter,
+            max_iter=min(max_iter, 10) if classic else max_iter,
+            patience=4 if classic else 0,
             max_shift=self.max_shift,
             solver=self.solver,
             n_jobs=self.n_jobs,

@@ -28,7 +28,6 @@ class KarcherFit:
     reference: Floats
     uncentered: Floats
     inner: Floats
-    n_iter: int
 
 
 def karcher_template(
@@ -39,6 +38,7 @@ def karcher_template(
     start: Floats | None = None,
     max_iter: int = 20,
     tol: float = 0.01,
+    patience: int = 0,
     max_shift: float | None = None,
     solver: str = "boldwarp",
     n_jobs: int | None = None,
@@ -48,7 +48,8 @@ def karcher_template(
     Minimises the sum of d_i^2 (`center="mean"`) or of d_i ("median", by Weiszfeld's weights), with
     d_i^2 = |template - (q_i o warp_i) sqrt(warp_i')|^2 + penalty |1 - sqrt(warp_i')|^2. It starts
     from `start`, or the SRVF that points most nearly along their mean, and stops once a pass
-    lowers the sum by less than the share `tol`.
+    lowers the sum by less than the share `tol`. On noisy SRVFs the sum does not fall steadily, as
+    resampling disturbs it; `patience` allows that many such passes in a row, and keeps the best.
 
     >>> q = np.sin(6 * np.linspace(0, 1, 40) ** np.array([[0.8], [1.2]]))
     >>> karcher_template(q).warps.shape
@@ -74,16 +75,24 @@ def karcher_template(
     if template is None:
         directions = q / np.sqrt(energies + negligible)[:, None]
         template = q[np.argmax(directions @ directions.mean(axis=0))]
-    previous, n_iter = np.inf, 0
+
+    def centered_fit(reference: Floats, warps: Floats, around: Floats) -> tuple[KarcherFit, float]:
+        centered, inner = center_warps(warps)
+        middle, objective = average(centered, around)
+        return KarcherFit(middle, centered, reference, warps, inner), objective
+
+    least, stalls, best = np.inf, 0, None
     for _ in progress(range(max_iter), "Template"):
-        n_iter += 1
         reference = template
         warps = optimal_warps(reference, q, penalty, max_shift, solver, n_jobs)
         # A penalty or a band is measured from the identity, so the template must sit mid-way.
         anchored = penalty > 0 or max_shift is not None
         template, objective = average(center_warps(warps)[0] if anchored else warps, reference)
-        if objective > (1 - tol) * previous:
+        if patience:
+            fit, objective = centered_fit(reference, warps, template)
+            best = fit if objective < least else best
+        stalls = stalls + 1 if objective > (1 - tol) * least else 0
+        if stalls > patience:
             break
-        previous = objective
-    centered, inner = center_warps(warps)
-    return KarcherFit(average(centered, template)[0], centered, reference, warps, inner, n_iter)
+        least = min(least, objective)
+    return best or centered_fit(reference, warps, template)[0]
