@@ -44,7 +44,7 @@ analyses:
   surface-pca: {method: surface_study}
   surface-pca-hard: {method: surface_study, signal: patches, noise: 3, noise_passes: 4}
   change-cohort: {method: changepoints, dataset: resting-cohort}
-  change-power: {method: change_study, table: power, replicates: 750}
+  change-power: {method: change_study, table: power, replicates: 750, batch_size: 250}
   change-size: {method: change_study, table: size, replicates: 200}
   change-size-block:
     {method: change_study, table: size, replicates: 100, calibration: block, noises: [iid, ar0.3, ar0.6]}

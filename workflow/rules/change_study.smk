@@ -1,15 +1,6 @@
 # Replicates run in batches. Each has its own seed, so adding some leaves the others as they are.
 
 
-def change_batches(wildcards):
-    settings = plan.settings(wildcards)
-    size = 250  # data sets per job, which take about 20 s
-    if settings["table"] == "size":
-        size = size // len(settings["noises"]) if settings["noises"] else 20
-    replicates = range(settings["replicates"])
-    return {str(start): list(replicates[start : start + size]) for start in replicates[::size]}
-
-
 rule change_replicates:
     output:
         "{analysis}/work/replicates-{start}.nc",
@@ -25,8 +16,8 @@ rule change_replicates:
         mem_mb=memory(),
         runtime=minutes(),
     params:
-        settings=lambda wildcards: plan.settings(wildcards) | {"replicates": None},
-        replicates=lambda wildcards: change_batches(wildcards)[wildcards.start],
+        settings=plan.replicate_settings,
+        replicates=plan.batch,
         seed=plan.seed,
         code=fingerprint("change_replicates"),
     script:
@@ -35,10 +26,7 @@ rule change_replicates:
 
 rule change_study:
     input:
-        lambda wildcards: [
-            f"{wildcards.analysis}/work/replicates-{start}.nc"
-            for start in change_batches(wildcards)
-        ],
+        plan.batch_files,
     output:
         "{analysis}/result.nc",
     log:

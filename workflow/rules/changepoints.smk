@@ -1,16 +1,6 @@
 # Each part is tested by its own job, so a new subject reruns only its own and the gathering.
 
 
-def change_parts(wildcards):
-    return list(plan.parts(plan.dataset_of(wildcards)))
-
-
-def change_truth(wildcards):
-    dataset = plan.dataset_of(wildcards)
-    model = (plan.datasets[dataset]["simulate"] or {}).get("model")
-    return [f"datasets/{dataset}/truth/all.nc"] if model == "resting" else []
-
-
 rule change_tests:
     input:
         lambda wildcards: f"datasets/{plan.dataset_of(wildcards)}/{wildcards.part}.nc",
@@ -37,9 +27,10 @@ rule change_tests:
 rule changepoints:
     input:
         parts=lambda wildcards: [
-            f"{wildcards.analysis}/work/tests/{part}.nc" for part in change_parts(wildcards)
+            f"{wildcards.analysis}/work/tests/{part}.nc"
+            for part in plan.parts(plan.dataset_of(wildcards))
         ],
-        truth=change_truth,
+        truth=plan.truth_files("resting"),
     output:
         result="{analysis}/result.nc",
         samples=directory("{analysis}/samples"),

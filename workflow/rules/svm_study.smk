@@ -1,28 +1,5 @@
 # Replicates run in batches. Each has its own seed, so adding some leaves the others as they are.
 
-SVM_BATCH = 5
-
-
-def svm_batches(wildcards):
-    starts = range(0, plan.settings(wildcards)["replicates"], SVM_BATCH)
-    return [f"{wildcards.analysis}/work/replicates-{start}.nc" for start in starts]
-
-
-def svm_batch_members(wildcards):
-    start = int(wildcards.start)
-    return list(range(start, min(start + SVM_BATCH, plan.settings(wildcards)["replicates"])))
-
-
-def svm_batch_settings(wildcards):
-    idle = ("replicates", "show_regions")
-    return {key: value for key, value in plan.settings(wildcards).items() if key not in idle}
-
-
-def svm_truth(wildcards):
-    dataset = plan.dataset_of(wildcards)
-    model = (plan.datasets[dataset]["simulate"] or {}).get("model")
-    return [f"datasets/{dataset}/truth/all.nc"] if model == "bold" else []
-
 
 rule svm_replicates:
     input:
@@ -42,8 +19,8 @@ rule svm_replicates:
         runtime=minutes(0.5),
     params:
         source=lambda wildcards: plan.datasets[plan.dataset_of(wildcards)],
-        settings=svm_batch_settings,
-        replicates=svm_batch_members,
+        settings=plan.replicate_settings,
+        replicates=plan.batch,
         seed=plan.seed,
         code=fingerprint("svm_replicates"),
     script:
@@ -52,9 +29,9 @@ rule svm_replicates:
 
 rule svm_study:
     input:
-        batches=svm_batches,
+        batches=plan.batch_files,
         parts=plan.dataset_files,
-        truth=svm_truth,
+        truth=plan.truth_files("bold"),
     output:
         "{analysis}/result.nc",
     log:

@@ -18,9 +18,12 @@ from boldwarp.study.load import Settings, Study
 from boldwarp.study.location import PIPELINE
 
 _CORES = re.compile(r"--cores|--jobs|-[npk]*[cj]")
-_DETAIL = re.compile(r"--dry|--verbose|--printshellcmds|-[k]*[np]")
+# A cohort's lists of files would bury the progress. `--quiet rules` would hide failed jobs too.
+_DETAIL = re.compile(
+    r" +(input|output|log|jobid|reason|resources): |Select jobs|Execute \d|\[.*\]$"
+)
 _FAILURE = re.compile(r"RuleException|Error in (rule|group)")
-_PROGRESS = re.compile(r"\d+ of \d+ steps|Trying to restart")
+_PROGRESS = re.compile(r"\d+ of \d+ steps|Finished job|Trying to restart|Job .* submitted")
 
 
 def overrides_in(options: list[str]) -> Settings:
@@ -40,8 +43,6 @@ def launch(study: Study, options: list[str]) -> int:
     if not any(map(_CORES.match, options)):
         options = ["--cores=all", *options]
     command = [sys.executable, "-m", "snakemake", "--configfile", str(frozen)]
-    if not any(map(_DETAIL.match, options)):
-        command += ["--quiet", "rules", "host"]  # else each job lists all of its files
     command += ["--snakefile", str(PIPELINE / "Snakefile"), "--directory", str(study.output)]
     command += ["--workflow-profile", str(PIPELINE / "profiles" / "default"), *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
@@ -76,6 +77,6 @@ def _relay(lines: Iterable[str]) -> None:
     for line in lines:
         if (held or _FAILURE.match(line)) and not _PROGRESS.match(line):
             held.append(line)
-        else:
+        elif not _DETAIL.match(line):
             print(line, end="", file=sys.stderr, flush=True)
     sys.stderr.writelines([line for line in held if line.startswith(MISTAKE)] or held)

@@ -59,6 +59,33 @@ class Plan:
         """Every preprocessed part of the analysis's dataset."""
         return self.part_files(self.dataset_of(wildcards))
 
+    def truth_files(self, model: str) -> Callable[[Wildcards], list[str]]:
+        """Return a look-up of the truth behind the analysis's dataset, if `model` simulated it."""
+
+        def files(wildcards: Wildcards) -> list[str]:
+            dataset = self.dataset_of(wildcards)
+            if (self.datasets[dataset]["simulate"] or {}).get("model") != model:
+                return []
+            return [f"datasets/{dataset}/truth/{part}.nc" for part in self.parts(dataset)]
+
+        return files
+
+    def batch_files(self, wildcards: Wildcards) -> list[str]:
+        """The batches of the analysis's replicates, each named by its first."""
+        settings = self.settings(wildcards)
+        starts = range(0, settings["replicates"], settings["batch_size"])
+        return [f"{wildcards.analysis}/work/replicates-{start}.nc" for start in starts]
+
+    def batch(self, wildcards: Wildcards) -> list[int]:
+        """The replicates in one batch."""
+        settings, start = self.settings(wildcards), int(wildcards.start)
+        return list(range(start, min(start + settings["batch_size"], settings["replicates"])))
+
+    def replicate_settings(self, wildcards: Wildcards) -> Settings:
+        """The settings that one replicate depends on, so that adding others does not rerun it."""
+        idle = ("replicates", "batch_size", "show_regions")
+        return {key: value for key, value in self.settings(wildcards).items() if key not in idle}
+
     def setting_files(self, wildcards: Wildcards) -> list[str]:
         """The files that the analysis's settings name, such as an edge list."""
         settings = self.settings(wildcards)

@@ -6,6 +6,11 @@ properties:
     description: The table to compute.
     enum: [size, power]
     default: size
+  batch_size:
+    description: Replicates per job. It changes no number.
+    type: integer
+    minimum: 1
+    default: 50
   replicates:
     description: Simulated data sets per cell.
     type: integer

@@ -6,6 +6,11 @@ properties:
     description: Each replicate splits the dataset at random, or splits a new cohort from the dataset's simulator.
     enum: [splits, cohorts]
     default: splits
+  batch_size:
+    description: Replicates per job. It changes no number.
+    type: integer
+    minimum: 1
+    default: 5
   replicates:
     description: The number of replicates.
     type: integer
