@@ -88,11 +88,12 @@ def karcher_template(
         # A penalty or a band is measured from the identity, so the template must sit mid-way.
         anchored = penalty > 0 or max_shift is not None
         template, objective = average(center_warps(warps)[0] if anchored else warps, reference)
-        if patience:
-            fit, objective = centered_fit(reference, warps, template)
-            best = fit if objective < least else best
-        stalls = stalls + 1 if objective > (1 - tol) * least else 0
+        fit, objective = centered_fit(reference, warps, template) if patience else (None, objective)
+        gained = objective <= (1 - tol) * least
+        # Once it has settled, slight gains only let the warps drift where the curves are flat.
+        if gained or (objective < least and not stalls):
+            best, least = fit, objective
+        stalls = 0 if gained else stalls + 1
         if stalls > patience:
             break
-        least = min(least, objective)
     return best or centered_fit(reference, warps, template)[0]
