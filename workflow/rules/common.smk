@@ -53,6 +53,10 @@ wildcard_constraints:
 onstart:
     with mistakes_end_the_run():
         folder.claim()
+    # The limit on submissions leaves a timer running for each finished job. In a cohort, those
+    # timers keep a core busy, and local jobs have no queue to spare.
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
 
 
 onsuccess:
