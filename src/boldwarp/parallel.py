@@ -25,7 +25,9 @@ def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterab
     if sys.stderr.isatty():
         return tqdm(items, label, total, leave=False, delay=5.0, mininterval=0.5)
     line = "{desc}: {n_fmt} of {total_fmt} after {elapsed}, about {remaining} to go\n"  # for logs
-    return tqdm(items, label, total, leave=False, delay=5.0, mininterval=15.0, bar_format=line)
+    return tqdm(
+        items, label, total, leave=False, delay=5.0, mininterval=15.0, bar_format=line, position=0
+    )
 
 
 def thread_map(
