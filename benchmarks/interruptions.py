@@ -106,13 +106,13 @@ def two_at_once(study, root, reference):
     print(f"two runs at once: exit statuses {statuses}; {files} files equal the reference")
 
 
-def main(study=HERE.parent / "config" / "config.yaml", count=20):
+def main(study=HERE.parent / "config" / "examples" / "register.yaml", count=20):
     with tempfile.TemporaryDirectory() as scratch:
         root, started = Path(scratch), time.perf_counter()
         reference = root / "reference"
         status, messages = finish(start(study, reference, cores=1))
         assert status == 0, messages
-        kills(study, root, reference, int(count), max((time.perf_counter() - started) / 8, 8))
+        kills(study, root, reference, int(count), (time.perf_counter() - started) / 2)
         if os.geteuid() == 0:
             full_disk(study, root, reference)
         two_at_once(study, root, reference)

@@ -1,5 +1,5 @@
 # For `--sdm conda`. boldwarp's own code comes from the installation that started the run.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - h5netcdf
@@ -18,3 +18,5 @@ dependencies:
   - scipy
   - tqdm
   - xarray
+  - pip
+  - pip: [chardet>=7.7, clevercsv>=0.8]

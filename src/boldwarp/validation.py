@@ -19,7 +19,7 @@ def as_floats(values: ArrayLike, name: str, ndim: int, *, allow_nan: bool = Fals
     if getattr(getattr(values, "dtype", None), "kind", "") == "c":
         raise InputError(f"Complex data not supported: {name} must hold real numbers.")
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(np.float64).filled(np.nan)
+        values = np.ma.filled(values.astype(np.float64), np.nan)
     try:
         array = np.asarray(values, dtype=np.float64, order="C")
     except ValueError as error:

@@ -59,7 +59,7 @@ def write_summary(
 
 
 def _columns(maps: dict[str, Floats]) -> dict[str, Floats]:
-    columns = {}
+    columns: dict[str, Floats] = {}
     for name, values in maps.items():
         stacked = {f"{name}_{k}": row for k, row in enumerate(values, 1)} if values.ndim > 1 else {}
         columns |= stacked or {name: values}

@@ -56,7 +56,7 @@ def draw_map(
         return
     clipped = known.size and (known.min() < low or known.max() > high)
     extend = "both" if clipped else "neither"
-    figure.colorbar(drawn, ax=figure.axes, label=label, shrink=0.8, extend=extend)
+    figure.colorbar(drawn, ax=drawn.axes, label=label, shrink=0.8, extend=extend)
 
 
 def _slices(

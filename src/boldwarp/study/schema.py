@@ -16,7 +16,7 @@ from boldwarp.study.location import PIPELINE
 Schema = dict[str, Any]
 
 SCHEMAS = PIPELINE / "workflow" / "schemas"
-_WORDS = {
+_WORDS: dict[str, dict[str, bool | None]] = {
     "null": dict.fromkeys(("", "~", "null", "none")),
     "boolean": dict.fromkeys(("true", "yes", "on"), True)
     | dict.fromkeys(("false", "no", "off"), False),
@@ -61,7 +61,7 @@ class Resolver:
         for error in Draft202012Validator(schema).iter_errors(value):
             place = ".".join(filter(None, [where, *map(str, error.absolute_path)])) or "the study"
             if error.validator == "enum":
-                hint = suggestion(error.instance, error.schema["enum"])  # type: ignore[index]
+                hint = suggestion(error.instance, error.schema["enum"])
                 self.problems.append(f"{place}: {error.instance!r} is not known; {hint}")
             elif error.validator == "type":
                 kinds = " or ".join(_KINDS[kind] for kind in _listed(error.validator_value))
