@@ -78,7 +78,7 @@ def _cohort(test: str, rows: pd.DataFrame, alpha: float) -> str:
             f"duration {(changed['stop_frame'] - starts).median():.0f} frames."
         )
     if unknown := (rows["conclusion"] == "cannot tell").sum():
-        sentence += f" For {unknown:,}, which are high-passed, the test cannot tell."
+        sentence += f" For {unknown:,}, which look high-passed, the test cannot tell."
     return sentence
 
 
