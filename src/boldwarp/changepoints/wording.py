@@ -47,7 +47,7 @@ def findings(table: pd.DataFrame, settings: Settings, layout: Layout) -> list[st
 
 def _one_sample(row: Any, layout: Layout) -> str:
     if row.conclusion == "cannot tell":
-        return f"The test cannot tell whether the {row.test} changed: the data are high-passed."
+        return f"The test cannot tell whether the {row.test} changed: the data look high-passed."
     if row.conclusion == "no change":
         return f"No change in the {row.test} was detected (p = {row.p:.2g})."
     lasting = row.stop_frame == row.frames

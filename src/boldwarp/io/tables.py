@@ -1,6 +1,7 @@
 """Tables in, as people save them, and out, as CSV that is safe to open in a spreadsheet."""
 
 import csv
+import io
 import re
 from pathlib import Path
 from typing import Any
@@ -62,13 +63,18 @@ def _write_wide(about: pd.DataFrame, header: list[Any], values: Floats, path: Pa
     form = ",".join(["%.7g" if values.dtype == np.float32 else "%.14g"] * len(header))
     leads = about.astype(object).fillna("").to_numpy().tolist() or [[]] * len(values)
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerow(map(_guard, [*about, *header]))
-        write_lead = csv.writer(file, lineterminator=",").writerow
+        file.write(_fields([*about, *header]) + "\n")
         for lead, row in zip(leads, values, strict=True):
             if lead:
-                write_lead(map(_guard, lead))
+                file.write(_fields(lead) + ",")
             file.write((form % tuple(row.tolist())).replace("nan", "") + "\n")
     return [path]
+
+
+def _fields(cells: list[Any]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_guard, cells))
+    return line.getvalue().removesuffix("\r\n")
 
 
 def _curve_names(layout: Layout, table: Table) -> pd.DataFrame:

@@ -77,7 +77,7 @@ def read_yaml(path: Path) -> Settings:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(
             f"{path.name}, line {line}: {error.problem}. "
-            "YAML indents with spaces, and needs quotes round text that holds : or #."
+            "YAML needs plain spaces, not tabs or no-break ones, and quotes round text with : or #."
         ) from None
     except yaml.YAMLError:
         raise InputError(f"{path.name} is not UTF-8 text; save it as UTF-8.") from None
