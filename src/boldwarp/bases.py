@@ -88,22 +88,19 @@ def smooth(
         dof = number(dof, "dof", 1)
     spline = choice(basis, "basis", ("spline", "fourier")) == "spline"
     functions = SplineBasis(grid, order) if spline else FourierBasis(grid, order, period)
-    output = functions(grid if at is None else as_floats(at, "at", 1), derivative)
+    points = grid if at is None else as_floats(at, "at", 1)
 
     rows = values.reshape(-1, len(grid))
-    result = np.full((len(rows), len(output)), np.nan)
+    result = np.full((len(rows), len(points)), np.nan)
     patterns: dict[bytes, list[int]] = {}
     for row, gaps in enumerate(np.isnan(rows)):
         patterns.setdefault(gaps.tobytes(), []).append(row)
     for members in patterns.values():
         seen = ~np.isnan(rows[members[0]])
         if seen.sum() > order:
-            observed = rows[np.ix_(members, seen)]
-            level = observed.mean(axis=1, keepdims=True)
-            observed -= level
-            smoother = Smoother(functions, grid[seen])
-            fit = smoother.coefficients(observed, dof or smoother.best_dof(observed, pooled))
-            result[members] = fit @ output.T + (0.0 if derivative else level)
+            observed, smoother = rows[np.ix_(members, seen)], Smoother(functions, grid[seen])
+            chosen = dof or smoother.best_dof(observed, pooled)
+            result[members] = smoother.smooth(observed, chosen, points, derivative)
     return result.reshape(*values.shape[:-1], -1)
 
 
@@ -168,8 +165,17 @@ class Smoother:
         nearest = np.abs(self._dofs - np.reshape(dof, (-1, 1))).argmin(axis=1)
         return (values @ self._design @ self._vectors * self._gains[nearest]) @ self._vectors.T
 
+    def smooth(
+        self, values: Floats, dof: Floats | float, at: Floats, derivative: int = 0
+    ) -> Floats:
+        """Return the fits, or a derivative, at `at`. A large level costs them no precision."""
+        level = values.mean(axis=1, keepdims=True)
+        fits = self.coefficients(values - level, dof) @ self.basis(at, derivative).T
+        return fits if derivative else fits + level
+
     def best_dof(self, values: Floats, pooled: bool = True) -> Floats:
         """Return the degrees of freedom that minimise GCV: one for all curves, or one for each."""
+        values = values - values.mean(axis=1, keepdims=True)
         energy = (values @ self._design @ self._vectors) ** 2
         total = (values**2).sum(axis=1, keepdims=True)
         energy /= np.where(total > 0, total, 1.0)  # an equal say, whatever a curve's amplitude

@@ -58,14 +58,11 @@ def spline_slopes(values: Floats, time: Floats) -> Floats:
 
 def fill_gaps(curves: Floats, time: Floats) -> Floats:
     """Return `curves` with NaN bridged by straight lines. A curve with no value becomes zero."""
-    missing = np.isnan(curves)
-    if not missing.any():
+    if not np.isnan(curves).any():
         return curves
-    filled = curves.copy()
-    for row in map(tuple, np.argwhere(missing.any(axis=-1))):
-        seen = ~missing[row]
-        filled[row] = np.interp(time, time[seen], curves[row][seen]) if seen.any() else 0.0
-    return filled
+    filled = np.array(curves, np.float64, order="C")
+    _fill_gaps(filled.reshape(-1, len(time)), np.array(time, np.float64))
+    return filled.astype(curves.dtype, copy=False)
 
 
 def trapezoid_weights(time: Floats) -> Floats:
@@ -100,6 +97,24 @@ def _interpolate(at: Floats, time: Floats, values: Floats, out: Floats) -> None:
             else:
                 weight = (x - knots[k]) / (knots[k + 1] - knots[k])
                 out[row, i] = heights[k] + weight * (heights[k + 1] - heights[k])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _fill_gaps(curves: Floats, time: Floats) -> None:
+    for curve in curves:
+        last = -1  # the latest sample that has a value
+        for i in range(len(time)):
+            if np.isnan(curve[i]):
+                continue
+            for k in range(last + 1, i):
+                curve[k] = curve[i]
+                if last >= 0:
+                    curve[k] += (
+                        (time[i] - time[k]) / (time[i] - time[last]) * (curve[last] - curve[i])
+                    )
+            last = i
+        for k in range(last + 1, len(time)):
+            curve[k] = 0.0 if last < 0 else curve[last]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

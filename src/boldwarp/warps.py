@@ -34,23 +34,17 @@ def invert_warps(warps: ArrayLike, time: ArrayLike | None = None) -> Floats:
     >>> invert_warps([0.0, 2.0, 3.0, 4.0], [0, 1, 2, 4])
     array([0. , 0.5, 1. , 4. ])
     """
-    grid = _grid(warps, time)
-    inverse = interpolate(grid, warps, grid)
-    inverse[..., 0] = grid[0]
-    return inverse
+    return _invert(warps, _grid(warps, time))
 
 
 def root_slopes(warps: ArrayLike, time: ArrayLike | None = None) -> Floats:
     """Return psi = sqrt(warp') on each interval, (..., n_times - 1). Its mean square is 1."""
-    return np.sqrt(np.maximum(np.diff(warps), 0.0) / np.diff(_grid(warps, time)))
+    return _root_slopes(warps, _grid(warps, time))
 
 
 def warps_from_root_slopes(psi: Floats, time: ArrayLike | None = None) -> Floats:
     """Return the warps with slope proportional to psi^2; the inverse of `root_slopes`."""
-    grid = as_time(time, psi.shape[-1] + 1)
-    rise = np.zeros((*psi.shape[:-1], len(grid)))
-    np.cumsum(psi**2 * np.diff(grid), axis=-1, out=rise[..., 1:])
-    return np.minimum(grid[0] + (grid[-1] - grid[0]) * (rise / rise[..., -1:]), grid[-1])
+    return _integrate(psi, as_time(time, psi.shape[-1] + 1))
 
 
 def fisher_rao_distance(
@@ -98,19 +92,7 @@ def karcher_mean_warp(warps: ArrayLike, time: ArrayLike | None = None) -> Floats
     >>> karcher_mean_warp([[0.0, 0.3, 1.0], [0.0, 0.7, 1.0]])
     array([0. , 0.5, 1. ])
     """
-    grid = _grid(warps, time)
-    psi, weights = np.atleast_2d(root_slopes(warps, grid)), _weights(grid)
-    mean = psi.mean(axis=0)
-    mean /= np.sqrt(mean**2 @ weights)
-    for _ in range(100):
-        # The mean of the log maps, as two matrix-vector products.
-        cosines = np.minimum(psi @ (mean * weights), 1.0)
-        stretch = 1 / np.sinc(np.arccos(cosines) / np.pi)
-        step = (stretch @ psi - (stretch @ cosines) * mean) / len(psi)
-        mean = _exp(step, mean, weights)
-        if step**2 @ weights < 1e-18:
-            break
-    return warps_from_root_slopes(mean, grid)
+    return _karcher_mean(warps, _grid(warps, time))
 
 
 def center_warps(warps: ArrayLike, time: ArrayLike | None = None) -> tuple[Floats, Floats]:
@@ -123,9 +105,8 @@ def center_warps(warps: ArrayLike, time: ArrayLike | None = None) -> tuple[Float
     centered = np.asarray(warps, dtype=float)
     # Composition on a grid is not exact, so one pass leaves a remainder.
     for _ in range(3):
-        correction = invert_warps(karcher_mean_warp(centered, grid), grid)
-        inner = compose_warps(inner, correction, grid)
-        centered = compose_warps(warps, inner, grid)
+        inner = interpolate(_invert(_karcher_mean(centered, grid), grid), grid, inner)
+        centered = interpolate(inner, grid, warps)
     return centered, inner
 
 
@@ -143,9 +124,9 @@ def smooth_warps(warps: Floats, width: float, weights: Floats) -> Floats:
     bands = stiffness * np.repeat([[1.0], [-4.0], [6.0]], n - 2, axis=1)
     bands[2, [0, -1]] -= stiffness
     bands[2] += weights[1:-1]
-    moves = solveh_banded(bands, (weights * (warps - grid)).T[1:-1])
-    slopes = np.diff(grid + np.pad(moves.T, ((0, 0), (1, 1))))
-    return warps_from_root_slopes(np.sqrt(np.maximum(slopes, 0.01 / n)))
+    smooth = np.tile(grid, (len(warps), 1))
+    smooth[:, 1:-1] += solveh_banded(bands, (weights * (warps - grid)).T[1:-1]).T
+    return _integrate(np.sqrt(np.maximum(np.diff(smooth), 0.01 / n)), grid)
 
 
 def random_warps(
@@ -185,6 +166,36 @@ def _grid(values: ArrayLike, time: ArrayLike | None) -> Floats:
 
 def _weights(grid: Floats) -> Floats:
     return np.diff(grid) / (grid[-1] - grid[0])
+
+
+def _invert(warps: ArrayLike, grid: Floats) -> Floats:
+    inverse = interpolate(grid, warps, grid)
+    inverse[..., 0] = grid[0]
+    return inverse
+
+
+def _root_slopes(warps: ArrayLike, grid: Floats) -> Floats:
+    return np.sqrt(np.maximum(np.diff(warps), 0.0) / np.diff(grid))
+
+
+def _integrate(psi: Floats, grid: Floats) -> Floats:
+    rise = np.zeros((*psi.shape[:-1], len(grid)))
+    np.cumsum(psi**2 * np.diff(grid), axis=-1, out=rise[..., 1:])
+    return np.minimum(grid[0] + (grid[-1] - grid[0]) * (rise / rise[..., -1:]), grid[-1])
+
+
+def _karcher_mean(warps: ArrayLike, grid: Floats) -> Floats:
+    psi, weights = np.atleast_2d(_root_slopes(warps, grid)), _weights(grid)
+    mean = psi.sum(axis=0)
+    mean /= np.sqrt(mean**2 @ weights)
+    for _ in range(100):
+        # At the mean, the log maps sum to zero: it points along the sum of psi theta / sin(theta).
+        angles = np.arccos(np.minimum(psi @ (mean * weights), 1.0)) + 1e-30
+        previous, mean = mean, (angles / np.sin(angles)) @ psi
+        mean /= np.sqrt(mean**2 @ weights)
+        if (mean - previous) ** 2 @ weights < 1e-18:
+            break
+    return _integrate(mean, grid)
 
 
 def _arc(chord: Floats, weights: Floats) -> Floats:

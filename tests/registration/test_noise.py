@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose
 from scipy.fft import dct
 
 from boldwarp.registration import noise, scores
-from boldwarp.registration.model import Options, fit_registration
+from boldwarp.registration.model import fit_registration
+from boldwarp.registration.options import Options, check_options
 
 TIME = np.linspace(0, 1, 101)
 
@@ -20,7 +21,7 @@ def test_noise_variance_sees_through_signal_gaps_and_an_uneven_grid(ar_noise, rh
 @pytest.mark.parametrize("rho", [0.0, 0.5, 0.8])
 def test_autocorrelation_is_found_despite_warps(warped_waves, ar_noise, rho):
     curves = warped_waves(40)[0] + 0.4 * ar_noise((40, 101), rho)
-    found = fit_registration(curves, TIME, Options(), np.random.default_rng(0))[0]
+    found = fit_registration(curves, *check_options(Options(), TIME), np.random.default_rng(0))[0]
     assert found.tuning.autocorrelation == pytest.approx(rho, abs=0.1)
 
 

@@ -99,11 +99,15 @@ def even_grid(time: Floats) -> Floats:
     return np.linspace(time[0], time[-1], round(span / finest) + 1)
 
 
+def shift_limit(max_shift: float | None) -> float | None:
+    """Check `max_shift`, and return None if it sets no limit."""
+    return None if max_shift is None or max_shift == np.inf else number(max_shift, "max_shift", 0)
+
+
 def shift_share(max_shift: float | None, time: Floats) -> float | None:
     """Check `max_shift`, and return it as a share of the range of `time`."""
-    if max_shift is None or max_shift == np.inf:
-        return None
-    return number(max_shift, "max_shift", 0) / (time[-1] - time[0])
+    limit = shift_limit(max_shift)
+    return None if limit is None else limit / (time[-1] - time[0])
 
 
 def batch_size(n_times: int) -> int:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from boldwarp.bases import Smoother, SplineBasis
 from boldwarp.interpolation import fill_gaps, interpolate, interpolate_cubic
@@ -78,9 +79,7 @@ class Aligner:
         """Return the curves, smoothed if asked and with gaps bridged, at the points `at`."""
         values = fill_gaps(curves, self.time)
         if self.dof is not None and self.smoother is not None:
-            level = values.mean(axis=1, keepdims=True)
-            coefficients = self.smoother.coefficients(values - level, self.dof)
-            return level + coefficients @ self.smoother.basis(at).T
+            return self.smoother.smooth(values, self.dof, at)
         if len(at) == len(self.time) and np.abs(at - self.time).max() < 1e-9:
             return values
         return interpolate_cubic(at, self.time, values)
@@ -132,7 +131,7 @@ class Aligner:
             width = RAW_WIDTH / max(turns, 6)
         else:
             return warps
-        return smooth_warps(warps, width, _unit(reference[None])[0] ** 2 + 0.02)
+        return smooth_warps(warps, width, _unit(reference) ** 2 + 0.02)
 
     def register(self, curves: Floats) -> Floats:
         """Return complete `curves` aligned, in a few passes, to a template of their own."""
@@ -147,13 +146,17 @@ def fit_shapes(curves: Floats, shapes: Floats) -> Floats:
     The gain is never negative.
     """
     seen = ~np.isnan(curves)
-    sizes = seen.sum(axis=1, keepdims=True)
-    shapes = shapes - (shapes * seen).sum(axis=1, keepdims=True) / sizes
-    level = np.nansum(curves, axis=1, keepdims=True) / sizes
-    power = np.maximum((shapes**2 * seen).sum(axis=1, keepdims=True), 1e-300)
-    gains = np.nansum((curves - level) * shapes, axis=1, keepdims=True) / power
+    values, sizes = np.where(seen, curves, 0.0), seen.sum(axis=-1, keepdims=True)
+    level = values.sum(axis=-1, keepdims=True) / sizes
+    shapes = shapes - _dot(shapes, seen) / sizes
+    observed = shapes * seen
+    gains = _dot(values - level, observed) / np.maximum(_dot(observed, observed), 1e-300)
     return level + np.maximum(gains, 0.0) * shapes
 
 
+def _dot(left: Floats, right: Floats | NDArray[np.bool_]) -> Floats:
+    return np.einsum("...t,...t->...", left, right)[..., None]
+
+
 def _unit(q: Floats) -> Floats:
-    return q / np.maximum(np.sqrt((q**2).mean(axis=1, keepdims=True)), 1e-150)
+    return q / np.maximum(np.sqrt(_dot(q, q) / q.shape[-1]), 1e-150)

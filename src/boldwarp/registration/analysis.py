@@ -11,12 +11,13 @@ from boldwarp.dataset import Dataset, Layout, Table
 from boldwarp.errors import InputError
 from boldwarp.parallel import progress, thread_map
 from boldwarp.registration import wording
+from boldwarp.registration.frame import Frame
 from boldwarp.registration.groups import Group, register_group
-from boldwarp.registration.model import Frame, Options, check_options
+from boldwarp.registration.options import Options, check_options, is_auto
 from boldwarp.registration.responses import find_responses
 from boldwarp.results import Result
 from boldwarp.seeds import derive_seed
-from boldwarp.validation import Floats, Ints, choice
+from boldwarp.validation import Floats, Ints
 
 # Haemodynamic responses differ between places by a few seconds, not by more than this.
 SCAN_MAX_SHIFT = 10.0
@@ -30,15 +31,14 @@ def analyse(dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int |
     members, scan = _members(dataset, settings["templates"]), _is_scan(dataset)
     options = _options(dataset, settings, n_jobs if len(members) == 1 else None)
     curves = dataset.curves.reshape(-1, len(dataset.time))
-
+    frame, base, auto = check_options(options, dataset.time)
     if scan:
-        frame = Frame(dataset.time, options.period, options.max_shift)
         members, response = _by_response(members, curves, frame, seed)
 
     def register(name: str) -> Group:
         rows = members[name]
         values, responsive = curves[rows].astype(float), response[rows] > 0 if scan else None
-        return register_group(values, dataset.time, options, responsive, derive_seed(seed, name))
+        return register_group(values, frame, base, auto, responsive, derive_seed(seed, name))
 
     groups = dict(zip(members, thread_map(register, list(members), n_jobs, "Groups"), strict=True))
     order = np.argsort(np.concatenate(list(members.values())))
@@ -99,7 +99,7 @@ def _is_scan(layout: Layout) -> bool:
 
 def _options(layout: Layout, settings: dict[str, Any], n_jobs: int | None) -> Options:
     max_shift, period = settings["max_shift"], settings["period"]
-    if isinstance(max_shift, str) and choice(max_shift, "max_shift", ["auto"]):
+    if is_auto(max_shift, "max_shift"):
         # Past a quarter of a cycle, a late response looks more like an inverted one.
         max_shift = min(SCAN_MAX_SHIFT, (period or np.inf) / 4) if _is_scan(layout) else None
     return Options(

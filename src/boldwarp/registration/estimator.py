@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from boldwarp.estimators import gappy_rows
 from boldwarp.interpolation import fill_gaps
-from boldwarp.registration.model import Options, central_curve, fit_registration
+from boldwarp.registration.model import central_curve, fit_registration
+from boldwarp.registration.options import Options, check_options
 from boldwarp.validation import Floats, as_time
 
 
@@ -79,7 +80,7 @@ class ElasticRegistration(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
         time = as_time(self.time, curves.shape[1])
         options = Options(**{name: getattr(self, name) for name in Options.__dataclass_fields__})
         rng = np.random.default_rng(self.random_state)
-        self._model, self.warps_ = fit_registration(curves, time, options, rng)
+        self._model, self.warps_ = fit_registration(curves, *check_options(options, time), rng)
         chosen = self._model.tuning.aligner
         self.penalty_, self.smoothing_ = chosen.penalty, chosen.dof
         self.aligned_ = self._aligned(curves, self.warps_)

@@ -7,6 +7,7 @@ fitted to the first, and scored by how well the other curves then predict the se
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.fft import dct
@@ -22,8 +23,15 @@ from boldwarp.warps import smooth_warps
 SPLIT = 0.5
 
 
+class _Trial(NamedTuple):
+    """The error of one setting's predictions, and the cosine coefficients of their mean."""
+
+    error: float
+    cosines: Floats
+
+
 class Split:
-    """Standardised curves, each split into a half to fit and a half to predict.
+    """Standardised curves, each split in several draws into a half to fit and a half to predict.
 
     `pilot` is a first guess at the settings. An infinite penalty stands for not warping.
     """
@@ -42,57 +50,70 @@ class Split:
         )
         extra = np.concatenate([extra, -extra])
         self._fit, self._test = units + SPLIT * extra, units - extra / SPLIT
+        self._fit_on_grid = self._resample(self._fit, pilot, pilot.grid)
         self._spectra = variances * noise.noise_spectrum(self.autocorrelation, len(pilot.time))
-        self._predictions: dict[tuple[float | None, float], Floats] = {}
+        self._problems: dict[float | None, tuple[Floats, Floats]] = {}
+        self._trials: dict[tuple[float | None, float], _Trial] = {}
 
     def smoothing_error(self, aligner: Aligner) -> float:
         """Return the error of predicting each curve by its own smoothed half."""
-        smoothed = aligner.resample(np.concatenate(self._fit), aligner.time)
-        return self._error(smoothed.reshape(self._fit.shape))
+        return self._error(self._resample(self._fit, aligner, aligner.time))
 
     def advantage(self, aligner: Aligner, other: Aligner) -> float:
         """Return by how many standard errors `aligner` predicts better than `other`."""
-        ours, theirs = self._predict(aligner), self._predict(other)
-        difference = dct((ours - theirs).mean(axis=0), norm="ortho")
-        error = 2 * np.sqrt(np.sum(self._spectra * difference**2)) / len(difference)
-        return (self._error(theirs) - self._error(ours)) / error if error > 1e-12 else 0.0
+        ours, theirs = self._trial(aligner), self._trial(other)
+        difference = ours.cosines - theirs.cosines
+        doubt = 2 * np.sqrt(np.sum(self._spectra * difference**2)) / len(difference)
+        return (theirs.error - ours.error) / doubt if doubt > 1e-12 else 0.0
 
     def savings(self) -> list[tuple[float | None, float, float]]:
         """Return each (degrees of freedom, penalty) tried, and the error it saves on not warping.
 
         The saving is a share of the curves' variance.
         """
-        unwarped = self._error(self._predict(replace(self._pilot, penalty=np.inf)))
+        unwarped = self._trial(replace(self._pilot, penalty=np.inf)).error
         return [
-            (dof, penalty, unwarped - self._error(predicted))
-            for (dof, penalty), predicted in self._predictions.items()
+            (dof, penalty, unwarped - trial.error)
+            for (dof, penalty), trial in self._trials.items()
             if np.isfinite(penalty)
         ]
 
     def _error(self, predicted: Floats) -> float:
         return float(np.nansum((self._test - predicted) ** 2, axis=-1).mean())
 
-    def _predict(self, aligner: Aligner) -> Floats:
+    def _trial(self, aligner: Aligner) -> _Trial:
         # Rounded, so that a step up and a step down return to the same key.
         key = (aligner.dof and round(aligner.dof, 6), float(f"{aligner.penalty:.6g}"))
-        if key not in self._predictions:
-            fits = [self._from_others(half, self._align(half, aligner)) for half in self._fit]
-            self._predictions[key] = np.array(fits)
-        return self._predictions[key]
+        if key not in self._trials:
+            predicted = self._from_others(self._fit, self._fit_on_grid, self._align(aligner))
+            cosines = dct(predicted.mean(axis=0), norm="ortho")
+            self._trials[key] = _Trial(self._error(predicted), cosines)
+        return self._trials[key]
 
-    def _align(self, curves: Floats, aligner: Aligner) -> Floats:
+    def _align(self, aligner: Aligner) -> Floats:
+        """Return the warps of the halves to fit. Each draw has a template of its own."""
         if np.isinf(aligner.penalty):
-            return np.tile(self._pilot.grid, (len(curves), 1))
-        q = aligner.srvfs(curves, self._snr)
-        template = warp_srvf(q, interpolate(aligner.grid, self._pilot.grid, self._warps)).mean(0)
-        return aligner.polish(aligner.align(template, q), template)
+            return self._pilot.grid
+        draws, n_curves, n_times = self._fit.shape
+        if aligner.dof not in self._problems:  # all the penalties tried share their SRVFs
+            q = aligner.srvfs(self._fit.reshape(-1, n_times), np.tile(self._snr, draws))
+            warps = interpolate(aligner.grid, self._pilot.grid, self._warps)
+            templates = warp_srvf(q.reshape(draws, n_curves, -1), warps).mean(axis=1)
+            self._problems[aligner.dof] = templates, q
+        templates, q = self._problems[aligner.dof]
+        warps = aligner.align(templates.repeat(n_curves, axis=0), q)
+        return aligner.polish(warps, templates.mean(axis=0)).reshape(draws, n_curves, -1)
 
-    def _from_others(self, curves: Floats, warps: Floats) -> Floats:
+    def _from_others(self, curves: Floats, on_grid: Floats, warps: Floats) -> Floats:
         """Fit each curve by the mean of the other aligned curves, warped back to its own time."""
         pilot = self._pilot
-        aligned = interpolate(warps, pilot.grid, pilot.resample(curves, pilot.grid))
-        aligned *= pilot.weights(self._snr)[:, None]
-        return fit_shapes(curves, interpolate(pilot.time, warps, aligned.sum(axis=0) - aligned))
+        aligned = interpolate(warps, pilot.grid, on_grid) * pilot.weights(self._snr)[:, None]
+        others = aligned.sum(axis=-2, keepdims=True) - aligned
+        return fit_shapes(curves, interpolate(pilot.time, warps, others))
+
+    @staticmethod
+    def _resample(halves: Floats, aligner: Aligner, at: Floats) -> Floats:
+        return aligner.resample(np.concatenate(halves), at).reshape(*halves.shape[:2], -1)
 
     def _noise_autocorrelation(self, units: Floats) -> float:
         """Read it from residuals, both with the pilot's warps and without.
@@ -100,8 +121,9 @@ class Split:
         Warps absorb slow noise, which lowers the first by up to a third. Real differences in
         timing raise the second, but it is right when there are none, and a mistake costs most.
         """
+        on_grid = self._pilot.resample(units, self._pilot.grid)
         low, high = (
-            noise.residual_autocorrelation(units - self._from_others(units, warps))
-            for warps in (self._warps, np.tile(self._pilot.grid, (len(units), 1)))
+            noise.residual_autocorrelation(units - self._from_others(units, on_grid, warps))
+            for warps in (self._warps, self._pilot.grid)
         )
         return float(np.clip(high, low, 1.5 * low))

@@ -1,21 +1,16 @@
 """Register the curves that share a template, and measure what that did."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boldwarp.interpolation import fill_gaps, interpolate, trapezoid_weights
 from boldwarp.registration import noise, responses, scores
-from boldwarp.registration.model import (
-    Frame,
-    Options,
-    Registration,
-    central_curve,
-    fit_registration,
-    informative,
-)
-from boldwarp.registration.tuning import SURROGATE_CURVES
+from boldwarp.registration.aligner import Aligner
+from boldwarp.registration.frame import Frame
+from boldwarp.registration.model import Registration, central_curve, fit_registration, informative
+from boldwarp.registration.tuning import SURROGATE_CURVES, Auto
 from boldwarp.validation import Floats, Ints
 
 SURROGATES = 19
@@ -43,16 +38,21 @@ class Group:
 
 
 def register_group(
-    curves: Floats, time: Floats, options: Options, responsive: NDArray[np.bool_] | None, seed: int
+    curves: Floats,
+    frame: Frame,
+    base: Aligner,
+    auto: Auto,
+    responsive: NDArray[np.bool_] | None,
+    seed: int,
 ) -> Group:
     """Register `curves`; for a scan, just those that are `responsive`."""
-    rng, frame = np.random.default_rng(seed), Frame(time, options.period, options.max_shift)
+    rng, time = np.random.default_rng(seed), frame.time
     screen, complete = responsive is not None, fill_gaps(curves, time)
     used = np.flatnonzero(informative(curves) if responsive is None else responsive)
     warps = np.tile(time, (len(curves), 1))
-    model, warps[used] = fit_registration(curves[used], time, options, rng)
+    model, warps[used] = fit_registration(curves[used], frame, base, auto, rng)
     lagging = screen and used.size > 1 and model.has_signal
-    shifting = lagging and options.penalty == "auto"
+    shifting = lagging and auto.penalty
     if shifting:
         warps[used] = _take_up_lags(complete[used], warps[used], frame)
     aligned = frame.apply(complete, warps)
@@ -60,7 +60,7 @@ def register_group(
     center = model.tuning.aligner.center
     template = central_curve(aligned[basis], center)
 
-    shape = responses.denoised(template, frame) if screen else template
+    shape = frame.denoised(template) if screen else template
     units = scores.standardize(aligned)
     correlation = units @ scores.standardize(shape)
     measures = {"delay": np.full(len(curves), np.nan)}
@@ -85,7 +85,7 @@ def register_group(
         mean_before=central_curve(before, center),
         measures=measures,
         scores=_scores(before, aligned[basis], warps[basis], time),
-        gains=_gains(complete[used], model, options, shifting, rng),
+        gains=_gains(complete[used], model, frame, shifting, rng),
     )
 
 
@@ -95,7 +95,7 @@ def _take_up_lags(curves: Floats, warps: Floats, frame: Frame) -> Floats:
     One voxel is often too noisy to tell a whole warp, but not too noisy to tell one number.
     """
     aligned, time = frame.apply(curves, warps), frame.time
-    shape = responses.denoised(scores.standardize(aligned).mean(axis=0), frame)
+    shape = frame.denoised(scores.standardize(aligned).mean(axis=0))
     lags = responses.match(aligned, shape, frame).lag[:, None]
     if frame.period is None:  # eased in and out, so that the ends stay pinned
         room = np.minimum(time - time[0], time[-1] - time) / 2
@@ -122,7 +122,7 @@ def _scores(curves: Floats, aligned: Floats, warps: Floats, time: Floats) -> dic
 
 
 def _gains(
-    curves: Floats, model: Registration, options: Options, shifting: bool, rng: np.random.Generator
+    curves: Floats, model: Registration, frame: Frame, shifting: bool, rng: np.random.Generator
 ) -> Floats:
     """Send a sample of the curves, and then surrogates of it, through the same steps.
 
@@ -130,12 +130,12 @@ def _gains(
     """
     if len(curves) < 2 or not model.has_signal:
         return np.zeros(1 + SURROGATES)
-    chosen, frame = model.tuning.aligner, model.frame
-    dof = chosen.dof if len(chosen.grid) <= SURROGATE_POINTS else SURROGATE_POINTS / 5
-    fixed = replace(options, penalty=chosen.penalty, smoothing=dof)
+    fixed = model.tuning.aligner
+    if len(fixed.grid) > SURROGATE_POINTS:
+        fixed = fixed.smoothing(SURROGATE_POINTS / 5)
 
     def gain(sample: Floats) -> float:
-        warps = fit_registration(sample, frame.time, fixed, rng)[1]
+        warps = fit_registration(sample, frame, fixed, Auto(), rng)[1]
         warps = _take_up_lags(sample, warps, frame) if shifting else warps
         return scores.alignment_gain(sample, frame.apply(sample, warps))
 

@@ -71,24 +71,28 @@ def karcher_template(
             around = np.average(aligned, axis=0, weights=1 / distances)
         return around, distances.mean()
 
-    template = start
-    if template is None:
-        directions = q / np.sqrt(energies + negligible)[:, None]
-        template = q[np.argmax(directions @ directions.mean(axis=0))]
-
     def centered_fit(reference: Floats, warps: Floats, around: Floats) -> tuple[KarcherFit, float]:
         centered, inner = center_warps(warps)
         middle, objective = average(centered, around)
         return KarcherFit(middle, centered, reference, warps, inner), objective
 
+    template = start
+    if template is None:
+        directions = q / np.sqrt(energies + negligible)[:, None]
+        template = q[np.argmax(directions @ directions.mean(axis=0))]
+    # A penalty or a band is measured from the identity, so the template must sit mid-way.
+    anchored = penalty > 0 or max_shift is not None
     least, stalls, best = np.inf, 0, None
     for _ in progress(range(max_iter), "Template"):
-        reference = template
+        reference, fit = template, None
         warps = optimal_warps(reference, q, penalty, max_shift, solver, n_jobs)
-        # A penalty or a band is measured from the identity, so the template must sit mid-way.
-        anchored = penalty > 0 or max_shift is not None
-        template, objective = average(center_warps(warps)[0] if anchored else warps, reference)
-        fit, objective = centered_fit(reference, warps, template) if patience else (None, objective)
+        if anchored:
+            fit, objective = centered_fit(reference, warps, reference)
+            template = fit.template
+        else:
+            template, objective = average(warps, reference)
+            if patience:  # passes are compared as they would be returned
+                fit, objective = centered_fit(reference, warps, template)
         gained = objective <= (1 - tol) * least
         # Once it has settled, slight gains only let the warps drift where the curves are flat.
         if gained or (objective < least and not stalls):
@@ -96,4 +100,4 @@ def karcher_template(
         stalls = 0 if gained else stalls + 1
         if stalls > patience:
             break
-    return best or centered_fit(reference, warps, template)[0]
+    return (best if patience else fit) or centered_fit(reference, warps, template)[0]

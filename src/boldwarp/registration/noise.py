@@ -5,7 +5,7 @@ signal to align.
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numba import njit
 from scipy.fft import dct, idct
 from scipy.special import chdtrc
 
@@ -16,26 +16,55 @@ from boldwarp.validation import Floats
 MAX_AUTOCORRELATION = 0.9
 # The level of each test for a signal. Aligning noise is a false finding, so it is strict.
 FALSE_ALARMS = 1e-3
+ORDER = 6  # of the differences that measure noise
 
 
 def noise_variance(curves: Floats, time: Floats, autocorrelation: float = 0.0) -> Floats:
     """Return each curve's AR(1) noise variance, from its observed samples on any grid.
 
-    Divided differences of sixth order cancel a smooth signal and leave the noise (after Gasser,
+    Divided differences of high order cancel a smooth signal and leave the noise (after Gasser,
     Sroka and Jennen-Steinmetz, 1986).
     """
-    order = min(6, len(time) // 2)
-    windows = sliding_window_view(time, order + 1)
-    gaps = (windows[:, :, None] - windows[:, None, :]) / np.ptp(windows, axis=1)[:, None, None]
-    stencils = 1 / (gaps + np.eye(order + 1)).prod(axis=2)
-    lags = np.abs(np.subtract.outer(np.arange(order + 1), np.arange(order + 1)))
-    stencils /= np.sqrt(((stencils @ autocorrelation**lags) * stencils).sum(axis=1, keepdims=True))
-    differences = np.einsum("cwk,wk->cw", sliding_window_view(curves, order + 1, axis=1), stencils)
-    variances = (differences**2).mean(axis=1)
-    for row in np.flatnonzero(np.isnan(variances)):
-        seen = ~np.isnan(curves[row])
-        variances[row] = noise_variance(curves[None, row, seen], time[seen], autocorrelation)[0]
+    # Copies have the one array type that the kernel is compiled for.
+    curves, time = np.array(curves, np.float64, order="C"), np.array(time, np.float64)
+    return _noise_variance(curves, time, autocorrelation ** np.arange(ORDER + 1.0))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _noise_variance(curves: Floats, time: Floats, correlations: Floats) -> Floats:
+    variances, stencils = np.zeros(len(curves)), np.empty((len(time), ORDER + 1))
+    times, values, known = np.zeros(len(time)), np.empty(len(time)), 0
+    for row, curve in enumerate(curves):
+        n, same = 0, True
+        for i in range(len(time)):
+            if not np.isnan(curve[i]):
+                same &= times[n] == time[i]
+                times[n], values[n], n = time[i], curve[i], n + 1
+        order = min(ORDER, n // 2)
+        for start in range(n - order):
+            if not (same and n == known):  # neighbouring curves mostly have the same gaps
+                _stencil(times[start : start + order + 1], correlations, stencils[start])
+            difference = 0.0
+            for k in range(order + 1):
+                difference += stencils[start, k] * values[start + k]
+            variances[row] += difference * difference / (n - order)
+        known = n
     return variances
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _stencil(times: Floats, correlations: Floats, weights: Floats) -> None:
+    """Write the weights of a divided difference, scaled so that unit noise gives variance 1."""
+    n, scale, variance = len(times), 1 / (times[-1] - times[0]), 0.0
+    for i in range(n):
+        product = 1.0
+        for k in range(n):
+            product *= 1.0 if k == i else (times[i] - times[k]) * scale
+        weights[i] = 1 / product
+        for k in range(i + 1):
+            variance += (1 if k == i else 2) * weights[i] * weights[k] * correlations[i - k]
+    for i in range(n):
+        weights[i] /= np.sqrt(variance)
 
 
 def signal_to_noise(curves: Floats, time: Floats) -> Floats:

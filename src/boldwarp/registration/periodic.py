@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boldwarp.errors import InputError
-from boldwarp.interpolation import fill_gaps
+from boldwarp.interpolation import fill_gaps, interpolate
 from boldwarp.registration.scores import standardize
 from boldwarp.srvfs import as_curves
 from boldwarp.validation import Floats, number
@@ -55,6 +55,17 @@ def complete_cycles(cycles: Floats) -> Floats:
     """Return cycles (n_curves, m) with gaps bridged by straight lines, also across the seam."""
     size = cycles.shape[1]
     return fill_gaps(np.tile(cycles, 3), np.arange(3.0 * size))[:, size : 2 * size]
+
+
+def close_cycles(cycles: Floats) -> Floats:
+    """Return cycles (n_curves, m) with their first sample repeated at the end."""
+    return np.column_stack([cycles, cycles[:, 0]])
+
+
+def repeating_part(curves: Floats, time: Floats, period: float) -> Floats:
+    """Return each curve's mean cycle, repeated over `time`."""
+    cycles = close_cycles(complete_cycles(fold_cycles(curves, period, time)))
+    return interpolate((time - time[0]) % period, np.linspace(0.0, period, cycles.shape[1]), cycles)
 
 
 def shift_cycles(cycles: Floats, shifts: Floats) -> Floats:

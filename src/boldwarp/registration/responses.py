@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from scipy.fft import dct
 from scipy.special import stdtr
 
-from boldwarp.bases import smooth
-from boldwarp.interpolation import fill_gaps, interpolate, interpolate_cubic
-from boldwarp.registration.model import Frame, informative
+from boldwarp.interpolation import fill_gaps, interpolate_cubic
+from boldwarp.registration.frame import Frame
+from boldwarp.registration.model import informative
 from boldwarp.registration.noise import FALSE_ALARMS, MAX_AUTOCORRELATION, noise_spectrum
-from boldwarp.registration.periodic import complete_cycles, fold_cycles
+from boldwarp.registration.periodic import repeating_part
 from boldwarp.registration.scores import standardize
 from boldwarp.validation import Floats, Ints
 
@@ -113,13 +113,6 @@ def discoveries(pvalues: Floats, rate: float = FALSE_DISCOVERY_RATE) -> NDArray[
     return false_discovery_control(pvalues) <= rate
 
 
-def denoised(shape: Floats, frame: Frame) -> Floats:
-    """Return one curve as its repeating part if there is a period, or else smoothed."""
-    if frame.period is not None:
-        return _repeating_part(shape[None], frame.time, frame.period)[0]
-    return smooth(shape, frame.time) if len(shape) > 4 else shape
-
-
 def _confirmed(units: Floats, frame: Frame, rng: np.random.Generator) -> bool:
     """Whether a shape found in one half of the curves is then seen in the other.
 
@@ -141,20 +134,14 @@ def _core_shape(units: Floats, frame: Frame, rng: np.random.Generator) -> Floats
 
     pool = units[rng.permutation(len(units))[:POOL]]
     if frame.period is not None:
-        pool = _repeating_part(pool, frame.time, frame.period)
+        pool = repeating_part(pool, frame.time, frame.period)
     size = core_size(len(pool))
     agreement = np.partition(pool[:SEEDS] @ pool.T, -size, axis=1)[:, -size:].sum(axis=1)
     shape, size = pool[agreement.argmax()], core_size(len(units))
     for _ in range(5):
         shape = units[np.argpartition(units @ shape, -size)[-size:]].mean(axis=0)
-        shape = shape if frame.period is None else denoised(shape, frame)
-    return denoised(shape, frame)
-
-
-def _repeating_part(curves: Floats, time: Floats, period: float) -> Floats:
-    cycles = complete_cycles(fold_cycles(curves, period, time))
-    phases = np.linspace(0.0, period, cycles.shape[1] + 1)
-    return interpolate((time - time[0]) % period, phases, np.column_stack([cycles, cycles[:, 0]]))
+        shape = shape if frame.period is None else frame.denoised(shape)
+    return frame.denoised(shape)
 
 
 def _noise_along(direction: Floats, autocorrelations: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,13 @@ PENALTY_STEP, MIN_PENALTY, MAX_PENALTY = 3.0, 1e-6, 100.0
 DOF_STEP, MIN_DOF = 1.4, 4.0
 
 
+class Auto(NamedTuple):
+    """Which settings are chosen from the data."""
+
+    penalty: bool = False
+    smoothing: bool = False
+
+
 @dataclass(frozen=True)
 class Tuning:
     """The chosen settings, where an infinite penalty means no warping, and the evidence for them.
@@ -35,56 +43,61 @@ class Tuning:
     search: list[tuple[float | None, float, float]] = field(default_factory=list)
 
 
-def first_guess(units: Floats, base: Aligner, penalty: bool, smoothing: bool) -> Aligner:
-    """Return `base` with its `penalty`, its `smoothing` or both guessed from the noise level."""
-    share = _noise_share(units, base)
-    guess = base
-    if penalty:
-        # In simulations the best penalty is about ten times the noise's relative size.
-        guess = replace(guess, penalty=max(min(10 * np.sqrt(share), 1e3 * share), MIN_PENALTY))
-    if smoothing and share > CLEAN and len(base.time) >= 2 * MIN_DOF:
-        guess = guess.smoothing(MIN_DOF)
-        assert guess.smoother is not None
-        dof = guess.smoother.best_dof(fill_gaps(units, base.time))[0]
-        guess = guess.smoothing(max(float(dof), MIN_DOF))
-    return guess
-
-
-def has_signal(curves: Floats, sample: Floats, guess: Aligner, rng: np.random.Generator) -> bool:
-    """Whether complete `curves` share a signal as they are, or a `sample` does once warped."""
-    shared = noise.shared_signal_pvalue(curves)
+def has_signal(
+    curves: Floats, units: Floats, base: Aligner, auto: Auto, rng: np.random.Generator
+) -> bool:
+    """Whether `curves` share a signal as they are, or a few standardised ones do once warped."""
+    shared = noise.shared_signal_pvalue(fill_gaps(curves, base.time))
     if shared < noise.FALSE_ALARMS:
         return True
+    sample = fill_gaps(units, base.time)
     if noise.structure_pvalue(sample) >= noise.FALSE_ALARMS:
         return False
     # They are not AR(1) noise, so weaker evidence will do against noise of a smoother kind.
     if len(sample) < FEW_CURVES or shared < 0.1:
         return True
+    guess = _first_guess(units, _noise_share(units, base), base, auto)
     sets = [sample[:SURROGATE_CURVES]]
     sets += [noise.scramble(sets[0], rng) for _ in range(9)]
     observed, *chance = (-np.log(1 + 1e-12 - mean_correlation(guess.register(x))) for x in sets)
     return bool(observed > np.mean(chance) + 5 * np.std(chance, ddof=1))
 
 
-def tune(
-    units: Floats, guess: Aligner, penalty: bool, smoothing: bool, rng: np.random.Generator
-) -> Tuning:
-    """Improve the `penalty`, the `smoothing` or both of `guess`, on a few standardised curves."""
-    if len(units) < 2 or _noise_share(units, guess) <= CLEAN:
-        return Tuning(guess)
-    split, best = Split(units, guess, rng), guess
-    smoothing = smoothing and guess.dof is not None
+def tune(units: Floats, base: Aligner, auto: Auto, rng: np.random.Generator) -> Tuning:
+    """Choose the `auto` settings of `base`, on a few standardised curves."""
+    share = _noise_share(units, base)
+    best = _first_guess(units, share, base, auto)
+    if len(units) < 2 or share <= CLEAN:
+        return Tuning(best)
+    split = Split(units, best, rng)
+    smoothing = auto.smoothing and best.dof is not None
     if smoothing:  # GCV takes autocorrelated noise for signal, and smooths too little
-        best = min([guess, *_steps(guess, "dof", 1)], key=split.smoothing_error)
-    for setting in ["penalty"] * penalty + ["dof"] * smoothing + ["penalty"] * penalty:
-        best = _descend(split, best, setting)
-    if penalty:
-        best = _stiffen(split, best)
+        best = min([best, *_steps(best, "dof", 1)], key=split.smoothing_error)
+    if auto.penalty:
+        best = _descend(split, best, "penalty")
+    if smoothing:
+        best = _descend(split, best, "dof")
+    if auto.penalty:
+        best = _stiffen(split, _descend(split, best, "penalty"))
     return Tuning(best, split.autocorrelation, split.savings())
 
 
 def _noise_share(units: Floats, aligner: Aligner) -> float:
     return float(np.median(noise.noise_variance(units, aligner.time))) * len(aligner.time)
+
+
+def _first_guess(units: Floats, share: float, base: Aligner, auto: Auto) -> Aligner:
+    """Return `base` with its `auto` settings guessed from the `share` of noise in the variance."""
+    guess = base
+    if auto.penalty:
+        # In simulations the best penalty is about ten times the noise's relative size.
+        guess = replace(guess, penalty=max(min(10 * np.sqrt(share), 1e3 * share), MIN_PENALTY))
+    if auto.smoothing and share > CLEAN and len(base.time) >= 2 * MIN_DOF:
+        guess = guess.smoothing(MIN_DOF)
+        assert guess.smoother is not None
+        dof = guess.smoother.best_dof(fill_gaps(units, base.time))[0]
+        guess = guess.smoothing(max(float(dof), MIN_DOF))
+    return guess
 
 
 def _descend(split: Split, start: Aligner, setting: str) -> Aligner:

@@ -8,7 +8,7 @@ import pandas as pd
 from boldwarp.dataset import Dataset
 from boldwarp.messages import listed
 from boldwarp.registration.groups import SURROGATES
-from boldwarp.registration.model import Options
+from boldwarp.registration.options import Options
 from boldwarp.registration.responses import FALSE_DISCOVERY_RATE
 
 Summary = dict[str, Any]
