@@ -1,6 +1,6 @@
 """Fourier and B-spline bases, and penalised smoothing of many curves on any grid.
 
-Ramsay and Silverman (2005), Functional Data Analysis, chapters 3 to 5.
+Ramsay and Silverman (2005), Functional Data Analysis.
 """
 
 from typing import Any

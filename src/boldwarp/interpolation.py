@@ -119,7 +119,7 @@ def _fill_gaps(curves: Floats, time: Floats) -> None:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _spline_slopes(values: Floats, h: Floats, out: Floats) -> None:
-    """Solve the spline's tridiagonal system (de Boor, 1978, chapter 4), factorised once."""
+    """Solve the spline's tridiagonal system (de Boor, 1978), factorised once."""
     n = values.shape[1]
     head, tail = h[0] + h[1], h[n - 3] + h[n - 2]
     lower, upper, inverse = np.empty(n), np.empty(n), np.empty(n)

@@ -1,6 +1,6 @@
 """Square-root velocity functions (SRVFs), under which warping preserves distances.
 
-Srivastava and Klassen (2016), Functional and Shape Data Analysis, chapter 4.
+Srivastava and Klassen (2016), Functional and Shape Data Analysis.
 """
 
 import numpy as np

@@ -4,7 +4,7 @@ A warp is linear between its samples and is in the units of `time`. Its root slo
 psi = sqrt(warp') is then constant on each of the n_times - 1 intervals, and lies exactly on the
 unit sphere, so the maps below are exact. Leading axes broadcast in every function.
 
-Srivastava and Klassen (2016), Functional and Shape Data Analysis, sections 4.10 and 7.5.
+Srivastava and Klassen (2016), Functional and Shape Data Analysis.
 """
 
 import numpy as np

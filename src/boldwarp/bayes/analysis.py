@@ -20,7 +20,7 @@ from boldwarp.warps import fisher_rao_distance
 LEVEL = 0.95
 REFERENCES = [
     "Besag (1974). Spatial interaction and the statistical analysis of lattice systems. "
-    "Journal of the Royal Statistical Society B 36, 192-236.",
+    "Journal of the Royal Statistical Society B 36, 192-225.",
     "Lu, Herbei and Kurtek (2017). Bayesian registration of functions with a Gaussian process "
     "prior. Journal of Computational and Graphical Statistics 26, 894-904.",
     "Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021). Rank-normalization, folding, and "

@@ -9,7 +9,7 @@ from boldwarp.changepoints.sieve import long_run_variances
 from boldwarp.validation import Floats
 
 # Twice the log likelihood ratio at a true change point has the distribution function
-# (1 - exp(-x / 2))^2 (Siegmund, 1988). This is its 95% point.
+# (1 - exp(-x / 2))^2. This is its 95% point.
 _DROP = -2 * np.log(1 - np.sqrt(0.95))
 
 
