@@ -4,6 +4,7 @@ from sklearn.decomposition import PCA
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import boldwarp as bw
+from boldwarp.fpca.principal import leading_eigenpairs
 
 
 @parametrize_with_checks([bw.FPCA()])
@@ -11,13 +12,24 @@ def test_follows_scikit_learn(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("shape", [(40, 9), (9, 40), (30, 40_000)])
+@pytest.mark.parametrize("shape", [(40, 9), (9, 40), (30, 40_000), (500, 320), (320, 500)])
 def test_unit_weights_give_plain_pca(shape):
     data = 10_000 + np.random.default_rng(0).normal(size=shape)
     ours, theirs = bw.FPCA(4, weights=1).fit(data), PCA(4, svd_solver="full").fit(data)
     np.testing.assert_allclose(ours.components_, theirs.components_, atol=1e-9)
     np.testing.assert_allclose(ours.explained_variance_ratio_, theirs.explained_variance_ratio_)
     np.testing.assert_allclose(ours.transform(data), theirs.transform(data), atol=1e-7)
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1.0])
+@pytest.mark.parametrize("leading", [[5, 5, 5, 5, 2, 2], [3, 1, 0, 0, 0, 0], [0] * 6])
+def test_a_large_matrix_keeps_its_repeated_and_zero_eigenvalues(leading, scale):
+    spectrum = scale * np.r_[leading, leading[-1] / np.arange(2, 396)]
+    matrix = np.diag(spectrum)
+    values, vectors = leading_eigenpairs(matrix, 6)
+    np.testing.assert_allclose(values, spectrum[:6], atol=1e-12 * scale)
+    np.testing.assert_allclose(vectors @ matrix, values[:, None] * vectors, atol=1e-12 * scale)
+    np.testing.assert_allclose(vectors @ vectors.T, np.eye(6), atol=1e-12)
 
 
 def test_brownian_motion_on_an_uneven_grid_has_its_known_spectrum():

@@ -14,6 +14,7 @@ from boldwarp.changepoints.sequences import Settings, as_one_sequence, curve_pos
 from boldwarp.changepoints.series import observed_series, principal_directions
 from boldwarp.dataset import Dataset
 from boldwarp.errors import InputError
+from boldwarp.fpca.frames import box_mask
 from boldwarp.interpolation import fill_gaps, trapezoid_weights
 from boldwarp.parallel import thread_map
 from boldwarp.results import Result
@@ -132,11 +133,8 @@ def _scores(series: Floats, recorded: np.ndarray, dataset: Dataset, settings: Se
     complete = np.flatnonzero(~np.isnan(series[recorded]).any(axis=0))
     if not (recorded.any() and complete.size):
         raise InputError("No voxel has a value in every volume.")
-    voxels = dataset.sites[["i", "j", "k"]].to_numpy()[complete]
-    voxels = voxels - voxels.min(axis=0)
-    mask = np.zeros(voxels.max(axis=0) + 1, bool)
-    mask[*voxels.T] = True
-    packed = series[np.ix_(recorded, complete[np.lexsort(voxels.T[::-1])])]
+    mask, order = box_mask(dataset.sites[["i", "j", "k"]].to_numpy()[complete])
+    packed = series[np.ix_(recorded, complete[order])]
     found = SeparableFPCA(settings["per_axis"], mask=mask).fit_transform(packed)
     scores = np.zeros((len(series), found.shape[1]))
     scores[recorded] = found

@@ -11,6 +11,7 @@ from boldwarp.dataset import Dataset, Surface, Volume
 from boldwarp.errors import InputError
 from boldwarp.fpca.checks import chosen_kind, problems
 from boldwarp.fpca.elastic import ElasticFPCA
+from boldwarp.fpca.frames import box_mask
 from boldwarp.fpca.observations import curve_rows, image_rows
 from boldwarp.fpca.ordinary import FPCA
 from boldwarp.fpca.separable import SeparableFPCA
@@ -149,17 +150,15 @@ def _separable(
     images: Floats, dataset: Dataset, settings: dict[str, Any], n_jobs: int | None
 ) -> Fit:
     assert isinstance(dataset.geometry, Volume)
-    voxels = dataset.sites[["i", "j", "k"]].to_numpy()
-    voxels = voxels - voxels.min(axis=0)
-    mask = np.zeros(voxels.max(axis=0) + 1, bool)
-    mask[*voxels.T] = True
+    mask, order = box_mask(dataset.sites[["i", "j", "k"]].to_numpy())
     filled = np.where(np.isnan(images), np.nanmean(images, axis=0), images)
     model = SeparableFPCA(max(settings["components"], 5), mask=mask)
-    scores = model.fit_transform(filled[:, np.lexsort(voxels.T[::-1])])
+    scores = model.fit_transform(filled[:, order])
     # Real images are not separable, so the eigenvalues' products rank the components poorly.
     kept = np.argsort(-model.explained_variance_, kind="stable")[: settings["components"]]
     picks = np.equal.outer(kept, np.arange(model.n_components_))
-    maps = {"components": (model.inverse_transform(picks) - model.mean_)[:, *voxels.T]}
+    in_mask = (model.inverse_transform(picks) - model.mean_)[:, mask]
+    maps = {"components": in_mask[:, np.argsort(order)]}
     methods = (
         "Separable principal components were products of the eigenvectors of the images' "
         "covariance along each axis (Aston and Kirch, 2012). Those of most variance were kept."

@@ -9,7 +9,7 @@ import numpy as np
 
 from boldwarp.errors import InputError
 from boldwarp.fpca.principal import BLOCK_VALUES
-from boldwarp.validation import Floats
+from boldwarp.validation import Floats, Ints
 
 
 class Frames:
@@ -65,6 +65,19 @@ class Frames:
         block = np.zeros((len(self.data[frames]), *self.shape), self.dtype)
         block[:, self.mask] = self.data[frames]
         return block
+
+
+def box_mask(voxels: Ints) -> tuple[np.ndarray, Ints]:
+    """Return the least mask that holds `voxels`, (n, n_axes), and their order within it.
+
+    >>> box_mask(np.array([[6, 3], [5, 4]]))
+    (array([[False,  True],
+           [ True, False]]), array([1, 0]))
+    """
+    voxels = voxels - voxels.min(axis=0)
+    mask = np.zeros(voxels.max(axis=0) + 1, bool)
+    mask[*voxels.T] = True
+    return mask, np.lexsort(voxels.T[::-1])
 
 
 def _not_finite(frame: int) -> InputError:

@@ -16,7 +16,7 @@ class FPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """The Karhunen-Loeve expansion X_i(t) = mean(t) + sum_l score_il component_l(t).
 
     The components are the eigenfunctions of the sample covariance, orthonormal under
-    <f, g> = sum_j weights_j f(t_j) g(t_j) (Ramsay and Silverman, 2005, chapter 8).
+    <f, g> = sum_j weights_j f(t_j) g(t_j) (Ramsay and Silverman, 2005).
 
     Parameters
     ----------
@@ -52,7 +52,24 @@ class FPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the mean and the components of the curves X, (n_samples, n_points)."""
+        return self._fit(self._curves(X, reset=True))
+
+    def fit_transform(self, X: ArrayLike, y: object = None) -> Floats:
+        """Fit to the curves X, and return their scores, (n_samples, n_components)."""
         curves = self._curves(X, reset=True)
+        return self._fit(curves)._scores(curves)
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Return the scores of the curves X, (n_samples, n_components)."""
+        check_is_fitted(self)
+        return self._scores(self._curves(X, reset=False))
+
+    def inverse_transform(self, X: ArrayLike) -> Floats:
+        """Return the curves whose scores are X."""
+        check_is_fitted(self)
+        return self.mean_ + as_scores(X, self.n_components_) @ self.components_
+
+    def _fit(self, curves: Floats) -> Self:
         if len(curves) < 2:
             raise InputError("X holds 1 sample, but principal components need at least 2 curves.")
         wanted, share = self._wanted(min(curves.shape))
@@ -69,19 +86,12 @@ class FPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.explained_variance_ratio_ = ratios[:wanted]
         return self
 
-    def transform(self, X: ArrayLike) -> Floats:
-        """Return the scores of the curves X, (n_samples, n_components)."""
-        check_is_fitted(self)
-        curves = self._curves(X, reset=False)
+    def _scores(self, curves: Floats) -> Floats:
+        duals = self.components_ * self.weights_
         scores = np.zeros((len(curves), self.n_components_))
-        for columns, block in centred_blocks(curves, self.mean_, self.weights_):
-            scores += block @ self.components_[:, columns].T
+        for columns, block in centred_blocks(curves, self.mean_):
+            scores += block @ duals[:, columns].T
         return scores
-
-    def inverse_transform(self, X: ArrayLike) -> Floats:
-        """Return the curves whose scores are X."""
-        check_is_fitted(self)
-        return self.mean_ + as_scores(X, self.n_components_) @ self.components_
 
     def _curves(self, X: ArrayLike, reset: bool) -> Floats:
         try:
@@ -109,7 +119,7 @@ class FPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 f"weights must be 1 or {n_points} positive numbers, but has {weights.size}, "
                 f"of which the least is {weights.min():g}."
             )
-        return np.broadcast_to(weights, n_points).copy()
+        return np.full(n_points, weights)
 
 
 def as_scores(values: ArrayLike, n_components: int) -> Floats:

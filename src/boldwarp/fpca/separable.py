@@ -18,6 +18,8 @@ from boldwarp.fpca.principal import leading_eigenpairs
 from boldwarp.parallel import progress
 from boldwarp.validation import Floats, count
 
+_FEWEST_COLUMNS = 24  # narrower matrices are joined, as one large product beats many tiny ones
+
 
 class SeparableFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Components that are products u_i(x) v_j(y) w_k(z) of each axis's own eigenvectors.
@@ -142,8 +144,13 @@ def _along_axes(images: Floats, matrices: list[Floats]) -> Floats:
     """Apply one matrix along each axis but the first."""
     for axis, matrix in enumerate(matrices, 1):
         shape = (*images.shape[:axis], len(matrix), *images.shape[axis + 1 :])
-        images = (matrix @ _unfolded(images, axis)).reshape(shape)
+        images = _times(matrix, _unfolded(images, axis)).reshape(shape)
     return images
+
+
+def _times(matrix: Floats, stack: Floats) -> Floats:
+    """matrix @ stack, as one large product if the stack's matrices are single columns."""
+    return stack[..., 0] @ matrix.T if stack.shape[2] == 1 else matrix @ stack
 
 
 def _unfolded(images: Floats, axis: int) -> Floats:
@@ -169,7 +176,7 @@ def _axis_scatters(frames: Frames) -> tuple[Floats, list[Floats]]:
         mean += size / seen * gap
         for axis, scatter in enumerate(scatters, 1):
             stack = _unfolded(centred, axis)
-            if stack.shape[2] == 1:
-                stack = stack.T  # one large product in place of many of rank one
+            if stack.shape[2] < _FEWEST_COLUMNS:
+                stack = stack.swapaxes(0, 1).reshape(1, len(scatter), -1)
             scatter += (stack @ stack.mT).sum(axis=0, dtype=np.float64)
     return mean, scatters
