@@ -9,12 +9,16 @@ from scipy import stats
 from boldwarp import InputError, compare_groups
 from boldwarp.comparison.analysis import analyse
 from boldwarp.comparison.design import make_design
-from boldwarp.comparison.permutation import permutation_test
+from boldwarp.comparison.permutation import permutation_tests
 from boldwarp.simulation import curves as bumps
 from boldwarp.simulation.groups import TIME, responses
 
 LABELS = np.arange(40) % 2
 DEFAULTS = {"label": "label", "covariates": [], "by": "auto", "permutations": 99, "alpha": 0.05}
+
+
+def permutation_test(values, *arguments):
+    return permutation_tests([values], *arguments)[0]
 
 
 def cohort(gain=0.0, delay=0.0, seed=0):
@@ -27,6 +31,14 @@ def test_the_statistic_is_welchs_t_squared():
     statistic, share, _ = permutation_test(values, make_design(13, labels), 9, 0)
     assert statistic == pytest.approx(welch**2)
     assert share == pytest.approx(np.corrcoef(values[:, 0], labels)[0, 1] ** 2)
+
+
+def test_an_outcome_depends_on_neither_the_other_features_nor_the_threads():
+    rng, design = np.random.default_rng(0), make_design(40, LABELS)
+    features = [rng.normal(size=(40, 3)), np.zeros((40, 2)), rng.normal(size=(40, 90))]
+    together = permutation_tests(features, design, 4999, 0, n_jobs=2)
+    np.testing.assert_allclose(together, [permutation_test(x, design, 4999, 0) for x in features])
+    assert together[1] == (0, 0, 1)
 
 
 @pytest.mark.parametrize("width", [1, 5])

@@ -7,14 +7,13 @@ import pandas as pd
 import xarray as xr
 
 from boldwarp.comparison.checks import problems, subjects
-from boldwarp.comparison.groups import Comparison, compare_groups
+from boldwarp.comparison.groups import FEATURES, Comparison, compare_groups
 from boldwarp.dataset import Dataset, Table
 from boldwarp.errors import InputError
 from boldwarp.messages import listed
 from boldwarp.results import Result
 from boldwarp.validation import Floats, Ints
 
-_FEATURES = ("amplitude", "phase")
 _REFERENCES = [
     "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
     "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, "
@@ -54,7 +53,7 @@ def analyse(
     }
     means = {"aligned": comparison.aligned, "delay": comparison.delays}
     arrays = xr.Dataset({name: (list(axes), values) for name, values in means.items()}, axes)
-    by_feature = {feature: tests[tests["feature"] == feature] for feature in _FEATURES}
+    by_feature = {feature: tests[tests["feature"] == feature] for feature in FEATURES}
     summary = {
         feature: {
             "significant_regions": rows["region"][rows["significant"]].tolist(),

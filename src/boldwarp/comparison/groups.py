@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy.stats import false_discovery_control
 
 from boldwarp.bases import smooth
 from boldwarp.comparison.design import Design, make_design
-from boldwarp.comparison.permutation import permutation_test
+from boldwarp.comparison.permutation import permutation_tests
 from boldwarp.errors import InputError
 from boldwarp.interpolation import fill_gaps, trapezoid_weights
 from boldwarp.limits import check_limit
@@ -22,6 +23,7 @@ from boldwarp.srvfs import as_curves
 from boldwarp.validation import Floats, count
 from boldwarp.warps import apply_warps
 
+FEATURES = ("amplitude", "phase")
 # Smooth ways to displace the template, whose traces are removed from the amplitude.
 _DISPLACEMENTS = 8
 
@@ -104,19 +106,16 @@ def compare_groups(
     check_limit("resamples", n_permutations, "n_permutations")
     seed = int(np.random.default_rng(random_state).integers(2**32))
 
-    def compare(region: int) -> tuple[list[dict[str, Any]], Floats, Floats]:
+    def register(region: int) -> tuple[tuple[Floats, Floats], Floats, Floats]:
         aligned, delays = _registered(values[:, region], grid, n_jobs if len(names) == 1 else None)
-        rows = []
-        for feature, vectors in _features(aligned, delays, grid).items():
-            outcome = permutation_test(vectors, design, n_permutations, seed)
-            named = dict(zip(("statistic", "r_squared", "pvalue"), outcome, strict=True))
-            rows.append({"region": names[region], "feature": feature, **named})
-        return rows, design.adjusted_means(aligned), design.adjusted_means(delays)
+        features = _features(aligned, delays, grid)
+        return features, design.adjusted_means(aligned), design.adjusted_means(delays)
 
-    rows, aligned, delays = zip(
-        *thread_map(compare, range(len(names)), n_jobs, "Regions"), strict=True
-    )
-    table = pd.DataFrame([row for pair in rows for row in pair])
+    registered = thread_map(register, range(len(names)), n_jobs, "Regions")
+    features, aligned, delays = zip(*registered, strict=True)
+    outcomes = permutation_tests(list(chain(*features)), design, n_permutations, seed, n_jobs)
+    tested = pd.DataFrame(product(names, FEATURES), columns=["region", "feature"])
+    table = tested.join(pd.DataFrame(outcomes))
     table["qvalue"] = table.groupby("feature")["pvalue"].transform(false_discovery_control)
     return Comparison(table, design.names, np.array(aligned), np.array(delays), design)
 
@@ -131,7 +130,7 @@ def _registered(curves: Floats, time: Floats, n_jobs: int | None) -> tuple[Float
     return aligned, fitted.warps_ - time
 
 
-def _features(aligned: Floats, delays: Floats, time: Floats) -> dict[str, Floats]:
+def _features(aligned: Floats, delays: Floats, time: Floats) -> tuple[Floats, Floats]:
     """Amplitude and phase as vectors whose Euclidean norm is the functions' L2 norm.
 
     A penalised registration stops short, so a late group stays a little late. To first order that
@@ -147,10 +146,11 @@ def _features(aligned: Floats, delays: Floats, time: Floats) -> dict[str, Floats
     removed = linalg.orth((np.vstack([np.ones(len(time)), traces]) * root).T)
     amplitude = (aligned - aligned.mean(axis=0)) * root
     amplitude -= amplitude @ removed @ removed.T
-    return {
-        "amplitude": _unless_rounding(amplitude, np.abs(aligned).max()),
-        "phase": _unless_rounding((delays - delays.mean(axis=0)) * root, np.abs(time).max()),
-    }
+    phase = (delays - delays.mean(axis=0)) * root
+    return (
+        _unless_rounding(amplitude, np.abs(aligned).max()),
+        _unless_rounding(phase, np.abs(time).max()),
+    )
 
 
 def _unless_rounding(vectors: Floats, scale: float) -> Floats:

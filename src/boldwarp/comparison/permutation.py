@@ -1,60 +1,81 @@
 """A permutation test of the labels' effect on vectors, given covariates."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from boldwarp.comparison.design import Design
+from boldwarp.parallel import thread_map
 from boldwarp.validation import Floats, Ints
 
-_BATCH_VALUES = 1 << 17
+_BATCH_VALUES = 1 << 16
 
 
-def permutation_test(
-    values: Floats, design: Design, n_permutations: int, seed: int
-) -> tuple[float, float, float]:
-    """Return the statistic, the share of variance that the labels explain, and the p-value.
+class Outcome(NamedTuple):
+    """One test. `r_squared` is the share of variance that the labels explain."""
+
+    statistic: float
+    r_squared: float
+    pvalue: float
+
+
+def permutation_tests(
+    features: Sequence[Floats],
+    design: Design,
+    n_permutations: int,
+    seed: int,
+    n_jobs: int | None = None,
+) -> list[Outcome]:
+    """Test each of `features`, (n_samples, any width), under the same permutations.
 
     The statistic is the labels' sum of squares over its sandwich (HC2) expectation,
     Σᵢ cᵢ ‖eᵢ‖² / (1 - hᵢ), where eᵢ is unit i's residual, hᵢ its leverage and cᵢ the labels' part
     of that. Like Welch's, it allows groups of unequal size and spread. What is permuted is the
     residuals from the covariates alone (Freedman and Lane, 1983).
     """
-    units = design.units(values)
-    residuals = units - design.nuisance @ (design.nuisance.T @ units)
-    if (total := np.square(residuals).sum()) == 0:
-        return 0.0, 0.0, 1.0
-    residuals /= np.sqrt(total)
-    size = len(residuals)
-    # Only inner products matter, so a long curve costs no more than a short one.
-    factors = [residuals @ residuals.T] if size < 2 * values.shape[1] else [residuals, residuals.T]
+    residuals = [_residuals(values, design) for values in features]
+    norms = np.array([np.square(rows).sum(axis=1) for rows in residuals])
     basis = np.vstack([design.contrast.T, design.nuisance.T])
+    size, n_contrasts = design.contrast.shape
     leverage = np.square(basis).sum(axis=0) + 1 / np.bincount(design.blocks)[design.blocks]
     weights = np.square(design.contrast).sum(axis=1) / np.maximum(1 - leverage, 1e-3)
-    norms, n_contrasts = np.square(residuals).sum(axis=1), design.contrast.shape[1]
+    # With B the basis, R the residuals and C = BR, the expectation is Σᵢ wᵢ ‖Rᵢ‖² + <C, DR>.
+    weighted = basis * weights
+    both = np.vstack([basis, weighted @ basis.T @ basis - 2 * weighted])  # B, then D
 
     def statistics(orders: Ints) -> tuple[Floats, Floats]:
-        # Reordering the model's few columns is the same as reordering the data, and cheaper.
-        model = np.take(basis, orders, axis=1)
-        products = model.reshape(-1, size)
-        for factor in factors:
-            products = products @ factor
-        model, products = model.swapaxes(0, 1), products.reshape(model.shape).swapaxes(0, 1)
-        fitted = products @ model.mT
-        errors = norms + np.einsum("bkn,bkn->bn", model, fitted @ model - 2 * products)
-        explained = np.einsum("bkk->b", fitted[:, :n_contrasts, :n_contrasts])
-        expected = np.einsum("bn,bn->b", weights[orders], errors)
+        """The statistics and the explained shares, (n_features, n_orders)."""
+        # Reordering the model's few rows is the same as reordering the data, and cheaper.
+        model = np.take(both, orders, axis=1).reshape(-1, size)
+        expected = norms @ weights[orders].T
+        explained = np.empty_like(expected)
+        for index, rows in enumerate(residuals):
+            fitted, adjustment = (model @ rows).reshape(2, len(basis), len(orders), -1)
+            explained[index] = np.einsum("kbt,kbt->b", fitted[:n_contrasts], fitted[:n_contrasts])
+            expected[index] += np.einsum("kbt,kbt->b", fitted, adjustment)
         return explained / np.maximum(expected, 1e-12), explained
 
-    (observed,), (share,) = statistics(np.arange(size)[None])
-    batches = _orders(design.blocks, n_permutations, max(_BATCH_VALUES // basis.size, 1), seed)
-    # The slack counts ties, such as two labels swapped whole, whatever their rounding.
-    larger = sum(np.sum(statistics(orders)[0] >= observed * (1 - 1e-7)) for orders in batches)
-    return observed, share, (1 + larger) / (1 + n_permutations)
+    observed, shares = statistics(np.arange(size)[None])
+    batch = max(_BATCH_VALUES // basis.size, 1)
+
+    def count_larger(first: int) -> Ints:
+        rng, n_orders = np.random.default_rng([seed, first]), min(batch, n_permutations - first)
+        # The blocks are sorted, so each unit stays in its own.
+        orders = np.argsort(design.blocks + rng.random((n_orders, size)), axis=1)
+        # The slack counts ties, such as two labels swapped whole, whatever their rounding.
+        return (statistics(orders)[0] >= observed * (1 - 1e-7)).sum(axis=1)
+
+    counts = thread_map(count_larger, range(0, n_permutations, batch), n_jobs, "Permutations")
+    pvalues = (1 + np.sum(counts, axis=0)) / (1 + n_permutations)
+    return list(map(Outcome, observed[:, 0], shares[:, 0], pvalues))
 
 
-def _orders(blocks: Ints, count: int, batch: int, seed: int) -> Iterator[Ints]:
-    """Random orders that keep each unit in its block; `blocks` is sorted."""
-    rng = np.random.default_rng(seed)
-    for start in range(0, count, batch):
-        yield np.argsort(blocks + rng.random((min(batch, count - start), len(blocks))), axis=1)
+def _residuals(values: Floats, design: Design) -> Floats:
+    """The units' residuals from the covariates, with a total square of 1 unless they are zero."""
+    units = design.units(values)
+    residuals = units - design.nuisance @ (design.nuisance.T @ units)
+    if residuals.shape[1] > len(residuals):
+        # Only inner products matter, so a long curve costs no more than a short one.
+        residuals = np.linalg.qr(residuals.T, mode="r").T
+    return residuals / (np.linalg.norm(residuals) or 1.0)
