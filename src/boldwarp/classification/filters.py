@@ -1,5 +1,7 @@
 """Linear filters that bring out the response that samples share. None of them sees a label."""
 
+import math
+
 import numpy as np
 from scipy.linalg import eigh, qr
 
@@ -17,8 +19,13 @@ def coarsen(curves: Floats) -> Floats:
     n_times = curves.shape[-1]
     if n_times <= _MOST_TIMES:
         return curves
-    starts = np.arange(0, n_times, -(-n_times // _MOST_TIMES))
-    return np.add.reduceat(curves, starts, axis=-1) / np.diff(starts, append=n_times)
+    width = math.ceil(n_times / _MOST_TIMES)
+    sums = curves[..., ::width].copy()
+    for offset in range(1, width):
+        later = curves[..., offset::width]
+        sums[..., : later.shape[-1]] += later
+    sums /= np.bincount(np.arange(n_times) // width)
+    return sums
 
 
 def time_shapes(curves: Floats) -> Floats:
@@ -27,15 +34,14 @@ def time_shapes(curves: Floats) -> Floats:
     covariance = flat.T @ flat / len(flat)
     # White noise would leave the choice to chance; this tips it towards smooth courses.
     smooth = 0.2 * np.exp(-0.5 * (time - time[:, None]) ** 2)
-    shapes = np.linalg.eigh(covariance + smooth * np.trace(covariance) / time.size)[1][
-        :, -_N_SHAPES:
-    ]
+    tipped = covariance + smooth * np.trace(covariance) / time.size
+    shapes = np.linalg.eigh(tipped)[1][:, -_N_SHAPES:]
     # A nuisance such as each sample's own baseline must not drown the rest.
     powers = np.einsum("tk,tk->k", shapes, covariance @ shapes)
     return shapes / np.sqrt(np.maximum(powers, 5 * np.median(powers)) + 1e-12)
 
 
-def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
+def nonzero_axes(rows: Floats) -> tuple[Floats, Floats]:
     """Return the non-zero eigenvalues of rows'rows and their vectors, by the smaller product."""
     wide = len(rows) < rows.shape[1]
     powers, axes = positive_eigenpairs(rows @ rows.T if wide else rows.T @ rows)
@@ -97,8 +103,9 @@ class Whitener:
         n, size = rows.shape
         if size > _MOST_ROWS:
             rows = rows[np.unique(np.linspace(0, n - 1, _MOST_ROWS).astype(int))]
-        powers, self.axes = principal_axes(rows)
+        powers, self.axes = nonzero_axes(rows)
         self.cuts = 1 - (1 + powers * size / powers.sum() / shrinkage) ** -0.5
 
     def __call__(self, patterns: Floats) -> Floats:
-        return patterns - (patterns @ self.axes * self.cuts) @ self.axes.T
+        flat = patterns.reshape(-1, len(self.axes))
+        return (flat - (flat @ self.axes * self.cuts) @ self.axes.T).reshape(patterns.shape)

@@ -2,7 +2,7 @@
 
 SRVF registration finds large warps, but it works on slopes and so follows the noise, and the height
 of an SRVF grows only as the root of the curve's. Its warps therefore start a fit of the
-shape-invariant model (Lawton, Sylvestre and Maggio, 1972; Rønn, 2001)
+shape-invariant model (Lawton, Sylvestre and Maggio, 1972)
 
     y_i(t) = level_i + gain_i · template(t + Σ_k c_ik φ_k(t)) + noise,    c_i ~ N(0, Σ),
 
@@ -10,6 +10,7 @@ in which Σ is learnt from the curves, so that they warp only in the ways that t
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,11 +49,11 @@ class ResponseModel:
         bends = np.sin(np.pi * np.arange(1, min(6, n_times // 4) + 1)[:, None] * self.time)
         self.modes = np.vstack([np.ones(n_times), self.time - 0.5, bends])
         sizes = [size for size in _BASIS_SIZES if size <= 2 * n_times / 3]
-        size = min(sizes, key=lambda size: _gcv(curves, self._basis(self.time, size)))
+        size = min(sizes, key=lambda size: _gcv(curves, *_fitter(n_times, size, periodic)))
         self.grid = np.linspace(0.0, 1.0, max(41, 2 * size + 1))
-        self.smoother = np.linalg.pinv(self._basis(self.time, size)) @ self._basis(self.grid, size)
+        self.smoother = _fitter(n_times, size, periodic)[1] @ _basis(self.grid, size, periodic)
         # The template pools all curves, so it can afford more detail than one curve.
-        self.basis = self._basis(_FINE, min(2 * size + 1, sizes[-1]))
+        self.basis = _basis(_FINE, min(2 * size + 1, sizes[-1]), periodic)
         self.covariance = np.diag((0.05 / np.r_[2, 2, 1 : len(bends) + 1]) ** 2)
         self.variance = float(curves.var(axis=0).mean()) + 1e-12
 
@@ -88,9 +89,6 @@ class ResponseModel:
             registered=interpolate(self.time, clock, curves),
             elastic=apply_warps(smooth, warps),
         )
-
-    def _basis(self, at: Floats, size: int) -> Floats:
-        return fourier_basis(at, size, 1.0) if self.periodic else bspline_basis(at, size)
 
     def _start(self, curves: Floats, warps: Floats) -> Floats:
         moves = interpolate(self.time, self.grid, invert_warps(warps)) - self.time
@@ -131,14 +129,22 @@ class ResponseModel:
         move = np.linalg.solve(precision, pull)[..., 0]
         reach = np.abs(move[:, 2:] @ self.modes).max(axis=1, keepdims=True)
         move /= np.maximum(reach / _LONGEST_STEP, 1.0)
-        return (
-            fit + move,
-            precision,
-            ((residual - (move[:, None] @ jacobian)[:, 0]) ** 2).sum(axis=1),
-        )
+        residual -= (move[:, None] @ jacobian)[:, 0]
+        return fit + move, precision, (residual**2).sum(axis=1)
 
 
-def _gcv(curves: Floats, basis: Floats) -> float:
+def _basis(at: Floats, size: int, periodic: bool) -> Floats:
+    return fourier_basis(at, size, 1.0) if periodic else bspline_basis(at, size)
+
+
+@lru_cache(maxsize=4 * len(_BASIS_SIZES))
+def _fitter(n_times: int, size: int, periodic: bool) -> tuple[Floats, Floats]:
+    """The basis at the curves' times, and its pseudo-inverse. Regions and folds share them."""
+    basis = _basis(np.linspace(0.0, 1.0, n_times, endpoint=not periodic), size, periodic)
+    return basis, np.linalg.pinv(basis)
+
+
+def _gcv(curves: Floats, basis: Floats, inverse: Floats) -> float:
     """The generalised cross-validation score of fitting every curve in `basis`."""
-    residuals = curves - curves @ np.linalg.pinv(basis) @ basis
+    residuals = curves - curves @ inverse @ basis
     return float((residuals**2).sum()) / (curves.shape[1] - len(basis)) ** 2

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boldwarp.classification.filters import positive_eigenpairs, principal_axes
+from boldwarp.classification.filters import nonzero_axes, positive_eigenpairs
 from boldwarp.validation import Floats, Ints
 
 _PENALTIES = np.array([0.01, 0.1, 1.0, 10.0])  # relative to the kernel's mean diagonal
@@ -43,7 +43,7 @@ class KernelRidge:
             self.powers, self.axes = positive_eigenpairs(kernel)
         else:
             self.column_means = np.zeros(len(flat))
-            self.powers, self.axes = principal_axes(self.features.T)
+            self.powers, self.axes = nonzero_axes(self.features.T)
         self.inverses = 1 / (self.powers + _PENALTIES[:, None] * self.powers.sum() / len(flat))
         self.blocks = []
         for rows in _equal_sized(groups):

@@ -1,6 +1,7 @@
 """The views of a sample from which `ElasticClassifier` chooses. None of them sees a label."""
 
 import numpy as np
+from scipy import fft
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
@@ -28,7 +29,7 @@ class Views:
     ) -> None:
         self.cycles = cycles
         self.level = curves.mean(axis=(0, 2))[:, None]
-        spread = np.sqrt(curves.var(axis=0).mean(axis=1))[:, None]
+        spread = _site_rms(curves - curves.mean(axis=0))[:, None]
         varies = spread > 1e-12 * np.abs(self.level)
         self.gain = np.divide(1.0, spread, out=np.zeros_like(spread), where=varies)
         scaled = self._scale(curves)
@@ -40,7 +41,7 @@ class Views:
         self.shapes = time_shapes(noise)
         # For the patterns, sites that respond strongly count for more, and shared noise for less.
         rest = noise - (noise @ self.course)[..., None] * self.course
-        rest_sd = np.sqrt((rest**2).mean(axis=(0, 2))) + 1e-6
+        rest_sd = _site_rms(rest) + 1e-6
         strength = np.abs(evoked @ self.course) / rest_sd
         self.emphasis = (strength + 0.5 * strength.mean() + 1e-12) / rest_sd
         rows = (rest * self.emphasis[:, None]).mT.reshape(-1, len(evoked))
@@ -73,7 +74,9 @@ class Views:
             "spectrum": _band_powers(scaled),
         }
         if self.neighbours is not None:
-            views["selected patches"] = np.array([self.neighbours @ sample for sample in scores])
+            by_site = scores.swapaxes(0, 1)
+            patches = self.neighbours @ by_site.reshape(len(by_site), -1)
+            views["selected patches"] = patches.reshape(by_site.shape).swapaxes(0, 1).copy()
         fits = [model.transform(folded[:, region]) for region, model in self.models.items()]
         if fits:
             views["registered"] = np.hstack([fit.registered for fit in fits])
@@ -83,7 +86,9 @@ class Views:
         return views
 
     def _scale(self, curves: Floats) -> Floats:
-        return (curves - self.level) * self.gain
+        scaled = curves - self.level
+        scaled *= self.gain
+        return scaled
 
     def _region_means(self, scaled: Floats) -> Floats:
         """The mean cycle of each region's weighted mean, (n_samples, n_regions, n_points)."""
@@ -95,12 +100,20 @@ class Views:
         return coarsen(means)
 
 
+def _site_rms(curves: Floats) -> Floats:
+    return np.sqrt(np.einsum("ist,ist->s", curves, curves) / (len(curves) * curves.shape[2]))
+
+
 def _band_powers(curves: Floats) -> Floats:
     """Log power in octaves, which sees activity that is not locked to the start of the curve."""
-    power = np.abs(np.fft.rfft(curves)) ** 2
-    starts = np.r_[0, 2 ** np.arange(2, max(int(np.log2(power.shape[2])), 2))]
-    power[..., 0] = 0.0
-    return np.log(np.add.reduceat(power, starts, axis=-1) + 1e-3)
+    spectrum = fft.rfft(curves.reshape(-1, curves.shape[2]))
+    waves = np.arange(spectrum.shape[1])
+    starts = np.r_[0, 2 ** np.arange(2, max(int(np.log2(waves.size)), 2))]
+    bands = np.eye(starts.size)[np.digitize(waves, starts) - 1]
+    bands[0] = 0.0  # the level is no activity
+    parts = spectrum.view(float)  # real and imaginary, in turn
+    power = np.square(parts, out=parts) @ bands.repeat(2, axis=0)
+    return np.log(power + 1e-3).reshape(*curves.shape[:2], -1)
 
 
 def _neighbours(coords: Floats | None) -> csr_array | None:
