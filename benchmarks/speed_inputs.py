@@ -25,6 +25,7 @@ def cases():
         folder = Path(scratch)
         for n_curves, n_times in [(35, 365), (2_000, 201), (50_000, 200)]:
             yield from _table(folder, n_curves, n_times)
+        yield _long_table(folder, 2_000, 201)
         for shape in [(20, 20, 10, 100), (64, 64, 33, 182), (97, 115, 97, 120)]:
             yield _scan(folder, shape)
         for n_subjects in (61, 610):
@@ -54,6 +55,20 @@ def _table(folder, n_curves, n_times):
         size,
         lambda: write_curves(frame.to_numpy().T[None], dataset, folder / "out"),
         {"pandas": lambda: frame.to_csv(folder / "out.csv")},
+    )
+
+
+def _long_table(folder, n_curves, n_times):
+    path, values = folder / "long.csv", RNG.normal(size=(n_curves, n_times)).round(5)
+    wide = pd.DataFrame(values, index=[f"c{i}" for i in range(n_curves)])
+    wide.rename_axis(index="site", columns="time").stack().rename("value").to_csv(path)
+    spec = find_parts(_settings(folder, curves=path.name))["all"].spec
+    return Case(
+        "read a long table",
+        f"{n_curves:,} curves x {n_times}",
+        lambda: read_part(spec),
+        {"pandas, with pivot": lambda: pd.read_csv(path).pivot(index="site", columns="time")},
+        lambda ours, _: f"largest error {np.abs(ours.curves[0] - values).max():.0e}",
     )
 
 

@@ -2,6 +2,7 @@
 channels: [conda-forge]
 dependencies:
   - python=3.11
+  - charset-normalizer
   - h5netcdf
   - h5py
   - jinja2
@@ -19,4 +20,4 @@ dependencies:
   - tqdm
   - xarray
   - pip
-  - pip: [chardet>=7.7, clevercsv>=0.8]
+  - pip: [clevercsv>=0.8]

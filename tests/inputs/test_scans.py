@@ -105,7 +105,8 @@ def test_a_mask_on_a_flipped_grid_selects_the_same_places(bench):
 
 
 def test_spheres_are_in_millimetres_and_share_no_voxel(bench):
-    table = bench.text("s.csv", "name,x,y,z,radius\nA,0,0,0,\nB,3,0,0,1\nfar,90,0,0,3\n")
+    rows = "A,0,0,0,\nB,3,0,0,1\nfar,90,0,0,3\nTotal,93,0,0,4\n"
+    table = bench.text("s.csv", "name,x,y,z,radius\n" + rows)
     dataset = bench.raw(bold=bench.image("a.nii", bench.noise()), spheres=table, radius=2)
     places = {name: set(map(tuple, dataset.coords[rows])) for name, rows in dataset.regions.items()}
     assert places == {

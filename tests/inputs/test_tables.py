@@ -1,3 +1,4 @@
+import csv
 import datetime
 
 import numpy as np
@@ -30,6 +31,7 @@ LONG = "site,time,value\n" + "".join(f"{s},{t},{t}.5\n" for s in "ab" for t in r
         (CLEAN.replace("-", "\N{MINUS SIGN}"), "utf-8"),
         (CLEAN.replace("day", "DAY").replace("\n2", "\n\n,,\n2") + ",,\n\n", "utf-8"),
         (CLEAN.replace("\n", ",\n"), "utf-8"),
+        (CLEAN + "Total,-4,1209.5\n", "utf-8"),
         ("Mean temperature\n\n" + CLEAN, "utf-8"),
         ("Exported,2024-01-01\nBy,somebody\n" + CLEAN, "utf-8"),
         (EUROPEAN, "cp1252"),
@@ -44,6 +46,49 @@ def test_a_table_reads_alike_however_it_was_saved(bench, text, encoding):
     assert dataset.curves.tolist() == [VALUES]
     assert dataset.time.tolist() == [1, 2, 4]
     assert dataset.sites["site"].tolist() == ["Québec", "St. Johns"]
+
+
+@pytest.mark.parametrize("names", ["São Paulo,Belém", "Tromsø,Århus", "temp °C,µV", "Peña,Größe"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+def test_accents_survive_among_many_numbers(bench, names, encoding):
+    text = f"day,{names}\n" + "".join(f"{day},1.5,2.5\n" for day in range(300))
+    sites = bench.read(curves=bench.text("a.csv", text, encoding)).sites
+    assert ",".join(sites["site"]) == names
+
+
+def test_another_code_page_is_read_when_named(bench):
+    curves = bench.text("a.csv", CLEAN.replace("Québec", "Łódź"), "cp1250")
+    assert bench.read(curves=curves, format={"encoding": "cp1250"}).sites["site"][0] == "Łódź"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"sep": ";", "decimal": ","}, {"sep": "\t", "na_rep": "n/a"}, {"quoting": csv.QUOTE_ALL}],
+)
+def test_a_large_table_with_gaps_reads_exactly(bench, options):
+    values = bench.rng.normal(size=(120, 40)).round(8) * 1000
+    values = np.where(bench.rng.random(values.shape) < 0.1, np.nan, values.round(5))
+    frame = pd.DataFrame(values).add_prefix("site ").rename_axis("time")
+    frame.to_csv(bench.folder / "a.csv", **options)
+    np.testing.assert_array_equal(bench.read(curves="a.csv").curves[0], values.T)
+    frame = frame.astype(object)
+    frame.iloc[100, 30] = "#REF!"
+    frame.to_csv(bench.folder / "a.csv", **options | {"decimal": "."})
+    with pytest.raises(InputError, match="line 102, column 'site 30': '#REF!' is not a number"):
+        bench.read(curves="a.csv")
+
+
+def test_a_line_break_in_a_name_keeps_the_lines_counted(bench):
+    with pytest.raises(InputError, match="line 5, column 'St Johns': 'x'"):
+        bench.read(curves=bench.text("a.csv", 't,"St\nJohns"\n1,2\n\n2,x\n3,4\n'))
+
+
+@pytest.mark.parametrize("days", [(45350, 45351, 45353), (20240228, 20240229, 20240302)])
+def test_dates_that_were_saved_as_numbers(bench, days):
+    rows = "".join(f"{day},1.5\n" for day in days)
+    dataset = bench.read(curves=bench.text("a.csv", "Date,a\n" + rows))
+    assert (dataset.time.tolist(), dataset.time_label) == ([0, 1, 3], "days since 2024-02-28")
+    assert bench.read(curves=bench.text("a.csv", "time,a\n" + rows)).time.tolist() == list(days)
 
 
 def test_a_workbook_with_a_title_and_dates(bench):

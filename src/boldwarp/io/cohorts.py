@@ -82,12 +82,12 @@ def sheet_runs(settings: Settings, labels: bool) -> tuple[list[Run], list[Run]]:
     from boldwarp.io import sheets
     from boldwarp.io.cells import read_cells
 
-    cells = read_cells(settings["scans"], **settings["format"])
+    cells = read_cells(settings["scans"], **settings["format"]).without_totals()
     cells.column(*_SHEET_FILES["bold"])
     roles = _SHEET_FILES | {"subject": sheets.SUBJECT_COLUMNS, "sample": ("sample",), "tr": ("tr",)}
     used = {role: c for role, names in roles.items() if (c := cells.find(*names)) is not None}
     given = {role: cells.labels(used[role]) for role in ("subject", "sample") if role in used}
-    trs = cells.numbers([used["tr"]])[:, 0].tolist() if "tr" in used else [0] * len(cells.text)
+    trs = cells.numbers([used["tr"]])[:, 0].tolist() if "tr" in used else [0] * len(cells)
     runs, folder = list[Run](), cache(bids.Folder)
     for row, tr in enumerate(trs):
         typed = {role: cells.text[row, used[role]] for role in _SHEET_FILES if role in used}
@@ -132,25 +132,22 @@ def _without_excluded(runs: list[Run], exclude: list[str]) -> tuple[list[Run], l
 
 def _label(runs: list[Run], path: str | None, settings: Settings, own: Any = None) -> None:
     """Add each run's label, group and covariates, from the table in `path` and a sheet's `own`."""
-    import numpy as np
-
     from boldwarp.io import sheets
     from boldwarp.io.cells import Cells, read_cells
-    from boldwarp.io.grids import TEXT
 
     subjects = [run["columns"]["subject"] for run in runs]
     if own is None:
         names = list(dict.fromkeys(key for run in runs for key in run["columns"]))
-        text = np.array([[run["columns"].get(name, "") for name in names] for run in runs], TEXT)
-        own = Cells(settings["bids"], names, text, np.zeros(len(runs), int))
+        rows = ([run["columns"].get(name, "") for name in names] for run in runs)
+        own = Cells.of(settings["bids"], names, rows)
     if path:
         standard = os.path.basename(path) == "participants.tsv"
         cells = read_cells(path, "tab" if standard else "auto")
         keys = subjects if cells.find("sample") is None else [run["name"] for run in runs]
         fix = "add them, or list them under `exclude`"
         needed = not standard or bool(settings["label_column"] or cells.find("label") is not None)
-        rows = sheets.rows_named(cells, keys, sheets.SAMPLE_COLUMNS, fix if needed else None)
-        own = rows.beside(own)
+        sheet = sheets.rows_named(cells, keys, sheets.SAMPLE_COLUMNS, fix if needed else None)
+        own = sheet.beside(own)
     described = sheets.sample_columns(own, subjects, settings)
     several = len(set(subjects)) > 1
     for row, run in enumerate(runs):

@@ -36,9 +36,9 @@ def read_events(path: str, sample: str) -> pd.DataFrame:
 def read_confounds(run: dict[str, Any], wanted: list[str], time: Floats) -> pd.DataFrame:
     """Return the `wanted` confounds of a run, with its head motion and its unsteady volumes."""
     cells = _read(path := run["confounds"], "_timeseries.tsv", "_regressors.tsv")
-    if len(cells.text) != len(time):
+    if len(cells) != len(time):
         raise InputError(
-            f"{path} has {len(cells.text)} rows, but its scan has {len(time)} volumes; "
+            f"{path} has {len(cells)} rows, but its scan has {len(time)} volumes; "
             "give a row for each."
         )
     plain = [entry for entry in wanted if entry != "compcor"]
@@ -57,8 +57,9 @@ def read_confounds(run: dict[str, Any], wanted: list[str], time: Floats) -> pd.D
 
 
 def _read(path: str, *standard: str) -> Cells:
-    """Files with BIDS's names are tab-separated by definition, which saves detecting it."""
-    return read_cells(path, "tab" if path.endswith(standard) else "auto", header_only=True)
+    """Files with BIDS's names are tab-separated by definition."""
+    separator = "tab" if path.endswith(standard) else "auto"
+    return read_cells(path, separator, header_only=True).without_totals()
 
 
 def _compcor(run: dict[str, Any]) -> list[str]:

@@ -11,7 +11,7 @@ import pandas as pd
 from boldwarp.dataset import Dataset, exclusion_table
 from boldwarp.errors import InputError
 from boldwarp.io import sheets
-from boldwarp.io.cells import Cells, name_key, read_cells
+from boldwarp.io.cells import Cells, first_repeat, read_cells
 from boldwarp.io.companions import read_events
 from boldwarp.io.layouts import Curves, read_layout
 from boldwarp.io.sheets import SAMPLE_COLUMNS, SITE_COLUMNS
@@ -37,8 +37,11 @@ class _Axis:
 
 def read_curves(settings: Settings) -> Dataset:
     """Read the table in `settings["curves"]`, with those of its sites and samples."""
-    curves = read_layout(read_cells(settings["curves"], **settings["format"]), settings)
-    curves, exclusions = _usable(curves, settings)
+    cells = read_cells(settings["curves"], **settings["format"])
+    body = cells.without_totals()
+    curves, exclusions = _usable(read_layout(body, settings), settings)
+    if len(body) < len(cells):
+        exclusions.append(("the last row", "holds totals"))
     about, n_times = curves.about, len(curves.time)
     sample_columns, site_columns = _naming_columns(about, settings)
     samples = _axis(about, sample_columns, "all")
@@ -96,16 +99,12 @@ def _describe(
 def _usable(curves: Curves, settings: Settings) -> tuple[Curves, list[tuple[str, str]]]:
     """Leave out the curves that are empty, or that `exclude` names in any describing column."""
     about = curves.about
-    dropped = np.zeros(len(about.text), bool)
+    dropped = np.zeros(len(about), bool)
     if settings["exclude"]:
         named = sheets.chosen(about.text.ravel().tolist(), settings["exclude"], "exclude")
         dropped |= np.reshape(named, about.text.shape).any(axis=1)
     empty = np.isnan(curves.values).all(axis=1) & ~dropped
     exclusions = [(name, "listed under `exclude`") for name in settings["exclude"]]
-    totals = [c for c, cell in enumerate(about.text[-1]) if name_key(cell) in ("total", "sum")]
-    if curves.table.layout == "rows" and totals and _repeats(about, totals)[-1] == 1:
-        exclusions.append(("the last row", "holds totals"))
-        dropped[-1] = True
     exclusions += [(name, "counts time; it is not a curve") for name in curves.clocks]
     exclusions += [(" ".join(row), "holds no numbers") for row in about.text[empty].tolist()]
     if not (keep := ~(dropped | empty)).any():
@@ -154,18 +153,18 @@ def _repeats(about: Cells, columns: list[int]) -> list[int]:
 
 def _axis(about: Cells, columns: list[int], only: str) -> _Axis:
     if not columns:
-        return _Axis([only], [], np.zeros(len(about.text), int))
-    codes, unique = pd.MultiIndex.from_arrays([about.labels(c) for c in columns]).factorize()
-    names = pd.Index([" ".join(parts) for parts in unique])
-    if names.has_duplicates:
-        raise InputError(f"{about.path}: {names[names.duplicated()][0]!r} names two curves.")
-    return _Axis(names.tolist(), columns, codes)
+        return _Axis([only], [], np.zeros(len(about), int))
+    numbers: dict[tuple[str, ...], int] = {}
+    keys = zip(*map(about.labels, columns), strict=True)
+    of_curve = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+    names = list(map(" ".join, numbers))
+    if (position := first_repeat(names)) is not None:
+        raise InputError(f"{about.path}: {names[position]!r} names two curves.")
+    return _Axis(names, columns, of_curve)
 
 
 def _refuse_repeats(about: Cells, samples: _Axis, sites: _Axis) -> None:
-    slots = pd.Index(samples.of_curve * len(sites.names) + sites.of_curve)
-    if slots.has_duplicates:
-        row = int(np.argmax(slots.duplicated()))
+    if (row := first_repeat(samples.of_curve * len(sites.names) + sites.of_curve)) is not None:
         name = " ".join(about.text[row, samples.columns + sites.columns])
         raise InputError(
             f"{about.path}, line {about.lines[row]}: a second curve is called {name!r}; rename it, "
@@ -205,9 +204,9 @@ def _sites(sites: _Axis, own: Cells, settings: Settings) -> pd.DataFrame:
         if not settings["sites_by_position"]:
             fix = "add them or, if its rows are in the curves' order, set `sites_by_position: true`"
             sheet = sheets.rows_named(sheet, sites.names, SITE_COLUMNS, fix)
-        elif len(sheet.text) != len(sites.names):
+        elif len(sheet := sheet.without_totals()) != len(sites.names):
             raise InputError(
-                f"{path} has {len(sheet.text)} rows for {len(sites.names)} sites; "
+                f"{path} has {len(sheet)} rows for {len(sites.names)} sites; "
                 "`sites_by_position` needs one row for each."
             )
         own = sheet.beside(own)

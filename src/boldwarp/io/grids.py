@@ -1,113 +1,116 @@
-"""A CSV file or a worksheet as a rectangle of text."""
+"""A rectangle of text that stays in one buffer, since a string for each cell costs more than
+parsing it. Cells become strings or numbers only when they are asked for.
+"""
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from boldwarp.errors import InputError, suggestion
 from boldwarp.limits import check_limit
-from boldwarp.validation import Ints
+from boldwarp.validation import Floats, Ints
 
-TEXT = np.dtypes.StringDType()
+MISSING = ("", "n/a", "N/A", "NA", "#N/A", "NaN", "nan", "-nan", "NAN", "NULL", "null", ".")
 
-_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
-# Unicode, and the code pages in which Windows saves text.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
+CELL_END, ROW_END = "\x1f", "\x1e"  # ASCII's separators of units and of records
 
-
-def read_grid(
-    path: str | Path, separator: str, encoding: str, sheet: str | None
-) -> tuple[NDArray[Any], Ints]:
-    """Return the rows that hold something, without spaces round their cells, and their lines."""
-    if not Path(path).is_file():
-        raise InputError(f"{path} is not a file; paths are relative to the study file.")
-    if Path(path).suffix.lower() in (".xlsx", ".xlsm"):
-        return _stacked(_workbook_rows(path, sheet), str(path))
-    return _stacked(_text_rows(path, separator, encoding), str(path))
+_ONE_PER_LINE = bytes.maketrans(f"{CELL_END}{ROW_END}\n".encode(), b"\n\n ")
+_GAPS = dict.fromkeys(MISSING, "nan")
+_LONG = 30  # bytes in a piece that repay a slice; shorter ones are gathered byte by byte
+_MANY = 16_000  # bytes of numbers that repay starting pandas's parser
 
 
-def _text_rows(path: str | Path, separator: str, encoding: str) -> Iterator[tuple[int, list[str]]]:
-    text = io.StringIO(_decoded(path, encoding), newline=None)
-    if separator == "auto":
-        from clevercsv import Detector  # slow to import, and BIDS tables need no detection
+@dataclass(frozen=True)
+class Grid:
+    """`data` holds a cell per line, in UTF-8. `starts` and `ends`, (n_rows, n_columns), slice it.
 
-        head = "".join(islice(filter(str.strip, text), 40))[:20_000]
-        dialect = Detector().detect(head, delimiters=list(_SEPARATORS.values()))
-        delimiter = (dialect and dialect.delimiter) or ","
-        text.seek(0)
-    else:
-        delimiter = _SEPARATORS[separator]
-    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
-    try:
-        yield from ((reader.line_num, row) for row in reader)
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}; is a quote open?") from None
+    Indexing a grid selects cells as it would from an array, and copies no text.
+    """
+
+    data: bytes
+    starts: Ints
+    ends: Ints
+
+    @classmethod
+    def parse(cls, text: str, where: str) -> Self:
+        """Return the grid of `text`, whose rows each end in `ROW_END`. Short rows are padded."""
+        marked = f"{ROW_END}{text}".encode()  # this first, empty cell is the padding
+        data = marked.translate(_ONE_PER_LINE)
+        breaks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        widths = np.diff(np.flatnonzero(np.frombuffer(marked, np.uint8)[breaks] == ord(ROW_END)))
+        width = widths.max(initial=1)
+        check_limit("table cells", len(widths) * width, where)
+        given = np.arange(width) < widths[:, None]
+        offset = np.int32 if len(data) < 2**31 else np.int64
+        starts, ends = np.zeros(given.shape, offset), np.ones(given.shape, offset)
+        breaks += 1
+        starts[given], ends[given] = breaks[:-1], breaks[1:]
+        return cls(data, starts, ends)
+
+    @classmethod
+    def of(cls, rows: Iterable[Iterable[str]]) -> Self:
+        """Return the grid of `rows`, each a list of cells."""
+        return cls.parse("".join([as_row(cells) + ROW_END for cells in rows]), "a table")
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, key: Any) -> Self:
+        return type(self)(self.data, self.starts[key], self.ends[key])
+
+    def filled(self) -> NDArray[np.bool_]:
+        """Tell which cells hold something."""
+        return self.ends - self.starts > 1
+
+    def emptied(self, rows: Sequence[bool]) -> Self:
+        """Return the grid with nothing in the marked `rows`."""
+        marked = np.reshape(rows, (-1, 1))
+        starts, ends = np.where(marked, 0, self.starts), np.where(marked, 1, self.ends)
+        return type(self)(self.data, starts, ends)
+
+    def lines(self) -> bytes:
+        """Return the cells, row by row, each on a line of its own."""
+        starts, ends = self.starts.ravel(), self.ends.ravel()
+        apart = np.ones(starts.size + 1, bool)  # neighbours in `data` are copied as one piece
+        apart[1:-1] = starts[1:] != ends[:-1]
+        starts, ends = starts[apart[:-1]], ends[apart[1:]]
+        sizes = ends - starts
+        if sizes.sum() >= _LONG * len(sizes):
+            pieces = zip(starts.tolist(), ends.tolist(), strict=True)
+            return b"".join([self.data[start:end] for start, end in pieces])
+        shifts = np.repeat(ends - np.cumsum(sizes), sizes)
+        return np.frombuffer(self.data, np.uint8)[shifts + np.arange(len(shifts))].tobytes()
+
+    def strings(self) -> list[str]:
+        """Return the cells, row by row."""
+        return self.lines().decode().split("\n")[:-1]
 
 
-def _decoded(path: str | Path, encoding: str) -> str:
-    import chardet
-
-    data = Path(path).read_bytes()
-    if encoding == "auto":
-        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-        encoding = found["encoding"] or "utf-8"
-    try:
-        return data.decode(encoding).replace("\0", "")  # fixed-width exports pad with NUL
-    except (UnicodeError, LookupError):
-        raise InputError(
-            f"{path} is not {encoding} text; save it as CSV (UTF-8) or xlsx, "
-            "or set `format: {encoding: NAME}`."
-        ) from None
+def as_row(cells: Iterable[str]) -> str:
+    """Return `cells` as a row for `Grid.parse`, without spaces round them."""
+    return CELL_END.join(map(str.strip, cells))
 
 
-def _workbook_rows(path: str | Path, sheet: str | None) -> Iterator[tuple[int, list[str]]]:
-    from zipfile import BadZipFile
+def parse_numbers(lines: bytes) -> Floats:
+    """Return the number on each line, and NaN for a gap. Raise ValueError for anything else."""
+    if len(lines) < _MANY:
+        cells = lines.decode().split("\n")[:-1]
+        return np.array(list(map(_GAPS.get, cells, cells)), float)
+    import pandas as pd  # the workflow reads participants.tsv, and need not wait for pandas
 
-    from openpyxl import load_workbook
-
-    try:
-        book = load_workbook(io.BytesIO(Path(path).read_bytes()), read_only=True, data_only=True)
-    except (BadZipFile, KeyError) as error:
-        raise InputError(f"{path} is not a whole xlsx workbook ({error}).") from None
-    if sheet is not None and sheet not in book.sheetnames:
-        raise InputError(f"{path} has no sheet {sheet!r}; {suggestion(sheet, book.sheetnames)}")
-    page = book.worksheets[0] if sheet is None else book[sheet]
-    page.reset_dimensions()  # some programs state a wrong size
-    for line, row in enumerate(page.iter_rows(values_only=True), 1):
-        yield line, ["" if cell is None else str(cell) for cell in row]
-
-
-def _stacked(rows: Iterable[tuple[int, list[str]]], path: str) -> tuple[NDArray[Any], Ints]:
-    """Stack the rows that hold something, in blocks: Python's strings take four times the room."""
-    blocks, lines, waiting, size = [], [], list[list[str]](), 0
-
-    def flush() -> None:
-        width = max(map(len, waiting), default=0)
-        padded = [row + [""] * (width - len(row)) for row in waiting]
-        blocks.append(np.strings.strip(np.array(padded, dtype=TEXT).reshape(len(padded), width)))
-        waiting.clear()
-
-    for line, row in rows:
-        if any(map(str.strip, row)):
-            lines.append(line)
-            waiting.append(row)
-            if (size := size + len(row)) > 500_000:
-                check_limit("table cells", len(lines) * len(row), path)
-                flush()
-                size = 0
-    if not lines:
-        raise InputError(f"{path} is empty.")
-    flush()
-    width = max(block.shape[1] for block in blocks)
-    check_limit("table cells", len(lines) * width, path)
-    text, start = np.zeros((len(lines), width), TEXT), 0
-    for block in blocks:
-        text[start : start + len(block), : block.shape[1]] = block
-        start += len(block)
-    return text, np.array(lines)
+    # As one column, because pandas pays for each column that it makes.
+    column = pd.read_csv(
+        io.BytesIO(lines),
+        sep="\0",
+        names=["value"],
+        dtype=float,
+        na_values=MISSING,
+        keep_default_na=False,
+        quoting=csv.QUOTE_NONE,
+        skip_blank_lines=False,
+    )
+    return column["value"].to_numpy(copy=True)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ import pandas as pd
 
 from boldwarp.dataset import Table
 from boldwarp.errors import InputError
-from boldwarp.io.cells import MISSING, NUMBER, Cells, name_key
-from boldwarp.io.grids import TEXT
+from boldwarp.io.cells import NUMBER, Cells, first_repeat, name_key
+from boldwarp.io.dates import dates_as_times, is_date, numbers_as_dates
+from boldwarp.io.grids import MISSING, Grid
 from boldwarp.io.sheets import SAMPLE_COLUMNS, SITE_COLUMNS
-from boldwarp.io.times import dates_as_times, is_date
 from boldwarp.limits import check_limit
 from boldwarp.messages import listed
 from boldwarp.validation import Floats, Ints
@@ -80,7 +81,7 @@ def _layout(cells: Cells, settings: Settings) -> str:
     named = named or any(cells.find(name) in others for name in NAME_COLUMNS)
     time = _named_time(cells, settings)
     if time is not None and time not in series:
-        repeats = len(set(cells.text[:, time].tolist())) <= len(cells.text) * 2 / 3
+        repeats = len(set(cells.typed(time))) <= len(cells) * 2 / 3
         if repeats and (named or len(others) == 3 or any(_is_words(cells, c) for c in others)):
             return "long"
         if not (series and named):
@@ -99,27 +100,30 @@ def _columns(cells: Cells, settings: Settings) -> Curves:
     ):
         column = 0 if _starts_with_time(cells) else None  # further right, T may be a temperature
     if column is None:
-        time, label = np.arange(len(cells.text), dtype=float), "time (points)"
+        time, label = np.arange(len(cells), dtype=float), "time (points)"
         table = Table("columns", None)
     else:
         time, label = _column_times(cells, column)
-        table = Table("columns", cells.names[column], cells.text[:, column].tolist())
-        if (repeats := pd.Index(time).duplicated()).any():
+        table = Table("columns", cells.names[column], cells.typed(column))
+        if (row := first_repeat(time)) is not None:
             fault = "is a repeated time; keep one row for each or, for a row per observation, set"
-            raise cells.fault(int(np.argmax(repeats)), column, f"{fault} `layout: long`")
+            raise cells.fault(row, column, f"{fault} `layout: long`")
     curves = [c for c, name in enumerate(cells.names) if c != column and name]
     clocks = [c for c in curves if _is_clock(cells, c)]
     curves = [c for c in curves if c not in clocks]
     names = [cells.names[c] for c in curves]
-    if (repeats := pd.Index(map(name_key, names)).duplicated()).any():
-        name = names[np.argmax(repeats)]
+    keys = list(map(name_key, names))
+    if (position := first_repeat(keys)) is not None:
+        name = names[position]
         raise InputError(f"{cells.path}: two columns are called {name!r}; rename or remove one.")
     excluded = set(map(name_key, settings["exclude"]))
-    numeric = [cells.has_numbers(c) and name_key(cells.names[c]) not in excluded for c in curves]
+    numeric = np.array(
+        [key not in excluded and cells.has_numbers(c) for c, key in zip(curves, keys, strict=True)],
+        bool,
+    )
     values = np.full((len(curves), len(time)), np.nan)
-    values[numeric] = cells.numbers(np.compress(numeric, curves).astype(int).tolist()).T
-    text = np.array(names, dtype=TEXT).reshape(-1, 1)
-    about = Cells(cells.path, ["curve"], text, np.ones(len(names), int))
+    values[numeric] = cells.numbers(list(compress(curves, numeric))).T
+    about = Cells.of(cells.path, ["curve"], zip(names))
     return Curves(values, time, about, table, label, clocks=tuple(cells.only(clocks).names))
 
 
@@ -141,12 +145,12 @@ def _rows(cells: Cells, settings: Settings) -> Curves:
         time, label = dates_as_times(names, cells.dates, complaint)
     else:
         time = np.array([float(_NUMBERED.sub(r"\2", name).replace(",", ".")) for name in names])
-    if (repeats := pd.Index(time).duplicated()).any():
-        raise InputError(f"{cells.path}: two columns hold the time {names[np.argmax(repeats)]!r}.")
+    if (position := first_repeat(time)) is not None:
+        raise InputError(f"{cells.path}: two columns hold the time {names[position]!r}.")
     about = cells.without(series)
     if not about.names or (len(about.names) == 1 and about.find("label") is not None):
-        numbers = np.arange(1, len(cells.text) + 1).astype(TEXT)[:, None]
-        about = replace(cells, names=["curve"], text=numbers).beside(about)
+        numbers = Grid.of([str(row + 1)] for row in range(len(cells)))
+        about = replace(cells, names=["curve"], grid=numbers).beside(about)
     return Curves(cells.numbers(series), time, about, Table("rows", None, names), label)
 
 
@@ -158,8 +162,7 @@ def _long(cells: Cells, settings: Settings) -> Curves:
     time, first, point = np.unique(times, return_index=True, return_inverse=True)
     about = cells.without([column, value])
     curve = _curve_numbers(about, point, settings)
-    if (repeats := pd.Index(curve * len(time) + point).duplicated()).any():
-        row = int(np.argmax(repeats))
+    if (row := first_repeat(curve * len(time) + point)) is not None:
         fault = f"is a repeated time for {' '.join(about.text[row, :3])!r}; remove the row, or list"
         fault += " the columns that tell curves apart under `sample_column` or `site_column`"
         raise cells.fault(row, column, fault)
@@ -169,7 +172,7 @@ def _long(cells: Cells, settings: Settings) -> Curves:
     values = np.full((len(starts), len(time)), np.nan)
     values[curve, point] = cells.numbers([value])[:, 0]
     about = about.only(_steady_columns(about, starts[curve], settings)).rows(starts)
-    table = Table("long", cells.names[column], cells.text[first, column].tolist())
+    table = Table("long", cells.names[column], cells.rows(first).typed(column))
     return Curves(values, time, about, table, label, cells.names[value])
 
 
@@ -197,7 +200,7 @@ def _steady_columns(about: Cells, first_rows: Ints, settings: Settings) -> list[
     steady = []
     for column in range(len(about.names)):
         needed = _describes(about, column, settings)
-        cells = about.labels(column, gaps=True) if needed else about.text[:, column].astype(object)
+        cells = about.labels(column, gaps=True) if needed else about.text[:, column]
         if not (changes := cells != cells[first_rows]).any():
             steady.append(column)
         elif needed:
@@ -244,7 +247,7 @@ def _series(cells: Cells) -> list[int]:
 
 
 def _is_words(cells: Cells, column: int) -> bool:
-    first = next((cell for cell in cells.text[:, column] if cell not in MISSING), "0")
+    first = next((cell for cell in cells.typed(column) if cell not in MISSING), "0")
     return not is_date(first) and not cells.has_numbers(column)
 
 
@@ -254,7 +257,7 @@ def _named_time(cells: Cells, settings: Settings) -> int | None:
         return None if given is None else cells.column(given)
     options = [c for c, name in enumerate(cells.names) if _TIME_NAME.fullmatch(name.casefold())]
     # Beside time, a column such as age or year is a covariate: time has the most values.
-    return max(options, key=lambda c: len(set(cells.text[:, c].tolist())), default=None)
+    return max(options, key=lambda c: len(set(cells.typed(c))), default=None)
 
 
 def _is_clock(cells: Cells, column: int) -> bool:
@@ -290,7 +293,9 @@ def _starts_with_time(cells: Cells) -> bool:
 
 
 def _column_times(cells: Cells, column: int) -> tuple[Floats, str]:
-    texts, form = cells.text[:, column].tolist(), cells.dates
+    texts, form = cells.typed(column), cells.dates
+    if form is None and "date" in name_key(cells.names[column]).replace("_", " ").split():
+        texts = numbers_as_dates(texts)
     if form is None and (NUMBER.fullmatch(texts[0]) or not is_date(texts[0])):
         if not cells.has_numbers(column):
             fault = (

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from boldwarp.dataset import Geometry, Volume
 from boldwarp.errors import InputError
-from boldwarp.io.cells import read_cells
+from boldwarp.io.cells import first_repeat, read_cells
 from boldwarp.io.sheets import chosen, coordinates
 from boldwarp.limits import check_limit
 from boldwarp.messages import listed
@@ -101,7 +101,7 @@ def _atlas(scan: Scan, spec: dict[str, Any]) -> tuple[Ints, dict[int, str]]:
     labels, names = scan.atlas(spec["atlas"])
     if not spec["atlas_names"]:
         return labels, names
-    cells = read_cells(spec["atlas_names"])
+    cells = read_cells(spec["atlas_names"]).without_totals()
     columns = range(len(cells.names))
     number = cells.find("index", "id", "value", "number")
     number = next(filter(cells.is_numeric, columns), None) if number is None else number
@@ -110,8 +110,8 @@ def _atlas(scan: Scan, spec: dict[str, Any]) -> tuple[Ints, dict[int, str]]:
     if number is None or name is None:
         raise InputError(f"{cells.path} needs a column `index` of labels, and a column `name`.")
     numbers = cells.numbers([number], gaps=False)[:, 0]
-    if (repeats := pd.Index(numbers).duplicated()).any():
-        raise cells.fault(int(np.argmax(repeats)), number, "is listed twice; keep one row")
+    if (row := first_repeat(numbers)) is not None:
+        raise cells.fault(row, number, "is listed twice; keep one row")
     given = dict(zip(numbers.tolist(), cells.labels(name), strict=True))
     # A surface atlas is renumbered as it is read, and keeps its own numbers as names.
     keys = {
@@ -126,7 +126,7 @@ def _atlas(scan: Scan, spec: dict[str, Any]) -> tuple[Ints, dict[int, str]]:
 
 def _spheres(scan: Scan, spec: dict[str, Any]) -> tuple[Ints, dict[int, str]]:
     """Where spheres overlap, a place goes to the nearest centre."""
-    cells = read_cells(spec["spheres"])
+    cells = read_cells(spec["spheres"]).without_totals()
     axes = coordinates(cells)
     if not axes.keys() >= set("xyz"):
         raise InputError(f"{cells.path} needs columns x, y and z, in millimetres.")
@@ -140,8 +140,8 @@ def _spheres(scan: Scan, spec: dict[str, Any]) -> tuple[Ints, dict[int, str]]:
             )
         radii = np.where(np.isnan(given), radii, given)
     names = cells.labels(column := cells.column("name", "region", "roi", "label"))
-    if (repeats := pd.Index(names).duplicated()).any():
-        raise cells.fault(int(np.argmax(repeats)), column, "names two spheres; rename one")
+    if (row := first_repeat(names)) is not None:
+        raise cells.fault(row, column, "names two spheres; rename one")
     positions = scan.positions()
     across = np.ascontiguousarray(positions[:, 0])
     labels, nearest = np.zeros(len(positions), int), np.full(len(positions), np.inf)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ def rows_named(cells: Cells, names: Sequence[str], usual: Sequence[str], fix: st
     if absent and fix:
         raise InputError(f"{cells.path} has no row for {listed(dict.fromkeys(absent))}; {fix}.")
     found = cells.rows([rows.get(key, 0) for key in wanted])
-    found.text[[key not in rows for key in wanted]] = ""
+    found = replace(found, grid=found.grid.emptied([key not in rows for key in wanted]))
     return found.without([column])
 
 

@@ -21,7 +21,7 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     `options` are those of a dataset's `format`. To keep numeric names as they were typed, or to
     complain about a cell by its line, use `boldwarp.io.cells.read_cells`.
     """
-    cells = read_cells(path, **options)
+    cells = read_cells(path, **options).without_totals()
     frame = pd.DataFrame({column: cells.values(column) for column in range(len(cells.names))})
     return frame.set_axis(cells.names, axis=1)
 

@@ -81,7 +81,7 @@ def drafts_for(path: Path) -> list[Draft]:
 
 def _table(path: Path) -> Draft:
     draft = Draft(path.stem)
-    if any(_ends(Path(cell), IMAGES + TABLES) for cell in read_cells(path).text[0, :100]):
+    if any(_ends(Path(cell), IMAGES + TABLES) for cell in read_cells(path).grid[0, :100].strings()):
         draft.set("scans", path, "a row per run; its files are relative to the sheet")
         _cohort(draft)
         return draft
