@@ -110,6 +110,11 @@ class Dataset(Layout):
                 f"curves has shape {self.curves.shape}; samples, sites and time give {expected}."
             )
 
+    @property
+    def left_out(self) -> list[tuple[str, str]]:
+        """The names and reasons in `exclusions`."""
+        return [] if self.exclusions is None else list(map(tuple, self.exclusions.to_numpy()))
+
     def select_sites(self, indices: Ints) -> Self:
         """Return the dataset restricted to the sites at `indices`."""
         sites = self.sites.iloc[indices].reset_index(drop=True)
@@ -155,8 +160,8 @@ def concatenate(parts: Sequence[Dataset]) -> Dataset:
     """
     exclusions = _stacked([part.exclusions for part in parts])
     if not (filled := [part for part in parts if len(part.samples)]):
-        reasons = [] if exclusions is None else exclusions.astype(str).agg(": ".join, axis=1)
-        raise InputError(f"No sample is left to analyse. {'; '.join(list(reasons)[:3])}".strip())
+        reasons = [f"{name}: {reason}" for part in parts for name, reason in part.left_out]
+        raise InputError(f"No sample is left to analyse. {'; '.join(reasons[:3])}".strip())
     quality = _stacked([part.quality for part in parts])
     if len(filled) == 1:
         return replace(filled[0], quality=quality, exclusions=exclusions)
@@ -186,22 +191,27 @@ def concatenate(parts: Sequence[Dataset]) -> Dataset:
 
 def mismatch(one: Layout, other: Layout) -> str | None:
     """Say why two sets of samples cannot be joined, if they cannot."""
-    pair = f"{one.samples['sample'].iloc[0]} and {other.samples['sample'].iloc[0]}"
+    if (fault := _difference(one, other)) is None:
+        return None
+    return f"{one.samples['sample'].iloc[0]} and {other.samples['sample'].iloc[0]} {fault}"
+
+
+def _difference(one: Layout, other: Layout) -> str | None:
     if not same_space(one.geometry, other.geometry):
         return (
-            f"{pair} are not in one space ({_space(one.geometry)}, and {_space(other.geometry)}); "
+            f"are not in one space ({_space(one.geometry)}, and {_space(other.geometry)}); "
             "register the scans to one template, or select or `exclude` some."
         )
     if one.value_label != other.value_label:
         return (
-            f"{pair} are in different units ({one.value_label}, and {other.value_label}); "
+            f"are in different units ({one.value_label}, and {other.value_label}); "
             "set `scale: zscore`."
         )
     shared = min(len(one.time), len(other.time))
     steps = [np.diff(part.time[:2]).sum() for part in (one, other)]
     if np.abs(one.time[:shared] - other.time[:shared]).max() > TIME_TOLERANCE * min(steps):
         return (
-            f"{pair} are on different time axes (every {steps[0]:g} from {one.time[0]:g}, and "
+            f"are on different time axes (every {steps[0]:g} from {one.time[0]:g}, and "
             f"every {steps[1]:g} from {other.time[0]:g}); correct the timing, or make two datasets."
         )
     return None
@@ -210,7 +220,7 @@ def mismatch(one: Layout, other: Layout) -> str | None:
 def same_space(one: Geometry, other: Geometry) -> bool:
     """Tell whether a voxel or vertex is the same place in both."""
     if isinstance(one, Volume) and isinstance(other, Volume):
-        near = np.allclose(one.affine, other.affine, rtol=0, atol=GRID_TOLERANCE)
+        near = bool(np.abs(one.affine - other.affine).max() <= GRID_TOLERANCE)
         return near and tuple(one.shape) == tuple(other.shape)
     if isinstance(one, Surface) and isinstance(other, Surface):
         return one.hemispheres == other.hemispheres
@@ -253,5 +263,5 @@ def _shared_sites(
 
 def _stacked(tables: Iterable[pd.DataFrame | None]) -> pd.DataFrame | None:
     given = [table for table in tables if table is not None]
-    filled = [table for table in given if len(table)]
-    return pd.concat(filled or given[:1], ignore_index=True) if given else None
+    filled = [table for table in given if len(table)] or given[:1]
+    return pd.concat(filled, ignore_index=True) if len(filled) > 1 else next(iter(filled), None)

@@ -30,7 +30,8 @@ def read_events(path: str, sample: str) -> pd.DataFrame:
     }
     used = [column for column in (onset, duration, kind) if column is not None]
     events = pd.DataFrame(columns | other_columns(cells, used, list(columns)))
-    return events.dropna(subset="onset").reset_index(drop=True)  # BIDS allows n/a
+    untimed = np.isnan(times[:, 0])  # BIDS allows n/a
+    return events[~untimed].reset_index(drop=True) if untimed.any() else events
 
 
 def read_confounds(run: dict[str, Any], wanted: list[str], time: Floats) -> pd.DataFrame:

@@ -21,7 +21,7 @@ CELL_END, ROW_END = "\x1f", "\x1e"  # ASCII's separators of units and of records
 _ONE_PER_LINE = bytes.maketrans(f"{CELL_END}{ROW_END}\n".encode(), b"\n\n ")
 _GAPS = dict.fromkeys(MISSING, "nan")
 _LONG = 30  # bytes in a piece that repay a slice; shorter ones are gathered byte by byte
-_MANY = 16_000  # bytes of numbers that repay starting pandas's parser
+_MANY = 40_000  # bytes of numbers that repay starting pandas's parser
 
 
 @dataclass(frozen=True)

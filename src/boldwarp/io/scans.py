@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boldwarp.dataset import Dataset, concatenate, empty_dataset, same_space
+from boldwarp.dataset import Dataset, concatenate, empty_dataset, exclusion_table, same_space
 from boldwarp.errors import InputError
 from boldwarp.io.cohorts import is_table
 from boldwarp.io.companions import read_confounds, read_events
@@ -21,6 +21,8 @@ from boldwarp.validation import Floats
 
 Spec = dict[str, Any]
 
+_ANY_SITE = pd.DataFrame({"site": ["any"], "region": ["all"]})
+_NOTHING_EXCLUDED = exclusion_table([])
 _GLIMPSE = 8  # volumes that are enough to tell which voxels have signal
 
 
@@ -54,8 +56,7 @@ def outline_run(run: Spec, spec: Spec) -> Dataset:
         scan.verify()
     except Unreadable as error:
         return _excluded(run, spec, error)
-    sites = pd.DataFrame({"site": ["any"], "region": ["all"]})
-    return _dataset(scan, run, spec, sites, 100 + np.cos(np.arange(scan.n_frames)[None] ** 2.0))
+    return _dataset(scan, run, spec, _ANY_SITE, 100 + np.cos(np.arange(scan.n_frames)[None] ** 2.0))
 
 
 def outline_sites(specs: list[Spec]) -> tuple[pd.DataFrame, list[str]] | None:
@@ -143,6 +144,7 @@ def _dataset(scan: Scan, run: Spec, spec: Spec, sites: pd.DataFrame, curves: Flo
         time=time,
         sites=sites,
         geometry=scan.geometry,
+        exclusions=_NOTHING_EXCLUDED,
         time_label="time (s)",
         value_label="BOLD signal" if len(time) > 1 else "value",
         **_tables(run, spec, time, source, len(sites)),
@@ -186,7 +188,8 @@ def _excluded(run: Spec, spec: Spec, error: Unreadable) -> Dataset:
 
 def join_runs(parts: list[Dataset], spec: Spec) -> Dataset:
     """Return a subject's runs as one part, which may be empty, with those that were excluded."""
-    parts = [*parts, empty_dataset((name, "listed under `exclude`") for name in spec["excluded"])]
-    if any(len(part.samples) for part in parts):
-        return concatenate(parts)
-    return replace(parts[0], exclusions=pd.concat([part.exclusions for part in parts]))
+    if not any(len(part.samples) for part in parts):
+        joined = empty_dataset(row for part in parts for row in part.left_out)
+    else:
+        joined = concatenate(parts)
+    return joined.noting((name, "listed under `exclude`") for name in spec["excluded"])

@@ -1,5 +1,7 @@
 """Scrubbing, nuisance regression and scaling, run by run. A missing volume stays missing."""
 
+import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +15,7 @@ from boldwarp.preprocessing.confounds import DISPLACEMENT, UNSTEADY, matching
 from boldwarp.validation import Floats
 
 Settings = dict[str, Any]
+Confounds = dict[str, Floats]
 
 MIN_FREEDOM = 3  # points that must be left once every regressor has taken one
 
@@ -34,31 +37,30 @@ def clean(dataset: Dataset, settings: Settings) -> Dataset:
         return dataset
     curves = dataset.curves.copy()
     level, spread = np.full((2, *curves.shape[:2]), np.nan)
-    rows, reasons = [], {}
-    for i, name in enumerate(dataset.samples["sample"]):
-        confounds = _own_confounds(dataset, name)
+    names = dataset.samples["sample"].tolist()
+    missing, motion = np.zeros(len(names), int), np.full((2, len(names)), np.nan)
+    reasons = {}
+    for i, (name, confounds) in enumerate(zip(names, _own_confounds(dataset), strict=True)):
         recorded = ~np.isnan(curves[i]).all(axis=0)
         length = len(recorded) - int(np.argmax(recorded[::-1]))
         kept = recorded & ~_flagged(confounds, settings["scrub"], name)
         curves[i][:, ~kept] = np.nan
-        missing = length - int(kept.sum())
-        motion = confounds.get(DISPLACEMENT, pd.Series(dtype=float))
-        rows.append(
-            {"sample": name, "missing": missing, "mean_fd": motion.mean(), "max_fd": motion.max()}
-        )
-        design = _design(dataset.time[:length], confounds[:length], detrend, settings, name)
-        if (is_scan or settings["scrub"]) and missing > settings["max_missing"] * length:
-            reasons[name] = f"{missing} of its {length} volumes are scrubbed or missing"
+        missing[i] = length - kept.sum()
+        if DISPLACEMENT in confounds:
+            motion[:, i] = np.nanmean(confounds[DISPLACEMENT]), np.nanmax(confounds[DISPLACEMENT])
+        design = _design(dataset.time[:length], confounds, detrend, settings, name)
+        if (is_scan or settings["scrub"]) and missing[i] > settings["max_missing"] * length:
+            reasons[name] = f"{missing[i]} of its {length} volumes are scrubbed or missing"
         elif regress and kept.sum() < design.shape[1] + min(MIN_FREEDOM, length - 2):
             reasons[name] = f"{kept.sum()} volumes are too few for {design.shape[1]} regressors"
         else:
             level[i], spread[i] = _regress_out(curves[i, :, :length], design, apply=regress)
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         tsnr = level / spread
-    quality = pd.DataFrame(rows).assign(tsnr=pd.DataFrame(tsnr.T).median())
-    quality["included"] = ~quality["sample"].isin(reasons)
-    if dataset.quality is not None:
-        quality = dataset.quality.merge(quality, on="sample")
+        median_tsnr = [np.nanmedian(row) for row in tsnr]  # NaN for a run that is left out
+    included = np.array([name not in reasons for name in names])
+    measures = {"missing": missing, "mean_fd": motion[0], "max_fd": motion[1], "tsnr": median_tsnr}
+    quality = _quality(dataset, measures | {"included": included})
     if scale == "auto":
         # Percent of a baseline means nothing for data that are centred already.
         scale = "percent" if is_scan and (tsnr > 3).sum() > (~np.isnan(tsnr)).sum() / 2 else "none"
@@ -66,23 +68,42 @@ def clean(dataset: Dataset, settings: Settings) -> Dataset:
         curves -= level[..., None]
     cleaned = _scaled(replace(dataset, curves=curves, quality=quality), scale, level, spread)
     if reasons:
-        cleaned = cleaned.select_samples(np.flatnonzero(quality["included"]))
+        cleaned = cleaned.select_samples(np.flatnonzero(included))
     return cleaned.noting(reasons.items())
 
 
-def _own_confounds(dataset: Dataset, sample: str) -> pd.DataFrame:
-    """A sample's confounds, with a row for each of the dataset's times."""
-    if dataset.confounds is None:
-        return pd.DataFrame(index=dataset.time)
-    own = dataset.confounds[dataset.confounds["sample"] == sample].drop(columns="sample")
-    own = own.set_index("time").dropna(axis=1, how="all")
-    return own.reindex(dataset.time, method="nearest", tolerance=np.diff(dataset.time).min() / 2)
+def _quality(dataset: Dataset, measures: dict[str, Any]) -> pd.DataFrame:
+    """The dataset's table of quality, with `measures` of each sample added."""
+    samples, known = dataset.samples["sample"], dataset.quality
+    if known is None:
+        return pd.DataFrame({"sample": samples} | measures)
+    if known["sample"].tolist() == samples.tolist():  # as it is read; a merge takes 1 ms a subject
+        return pd.concat([known, pd.DataFrame(measures, known.index)], axis=1)
+    return known.merge(pd.DataFrame({"sample": samples} | measures), on="sample")
 
 
-def _flagged(confounds: pd.DataFrame, threshold: float | None, sample: str) -> Any:
-    flagged = np.zeros(len(confounds), bool)
-    if UNSTEADY in confounds:
-        flagged |= confounds[UNSTEADY].to_numpy() > 0
+def _own_confounds(dataset: Dataset) -> Iterator[Confounds]:
+    """Yield the confounds that each sample has, at the dataset's times."""
+    if (table := dataset.confounds) is None:
+        yield from [{}] * len(dataset.samples)
+        return
+    columns = {name: column.to_numpy() for name, column in table.items()}
+    owners, times = columns.pop("sample"), columns.pop("time")
+    slack = np.diff(dataset.time).min() / 2
+    for sample in dataset.samples["sample"]:
+        if not (rows := np.flatnonzero(owners == sample)).size:
+            yield {}
+            continue
+        nearest = rows[
+            np.interp(dataset.time, times[rows], np.arange(len(rows))).round().astype(int)
+        ]
+        near = np.abs(times[nearest] - dataset.time) <= slack
+        own = {name: np.where(near, values[nearest], np.nan) for name, values in columns.items()}
+        yield {name: values for name, values in own.items() if not np.isnan(values).all()}
+
+
+def _flagged(confounds: Confounds, threshold: float | None, sample: str) -> Any:
+    flagged = np.greater(confounds.get(UNSTEADY, 0), 0)
     if threshold is None:
         return flagged
     if DISPLACEMENT not in confounds:
@@ -90,11 +111,11 @@ def _flagged(confounds: pd.DataFrame, threshold: float | None, sample: str) -> A
             f"{sample}: `scrub` needs a confounds file with the column {DISPLACEMENT}, "
             "or with trans_x to rot_z."
         )
-    return flagged | (confounds[DISPLACEMENT].to_numpy() > threshold)
+    return flagged | (confounds[DISPLACEMENT] > threshold)
 
 
 def _design(
-    time: Floats, confounds: pd.DataFrame, detrend: str, settings: Settings, sample: str
+    time: Floats, confounds: Confounds, detrend: str, settings: Settings, sample: str
 ) -> Floats:
     """Columns of unit size: polynomials, SPM's cosines below the cut-off, and confounds."""
     step = np.median(np.diff(time)) if len(time) > 1 else 1.0
@@ -111,8 +132,10 @@ def _design(
             np.cos(np.pi * np.outer(phase, np.arange(1, int(2 * duration * cutoff) + 1)))
         )
     if settings["confounds"]:
-        names = matching(list(confounds.columns), settings["confounds"], sample)
-        values = confounds[names].bfill().ffill().to_numpy(float)  # a derivative starts with n/a
+        names = matching(list(confounds), settings["confounds"], sample)
+        values = np.column_stack([confounds[name][: len(time)] for name in names])
+        if np.isnan(values).any():  # a derivative starts with n/a
+            values = pd.DataFrame(values).bfill().ffill().to_numpy()
         values = values - values.mean(axis=0)
         columns.append(values / np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny))
     return np.hstack(columns)

@@ -49,7 +49,7 @@ def outline(
     layout = Layout(**{field.name: getattr(dataset, field.name) for field in fields(Layout)})
     layout = layout if sites is None else replace(layout, sites=sites)
     check_limit("values", len(layout.samples) * len(layout.sites) * len(layout.time), "in all")
-    left_out = [] if dataset.exclusions is None else dataset.exclusions.to_numpy().tolist()
+    left_out = dataset.left_out
     notes += [f"Left out: {name} ({reason})" for name, reason in left_out[:_MOST_NOTES]]
     if len(left_out) > _MOST_NOTES:
         notes.append(f"Left out: {len(left_out) - _MOST_NOTES:,} more")
