@@ -12,6 +12,7 @@ from boldwarp.changepoints.samples import TESTS, analyse_part
 from boldwarp.changepoints.sequences import Settings
 from boldwarp.dataset import Dataset
 from boldwarp.errors import InputError
+from boldwarp.references import cited
 from boldwarp.results import Result
 
 
@@ -52,7 +53,7 @@ def gather(parts: Sequence[Result]) -> Result:
         findings=wording.findings(table, settings, home.layout),
         warnings=wording.warnings(table, settings, excluded),
         methods=methods,
-        references=wording.references(methods),
+        references=cited(methods),
         summary={
             "sequence": settings["sequence"],
             "alternative": settings["alternative"],

@@ -18,15 +18,6 @@ _CALIBRATIONS = {
     "block": "Flat-top long-run variances and a studentised circular block bootstrap were used.",
     "asymptotic": "Flat-top long-run variances and the asymptotic limits were used.",
 }
-_WORKS = (
-    "Aston, J. A. D. and Kirch, C. (2012). Evaluating stationarity via change-point alternatives "
-    "with applications to fMRI data. Annals of Applied Statistics 6, 1906-1948.",
-    "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate. Journal of the "
-    "Royal Statistical Society B 57, 289-300.",
-    "Besag, J. and Clifford, P. (1991). Sequential Monte Carlo p-values. Biometrika 78, 301-304.",
-    "Tucker, J. D. and Yarger, D. (2024). Elastic functional changepoint detection of climate "
-    "impacts from localized sources. Environmetrics 35, e2826.",
-)
 
 
 def findings(table: pd.DataFrame, settings: Settings, layout: Layout) -> list[str]:
@@ -134,8 +125,3 @@ def methods(settings: Settings, table: pd.DataFrame) -> str:
             "(Benjamini and Hochberg, 1995)."
         )
     return " ".join(sentences)
-
-
-def references(paragraph: str) -> list[str]:
-    """The works that the methods `paragraph` cites."""
-    return [work for work in _WORKS if work.split(",")[0] in paragraph]

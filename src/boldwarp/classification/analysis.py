@@ -15,6 +15,7 @@ from boldwarp.classification.models import build, count_cycles, untuned
 from boldwarp.classification.relevance import decision_maps
 from boldwarp.dataset import Dataset
 from boldwarp.errors import InputError
+from boldwarp.references import cited
 from boldwarp.results import Result
 from boldwarp.seeds import derive_seed
 from boldwarp.validation import Ints
@@ -82,11 +83,12 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None 
     named = samples.classes[1:] if len(counts) == 2 else samples.classes
     relevance, patterns, course = decision_maps(dataset.curves, run.scores[:, -len(named) :])
     arrays["course"], arrays["scores"] = ("time", course), (("sample", "class"), run.scores)
+    methods = wording.methods(summary, settings)
     return Result(
         findings=wording.findings(summary),
         warnings=wording.warnings(summary, n_given),
-        methods=wording.methods(summary, settings),
-        references=wording.REFERENCES + wording.EVALUATION_REFERENCES,
+        methods=methods,
+        references=cited(methods),
         summary=summary,
         tables=tables,
         maps={"relevance": relevance}

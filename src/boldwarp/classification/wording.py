@@ -6,20 +6,6 @@ from boldwarp.classification.checks import TUNING_FOLDS
 from boldwarp.classification.grid import checked_grid
 from boldwarp.messages import listed
 
-REFERENCES = [
-    "Breiman, L. (1996). Stacked regressions. Machine Learning 24, 49-64.",
-    "Cortes, C. and Vapnik, V. (1995). Support-vector networks. Machine Learning 20, 273-297.",
-    "Srivastava, A. and Klassen, E. P. (2016). Functional and Shape Data Analysis. Springer.",
-]
-EVALUATION_REFERENCES = [
-    "Haufe, S. et al. (2014). On the interpretation of weight vectors of linear models in "
-    "multivariate neuroimaging. NeuroImage 87, 96-110.",
-    "Ojala, M. and Garriga, G. C. (2010). Permutation tests for studying classifier performance. "
-    "Journal of Machine Learning Research 11, 1833-1863.",
-    "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical inference. "
-    "Journal of the American Statistical Association 22, 209-212.",
-]
-
 
 def describe_classifier(name: str, settings: dict[str, Any], cycles: float) -> str:
     """Return a sentence or two on the classifier `name`; the four SVMs share theirs."""

@@ -11,16 +11,9 @@ from boldwarp.comparison.groups import FEATURES, Comparison, compare_groups
 from boldwarp.dataset import Dataset, Table
 from boldwarp.errors import InputError
 from boldwarp.messages import listed
+from boldwarp.references import cited
 from boldwarp.results import Result
 from boldwarp.validation import Floats, Ints
-
-_REFERENCES = [
-    "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
-    "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, "
-    "289-300.",
-    "Freedman D, Lane D (1983). A nonstochastic interpretation of reported significance levels. "
-    "Journal of Business and Economic Statistics 1, 292-298.",
-]
 
 
 def analyse(
@@ -64,11 +57,12 @@ def analyse(
     }
     design = {"n_units": len(comparison.design.labels), "paired": comparison.design.paired}
     maps = {f"{k}_qvalue": _by_site(rows, regions, dataset) for k, rows in by_feature.items()}
+    methods = _methods(comparison, settings)
     return Result(
         findings=[_finding(k, rows, comparison, settings) for k, rows in by_feature.items()],
         warnings=_warnings(comparison, sorted(regions.keys() - names), settings),
-        methods=_methods(comparison, settings),
-        references=_REFERENCES,
+        methods=methods,
+        references=cited(methods),
         summary={"labels": comparison.labels, "n_regions": len(names)} | design | summary,
         tables={"tests": tests, "means": arrays.to_dataframe().reset_index()},
         maps=maps if len(regions) > 1 else {},

@@ -10,10 +10,11 @@ from boldwarp.classification.checks import SWITCHES, labelled
 from boldwarp.classification.features import Cycle, fit_templates
 from boldwarp.classification.grid import checked_grid
 from boldwarp.classification.models import count_cycles
-from boldwarp.classification.wording import REFERENCES, describe_classifier
+from boldwarp.classification.wording import describe_classifier
 from boldwarp.dataset import Dataset
 from boldwarp.errors import InputError, suggestion
 from boldwarp.interpolation import fill_gaps
+from boldwarp.references import cited
 from boldwarp.registration.align import optimal_warps
 from boldwarp.results import Result
 from boldwarp.srvfs import srvf
@@ -25,6 +26,10 @@ _SETS = ("training", "test", "fresh")
 _STATISTICS = {"mean": "mean", "std": "sd", "sem": "se", "median": "median"}
 _SHOWN_REGIONS = 2
 _SHOWN_SAMPLES = 20
+_SHARED_SAMPLES = (
+    "The splits share their samples, so the standard errors describe the splitting alone, and not "
+    "how another cohort would fare."
+)
 
 
 def collect(
@@ -34,7 +39,7 @@ def collect(
     sets = [name for name in _SETS if f"{name}_error" in replicates]
     columns = [f"{name}_error" for name in sets]
     by_classifier = replicates.groupby("classifier", sort=False)
-    errors = by_classifier[columns].agg(["mean", "std", "sem", "median"])
+    errors = by_classifier[columns].agg(list(_STATISTICS))
     errors.columns = [f"{column}_{_STATISTICS[statistic]}" for column, statistic in errors.columns]
     decisive = replicates.pivot(index="replicate", columns="classifier", values=columns[-1])
     ranking = decisive.mean().sort_values(kind="stable")
@@ -55,25 +60,14 @@ def collect(
             f"Of the SVMs, {svms[0]} leads {svms[1]} by {100 * lead.mean():.1f} points (standard "
             f"error {100 * lead.sem():.1f}), and is best or tied in {wins} of {count} replicates."
         )
-    drawn = {"cohorts": "new simulated cohorts", "splits": "random splits of the one dataset"}
-    described = [describe_classifier(name, settings, cycles) for name in settings["classifier"]]
+    methods = _methods(count, settings, cycles)
     first = replicates[replicates["replicate"] == 1][["classifier", *columns]]
     brief = [f"{column}_{statistic}" for column in columns for statistic in ("mean", "sd")]
     return Result(
         findings=findings,
-        warnings=[
-            "The splits share their samples, so the standard errors describe the splitting alone, "
-            "and not how another cohort would fare."
-        ]
-        * (settings["draw"] == "splits"),
-        methods=" ".join(
-            [
-                f"In each of {count} {drawn[settings['draw']]}, {settings['test_share']:.0%} of "
-                "the subjects were set aside, and all fitting and tuning used the rest.",
-                *dict.fromkeys(described),
-            ]
-        ),
-        references=REFERENCES,
+        warnings=[_SHARED_SAMPLES] if settings["draw"] == "splits" else [],
+        methods=methods,
+        references=cited(methods),
         summary=summary,
         tables={
             "errors": errors[brief].reset_index().round(4),
@@ -82,6 +76,16 @@ def collect(
         },
         arrays=_examples(dataset, truth, settings, cycles),
     )
+
+
+def _methods(count: int, settings: Settings, cycles: float) -> str:
+    drawn = {"cohorts": "new simulated cohorts", "splits": "random splits of the one dataset"}
+    design = (
+        f"In each of {count} {drawn[settings['draw']]}, {settings['test_share']:.0%} of the "
+        "subjects were set aside, and all fitting and tuning used the rest."
+    )
+    described = [describe_classifier(name, settings, cycles) for name in settings["classifier"]]
+    return " ".join([design, *dict.fromkeys(described)])
 
 
 def _examples(

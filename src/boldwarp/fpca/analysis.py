@@ -17,29 +17,10 @@ from boldwarp.fpca.ordinary import FPCA
 from boldwarp.fpca.separable import SeparableFPCA
 from boldwarp.fpca.surface import SurfaceFPCA
 from boldwarp.interpolation import fill_gaps
+from boldwarp.references import cited
 from boldwarp.results import Result
 from boldwarp.validation import Floats
 
-REFERENCES = {
-    "ordinary": [
-        "Ramsay JO, Silverman BW (2005). Functional Data Analysis, 2nd edition. Springer."
-    ],
-    "elastic": [
-        "Tucker JD, Wu W, Srivastava A (2013). Generative models for functional data using phase "
-        "and amplitude separation. Computational Statistics and Data Analysis 61, 50-66.",
-        "Lee S, Jung S (2017). Combined analysis of amplitude and phase variations in functional "
-        "data. arXiv:1603.01775.",
-    ],
-    "separable": [
-        "Aston JAD, Kirch C (2012). Evaluating stationarity via change-point alternatives with "
-        "applications to fMRI data. Annals of Applied Statistics 6, 1906-1948."
-    ],
-    "surface": [
-        "Lila E, Aston JAD, Sangalli LM (2016). Smooth principal component analysis over "
-        "two-dimensional manifolds with an application to neuroimaging. Annals of Applied "
-        "Statistics 10, 1854-1879."
-    ],
-}
 _VARIATION = {"joint": "amplitude and phase together", "amplitude": "amplitude", "phase": "phase"}
 # A mode is shown at these multiples of its scores' standard deviation.
 _STEPS = np.array([-2.0, -1.0, 0.0, 1.0, 2.0])
@@ -81,7 +62,7 @@ def analyse(
         result,
         findings=[f"{finding} of the {what} ({each})."],
         warnings=result.warnings + _gap_warnings(rows, kind),
-        references=REFERENCES[kind],
+        references=cited(result.methods),
         summary=summary | result.summary,
         tables=tables | result.tables,
         maps=maps,

@@ -134,8 +134,9 @@ def references(options: Options, scan: bool) -> list[str]:
     works = {
         "Srivastava A, Wu W, Kurtek S, Klassen E, Marron JS (2011). Registration of functional "
         "data using Fisher-Rao metric. arXiv:1103.3817.": True,
-        "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate. Journal of the "
-        "Royal Statistical Society B 57, 289-300.": scan,
+        "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
+        "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, "
+        "289-300.": scan,
         "Leiner J, Duan B, Wasserman L, Ramdas A (2025). Data fission: splitting a single data "
         "point. Journal of the American Statistical Association 120, 135-146.": _chosen(options),
     }

@@ -1,0 +1,44 @@
+"""The works that reports cite, each spelt once so that a study's report lists it once."""
+
+# A paragraph cites a work if it holds the key.
+_WORKS = {
+    "Aston and Kirch": "Aston JAD, Kirch C (2012). Evaluating stationarity via change-point "
+    "alternatives with applications to fMRI data. Annals of Applied Statistics 6, 1906-1948.",
+    "Benjamini and Hochberg": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery "
+    "rate: a practical and powerful approach to multiple testing. Journal of the Royal "
+    "Statistical Society B 57, 289-300.",
+    "Besag and Clifford": "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. "
+    "Biometrika 78, 301-304.",
+    "Breiman": "Breiman L (1996). Stacked regressions. Machine Learning 24, 49-64.",
+    "Cortes and Vapnik": "Cortes C, Vapnik V (1995). Support-vector networks. Machine Learning "
+    "20, 273-297.",
+    "Freedman and Lane": "Freedman D, Lane D (1983). A nonstochastic interpretation of reported "
+    "significance levels. Journal of Business and Economic Statistics 1, 292-298.",
+    "Haufe et al.": "Haufe S et al. (2014). On the interpretation of weight vectors of linear "
+    "models in multivariate neuroimaging. NeuroImage 87, 96-110.",
+    "Lee and Jung": "Lee S, Jung S (2017). Combined analysis of amplitude and phase variations in "
+    "functional data. arXiv:1603.01775.",
+    "Lila et al.": "Lila E, Aston JAD, Sangalli LM (2016). Smooth principal component analysis "
+    "over two-dimensional manifolds with an application to neuroimaging. Annals of Applied "
+    "Statistics 10, 1854-1879.",
+    "Ojala and Garriga": "Ojala M, Garriga GC (2010). Permutation tests for studying classifier "
+    "performance. Journal of Machine Learning Research 11, 1833-1863.",
+    "Ramsay and Silverman": "Ramsay JO, Silverman BW (2005). Functional Data Analysis. Springer.",
+    "Srivastava and Klassen": "Srivastava A, Klassen EP (2016). Functional and Shape Data "
+    "Analysis. Springer.",
+    "Tucker and Yarger": "Tucker JD, Yarger D (2024). Elastic functional changepoint detection of "
+    "climate impacts from localized sources. Environmetrics 35, e2826.",
+    "Tucker et al.": "Tucker JD, Wu W, Srivastava A (2013). Generative models for functional data "
+    "using phase and amplitude separation. Computational Statistics and Data Analysis 61, 50-66.",
+    "Wilson's (1927)": "Wilson EB (1927). Probable inference, the law of succession, and "
+    "statistical inference. Journal of the American Statistical Association 22, 209-212.",
+}
+
+
+def cited(paragraph: str) -> list[str]:
+    """Return the works that `paragraph` cites.
+
+    >>> cited("The views were stacked (Breiman, 1996).")
+    ['Breiman L (1996). Stacked regressions. Machine Learning 24, 49-64.']
+    """
+    return [work for citation, work in _WORKS.items() if citation in paragraph]
