@@ -75,6 +75,7 @@ def separable_cases():
 
 def resampling_cases():
     for n, d, options in (
+        (40, 3, {}),
         (200, 1, {}),
         (200, 8, {}),
         (200, 64, {}),
@@ -82,7 +83,7 @@ def resampling_cases():
         (1200, 333, {}),
     ):
         scores = NOISES["ar0.3"](np.random.default_rng(0), (n, d))
-        few = 50 if n == 200 else 1
+        few = 50 if n <= 200 else 1
         peers = {"plain numpy": Sampled(partial(plain_bootstrap, scores, few), few / RESAMPLES)}
         label = f"{n} x {d}{', not reduced' * bool(options)}, {RESAMPLES:,} resamples"
         for kind in ("mean",) if options else ("mean", "covariance"):
@@ -105,19 +106,17 @@ def elastic_cases():
     def fdars_start(curves, time):
         return elastic_changepoint(curves, time)["changepoint"]
 
-    for n, points in ((40, 51), (60, 71)):
+    for n, points in ((40, 51), (60, 71), (400, 51)):
         rng, time = np.random.default_rng(0), np.linspace(0, 1, points)
         gains = rng.normal(1, 0.1, (n, 1)) + 0.5 * (np.arange(n)[:, None] >= n // 2)
         bumps = gains * np.exp(-(((time - rng.normal(0.5, 0.04, (n, 1))) / 0.12) ** 2))
         curves = rng.normal(bumps, 0.02)
-        peers = {
-            "fdasrsf (amplitude only)": partial(fdasrsf_start, curves, time),
-            "fdars (amplitude only)": partial(fdars_start, curves, time),
-        }
+        ours = partial(bw.elastic_change_test, curves)
+        peers = {"fdars (amplitude only)": partial(fdars_start, curves, time)}
+        if n < 100:  # fdasrsf would take minutes
+            peers["fdasrsf (amplitude only)"] = partial(fdasrsf_start, curves, time)
         label = f"{n} curves of {points}, change at {n // 2}"
-        yield Case(
-            "elastic_change_test", label, partial(bw.elastic_change_test, curves), peers, starts
-        )
+        yield Case("elastic_change_test", label, ours, peers, starts)
 
 
 def cases():

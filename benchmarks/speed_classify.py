@@ -5,6 +5,8 @@ from itertools import product
 
 import numpy as np
 from harness import Case, Sampled
+from nibabel import Nifti1Image
+from nilearn.decoding import Decoder
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
 from sklearn.model_selection import StratifiedKFold
@@ -18,6 +20,7 @@ from boldwarp.classification.spatial import spatial_weights
 
 TIME = np.linspace(0, 1, 51)
 GRID = Grid()
+BRAIN_MM3 = 1_882_989  # the volume by which nilearn scales its screening
 
 
 @cache
@@ -33,8 +36,20 @@ def error(model, X, y, n_train):
     return 1 - model.fit(X[:n_train], y[:n_train]).score(X[n_train:], y[n_train:])
 
 
+def decoder_error(X, y, n_train):
+    """nilearn's default: ANOVA screening and a linear SVC, tuned over 3 costs in each of 10 folds.
+
+    A voxel is one site at one time. The voxels fill a brain's volume, or screening would be off.
+    """
+    affine = np.diag([np.cbrt(BRAIN_MM3 / X[0].size)] * 3 + [1])
+    train, test = (Nifti1Image(part.T[None], affine) for part in np.split(X, [n_train]))
+    mask = Nifti1Image(np.ones(train.shape[:3], np.uint8), affine)
+    predicted = Decoder(mask=mask).fit(train, y[:n_train]).predict(test)
+    return np.mean(predicted.astype(int) != y[n_train:])
+
+
 def errors(ours, peers):
-    found = {"boldwarp": ours} | peers
+    found = {"boldwarp": ours} | {name: value for name, value in peers.items() if value is not None}
     return "error: " + ", ".join(f"{name} {value:.1%}" for name, value in found.items())
 
 
@@ -101,39 +116,47 @@ def plain_noise(subjects, shape):
         gaussian_filter(noises[0], 1.7, radius=2, axes=range(1, len(shape)))
 
 
-def svm_cases():
-    X, y, sites = cohort("II", 80, 200)
-    yield Case(
-        "SpatialFunctionalSVCCV",
-        "srfSVM, Table 2.2 (8,750 points x 5 folds), 80 x 98 x 100",
-        partial(error, bw.SpatialFunctionalSVCCV(**sites), X, y, 80),
-        {
-            "fdasrsf + einsum + SVC": Sampled(
-                partial(plain_share_of_grid, X[:80], y[:80], sites), 1 / 25
-            )
-        },
-        lambda ours, _: f"error {ours:.1%}; our time includes the refit and 200 predictions",
+def classifier_case(model, size, *peers):
+    """Fit and predict, beside the named peers."""
+    (X, y, sites), (_, n_train, n_test) = cohort(*size), size
+    grid_share = partial(plain_share_of_grid, X[:n_train], y[:n_train], sites)
+    known = {
+        "nilearn Decoder": partial(decoder_error, X, y, n_train),
+        "untuned linear SVC": partial(
+            error, SVC(kernel="linear"), X.reshape(len(X), -1), y, n_train
+        ),
+        "fdasrsf + einsum + SVC": partial(plain_one_point, X, y, sites, n_train),
+        "fdasrsf + einsum + SVC grid": Sampled(grid_share, 1 / 25),
+    }
+    return Case(
+        model.__name__,
+        f"{n_train} x {X.shape[1]:,} x {X.shape[2]}, and {n_test} predictions",
+        partial(error, model(**sites), X, y, n_train),
+        {name: known[name] for name in peers},
+        errors,
     )
-    for n_train in (20, 80):
-        X, y, sites = cohort("II", n_train, 60)
-        yield Case(
-            "SpatialFunctionalSVC",
-            f"srfSVM, {n_train} x 98 x 100, and 60 predictions",
-            partial(error, bw.SpatialFunctionalSVC(**sites), X, y, n_train),
-            {"fdasrsf + einsum + SVC": partial(plain_one_point, X, y, sites, n_train)},
-            errors,
-        )
-    X, y, sites = cohort("antisaccade", 41, 20)
-    yield Case(
-        "SpatialFunctionalSVC",
-        "srfSVM, 41 x 1,666 x 182, and 20 predictions",
-        partial(error, bw.SpatialFunctionalSVC(**sites), X, y, 41),
-    )
+
+
+def classifier_cases():
+    """The SVMs are srfSVM, and the search is over Table 2.2: 8,750 points in each of 5 folds."""
+    small, usual, wide = ("II", 20, 100), ("II", 80, 200), ("antisaccade", 41, 60)
+    for size in (small, usual, ("II", 600, 200), wide):
+        yield classifier_case(bw.ElasticClassifier, size, "nilearn Decoder", "untuned linear SVC")
+    yield classifier_case(bw.SpatialFunctionalSVC, small, "fdasrsf + einsum + SVC")
+    yield classifier_case(bw.SpatialFunctionalSVC, usual, "nilearn Decoder")
+    yield classifier_case(bw.SpatialFunctionalSVC, wide)
+    search = bw.SpatialFunctionalSVCCV
+    yield classifier_case(search, small, "nilearn Decoder")
+    yield classifier_case(search, usual, "nilearn Decoder", "fdasrsf + einsum + SVC grid")
+    yield classifier_case(search, wide)
+
+
+def smo_case():
     points = np.random.default_rng(0).normal(size=(80, 200))
     kernel, signs = points @ points[:64].T / 200, np.resize([1.0, -1.0], 64)
     costs = 1 / (2 * 64 * np.array(GRID.penalty))
     machines = [SVC(C=cost, kernel="precomputed") for cost in costs]
-    yield Case(
+    return Case(
         "SVM path",
         "64 samples, 5 costs",
         lambda: decision_paths(kernel[None], signs, costs, 1e-3)[0],
@@ -147,28 +170,16 @@ def svm_cases():
 
 
 def cases():
-    yield from svm_cases()
-    for setup, n_train, n_test in (
-        ("II", 20, 100),
-        ("II", 80, 200),
-        ("II", 600, 200),
-        ("antisaccade", 41, 20),
-    ):
-        X, y, sites = cohort(setup, n_train, n_test)
-        yield Case(
-            "ElasticClassifier",
-            f"{n_train} x {X.shape[1]:,} x {X.shape[2]}, and {n_test} predictions",
-            partial(error, bw.ElasticClassifier(**sites), X, y, n_train),
-            {"linear SVC": partial(error, SVC(kernel="linear"), X.reshape(len(X), -1), y, n_train)},
-            errors,
-        )
+    yield from classifier_cases()
+    yield smo_case()
     for setup, subjects, shape in (
+        ("I", 10, (100, 50, 50)),
         ("I", 100, (100, 50, 50)),
         ("antisaccade", 61, (182, 64, 64, 33)),
     ):
         yield Case(
             "simulate_bold",
             f"setup {setup}, {subjects} subjects",
-            partial(bw.simulate_bold, setup),
+            partial(bw.simulate_bold, setup, subjects=subjects),
             {"whole-image noise in SciPy": Sampled(partial(plain_noise, 1, shape), 1 / subjects)},
         )
