@@ -20,7 +20,7 @@ def dataset():
         time=np.array([0.0, 1, 3, 7]),
         sites=pd.DataFrame({"site": ["a/b", "=1", "é"], "region": "007", "i": [0, 1, 2]}),
         samples=pd.DataFrame({"sample": ["1", "2"], "dose/kg": [np.nan, 2], "sex": [None, "f"]}),
-        quality=pd.DataFrame({"first": pd.array([62, None], dtype="Int64")}),
+        quality=pd.DataFrame({"first": pd.array([62, None], dtype="Int64"), "ok": [True, False]}),
         geometry=Volume([3, 1, 1], np.diag([2.0, 2, 2, 1])),
         exclusions=pd.DataFrame({"name": [], "reason": []}),
     )
@@ -45,7 +45,7 @@ def test_a_result_comes_back_whole(dataset, tmp_path):
         findings=["one"],
         summary={"p": np.float32(0.5), "band": np.array([1.0, 2.0]), "by": {"a b": np.int64(2)}},
         tables={"by region": dataset.sites},
-        maps={"delay": np.arange(3.0)},
+        maps={"delay": np.arange(3.0), "sure": np.array([True, False, True])},
         arrays=xr.Dataset({"x": ("time", [1.0, 2.0])}, {"time": [5, 6]}),
         layout=dataset,
     )
@@ -55,6 +55,7 @@ def test_a_result_comes_back_whole(dataset, tmp_path):
     pd.testing.assert_frame_equal(back.tables["by region"], dataset.sites)
     xr.testing.assert_identical(back.arrays, result.arrays)
     assert back.maps["delay"].tolist() == [0, 1, 2]
+    np.testing.assert_array_equal(back.maps["sure"], result.maps["sure"], strict=True)
     assert not hasattr(back.layout, "curves")
 
 

@@ -1,6 +1,7 @@
 # Choose and check the study, and set up what every rule shares.
 
 import atexit
+import gc
 import os
 import shlex
 import sys
@@ -13,6 +14,8 @@ from boldwarp.study.job import mistakes_end_the_run
 from boldwarp.study.load import load_study
 from boldwarp.study.location import DEMO, PIPELINE
 from boldwarp.study.plan import Plan, any_of, memory, minutes
+
+gc.freeze()  # sweeping what Snakemake has imported slows a large graph of jobs, and the exit
 
 ENV = str(PIPELINE / "envs" / "boldwarp.yaml")
 

@@ -10,6 +10,7 @@ from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -38,11 +39,11 @@ def save(value: Dataset | Result | xr.Dataset, path: str | Path) -> None:
 
 def load(path: str | Path) -> Any:
     """Return what `save` wrote to `path`: for an analysis's `result.nc`, a `Result`."""
-    options: dict[str, Any] = {"decode_times": False, "decode_timedelta": False}
-    with xr.open_datatree(path, engine="h5netcdf", **options) as tree:
-        if tree.attrs.pop("format_version", 0) > FORMAT_VERSION:
+    # Not through xarray, whose bookkeeping takes ten times as long: a cohort has many parts.
+    with h5py.File(Path(path).expanduser()) as file:
+        if file.attrs.get("format_version", 0) > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer boldwarp; upgrade to open it.")
-        return _value(tree.load())
+        return _value(file)
 
 
 def load_dataset(paths: Iterable[str | Path]) -> Dataset:
@@ -54,8 +55,8 @@ def load_tables(paths: Iterable[str | Path], name: str) -> pd.DataFrame:
     """Return the table `name` of each part in `paths`, stacked, without reading any curves."""
     tables = []
     for path in paths:
-        with xr.open_datatree(path, engine="h5netcdf", decode_times=False) as tree:
-            tables += [_value(node) for key, node in tree.children.items() if key == name]
+        with h5py.File(path) as file:
+            tables += [_value(file[name])] if name in file else []
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
@@ -112,21 +113,29 @@ def _table_group(frame: pd.DataFrame) -> xr.Dataset:
     return xr.Dataset(variables, attrs={"columns": json.dumps(columns, default=str)})
 
 
-def _value(node: xr.DataTree) -> Any:
-    group = node.to_dataset(inherit=False)
-    if "columns" in group.attrs:
-        columns = json.loads(group.attrs["columns"])
-        return pd.DataFrame({c["name"]: _column(group[c["key"]].values, c) for c in columns})
-    if "fields" not in group.attrs:
-        return group
-    described = json.loads(group.attrs["fields"])
-    stored = described["values"] | {key: array.values for key, array in group.variables.items()}
-    stored |= {key: _value(child) for key, child in node.children.items()}
-    members = {name: stored[key] for name, key in described["names"].items()}
+def _value(node: h5py.Group | h5py.Dataset) -> Any:
+    if isinstance(node, h5py.Dataset):
+        if h5py.check_string_dtype(node.dtype):
+            return node.asstr()[...]
+        return node[...].astype(bool) if node.attrs.get("dtype") == "bool" else node[...]
+    if "columns" in node.attrs:
+        columns = json.loads(node.attrs["columns"])
+        return pd.DataFrame({c["name"]: _column(_value(node[c["key"]]), c) for c in columns})
+    if "fields" not in node.attrs:
+        options: dict[str, Any] = {"decode_times": False, "decode_timedelta": False}
+        arrays = xr.load_dataset(node.file.filename, engine="h5netcdf", group=node.name, **options)
+        arrays.attrs.pop("format_version", None)
+        return arrays
+    described = json.loads(node.attrs["fields"])
+    plain = described["values"]
+    members = {
+        name: plain[key] if key in plain else _value(node[key])
+        for name, key in described["names"].items()
+    }
     return _CLASSES.get(described["class"], dict)(**members)
 
 
 def _column(values: np.ndarray, about: dict[str, Any]) -> Any:
     if about["levels"] is None:
         return values
-    return pd.Series(np.array([*about["levels"], None], dtype=object)[values]).astype(about["type"])
+    return pd.Series(np.array([*about["levels"], None], dtype=object)[values], dtype=about["type"])

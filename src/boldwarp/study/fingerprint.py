@@ -58,6 +58,7 @@ def _scan(path: Path) -> tuple[str, list[Path]]:
     return hashlib.sha256(text.encode()).hexdigest(), used
 
 
+@cache
 def _source_file(module: str) -> Path | None:
     stem = PACKAGE.joinpath(*module.split(".")[1:])
     return next((p for p in (stem / "__init__.py", stem.with_suffix(".py")) if p.is_file()), None)

@@ -1,5 +1,6 @@
 """What every rule's script runs inside: a log, and mistakes told apart from faults."""
 
+import gc
 import logging
 import sys
 import time
@@ -35,6 +36,7 @@ def job(snakemake: Any) -> Iterator[None]:
     log.setLevel(logging.INFO)
     name = " ".join([snakemake.rule, *snakemake.wildcards])
     log.info("%s: started with %d thread(s)", name, snakemake.threads)
+    gc.freeze()  # sweeping what the imports made, above all at exit, is a sixth of a short job
     started = time.perf_counter()
     try:
         # `boldwarp run` filters Snakemake's stderr, so progress bars take the other stream.

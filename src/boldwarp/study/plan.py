@@ -209,6 +209,8 @@ def minutes(per_input_mb: float = 0.05, base: int = 10) -> Resource:
 
 def _growing(base: int, per_input_mb: float) -> Resource:
     def amount(wildcards: Wildcards, input: Any, attempt: int) -> int:
-        return round((base + per_input_mb * input.size_mb) * 2 ** (attempt - 1))
+        # Not `input.size_mb`, which starts an event loop each time: a fifth of a cohort's dry run.
+        size_mb = sum(map(os.path.getsize, input)) / 2**20
+        return round((base + per_input_mb * size_mb) * 2 ** (attempt - 1))
 
     return amount
