@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from boldwarp.bayes.selection import build_graph
 from boldwarp.errors import InputError
 from boldwarp.io.tables import read_table, write_curves, write_table
 from boldwarp.limits import LIMITS
@@ -54,6 +55,19 @@ def test_accents_survive_among_many_numbers(bench, names, encoding):
     text = f"day,{names}\n" + "".join(f"{day},1.5,2.5\n" for day in range(300))
     sites = bench.read(curves=bench.text("a.csv", text, encoding)).sites
     assert ",".join(sites["site"]) == names
+
+
+def test_a_lone_minus_sign_is_read_as_unicode(bench):
+    curves = bench.text("a.csv", "t,a\n1,\N{MINUS SIGN}1.5\n2,2\n3,3\n")
+    assert bench.read(curves=curves).curves[0, 0, 0] == -1.5
+
+
+def test_an_edge_list_joins_sites_by_name_in_any_case(bench):
+    dataset = bench.read(curves=bench.text("a.csv", "t,Québec,007,c\n1,1,2,3\n2,2,3,1\n3,3,1,2\n"))
+    path = bench.folder / bench.text("e.csv", "Source;Target;Weight\nQUÉBEC;7;0,5\nTotal;;0,5\n")
+    unset = dict.fromkeys(["region", "max_distance", "neighbors", "weighted"])
+    graph = build_graph(dataset, unset | {"graph": "auto", "edges": path}, read_table(path))
+    assert graph.toarray().tolist() == [[0, 0.5, 0], [0.5, 0, 0], [0, 0, 0]]
 
 
 def test_another_code_page_is_read_when_named(bench):

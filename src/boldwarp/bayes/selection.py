@@ -13,6 +13,7 @@ from boldwarp.dataset import Dataset, Layout, Surface, Volume
 from boldwarp.errors import InputError, suggestion
 from boldwarp.limits import check_limit
 from boldwarp.messages import listed
+from boldwarp.names import name_key
 from boldwarp.validation import Ints
 
 Settings = dict[str, Any]
@@ -74,10 +75,9 @@ def build_graph(
     sites = layout.sites.iloc[kept]
     if edges is not None:
         if len(kept) == 1:
-            return graphs.edge_graph(edges, list(layout.samples["sample"]), settings["edges"])
-        return graphs.edge_graph(edges, list(layout.sites["site"]), settings["edges"])[kept][
-            :, kept
-        ]
+            return _listed_graph(edges, layout.samples["sample"].tolist(), settings["edges"])
+        graph = _listed_graph(edges, layout.sites["site"].tolist(), settings["edges"])
+        return graph[kept][:, kept]
     if kind == "none" or len(kept) == 1:
         return None
     if kind == "lattice":
@@ -93,6 +93,16 @@ def build_graph(
     if kind == "radius":
         return graphs.radius_graph(coords, settings["max_distance"], **options)
     return graphs.nearest_graph(coords, settings["neighbors"] or 4, **options)
+
+
+def _listed_graph(edges: pd.DataFrame, nodes: list[str], path: str) -> sparse.csr_array:
+    """The graph in an edge list, which may spell the `nodes` as any other table may."""
+    spellings = {name_key(node): node for node in nodes}
+    ends = [column for column in edges if name_key(column) in ("source", "target")]
+    if edges[ends].isna().any(axis=None):
+        raise InputError(f"{path}: an edge has no source or no target; fill it in, or remove it.")
+    named = edges[ends].map(lambda typed: spellings.get(name_key(typed), typed))
+    return graphs.edge_graph(edges.assign(**named), nodes, path)
 
 
 def _sites(layout: Layout, settings: Settings) -> Ints:

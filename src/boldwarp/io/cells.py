@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,25 +18,13 @@ from numpy.typing import NDArray
 from boldwarp.errors import InputError, suggestion
 from boldwarp.io.grids import MISSING, Grid, parse_numbers
 from boldwarp.io.spreadsheets import read_grid
+from boldwarp.names import name_key
 from boldwarp.validation import Floats, Ints
 
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 _THOUSANDS = re.compile(rb"[-+]?[1-9]\d{0,2},\d{3}\n")
-_WHOLE = re.compile(r"0*(\d+)(\.0)?")
 _TOTALS = ("total", "totals", "grand total", "sum")
-
-
-@lru_cache(maxsize=2**17, typed=True)
-def name_key(name: object) -> str:
-    """Return what two spellings of one name share.
-
-    >>> name_key("St.  Johns") == name_key("ST. JOHNS"), name_key("007") == name_key(7.0)
-    (True, True)
-    """
-    text = " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).rstrip(".")
-    whole = text[:1].isdigit() and _WHOLE.fullmatch(text)
-    return whole[1] if whole else text
 
 
 def first_repeat(values: Sequence[Any] | NDArray[Any]) -> int | None:
@@ -219,7 +207,7 @@ class Cells:
         readable = (cell in MISSING or NUMBER.fullmatch(cell) for cell in cells)
         position = next((i for i, fits in enumerate(readable) if not fits), 0)
         fault = "is not a number; correct it, or leave the cell empty for a gap"
-        if position < len(columns) and not any(map(NUMBER.fullmatch, cells[: len(columns)])):
+        if position < len(columns) and not any(map(NUMBER.fullmatch, self._first_row)):
             fault += " (a row of units, or a second header, has to be removed)"
         return self._fault_at(position, columns, fault)
 

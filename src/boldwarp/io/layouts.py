@@ -10,12 +10,13 @@ import pandas as pd
 
 from boldwarp.dataset import Table
 from boldwarp.errors import InputError
-from boldwarp.io.cells import NUMBER, Cells, first_repeat, name_key
+from boldwarp.io.cells import NUMBER, Cells, first_repeat
 from boldwarp.io.dates import dates_as_times, is_date, numbers_as_dates
 from boldwarp.io.grids import MISSING, Grid
 from boldwarp.io.sheets import SAMPLE_COLUMNS, SITE_COLUMNS
 from boldwarp.limits import check_limit
 from boldwarp.messages import listed
+from boldwarp.names import name_key
 from boldwarp.validation import Floats, Ints
 
 Settings = dict[str, Any]

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from boldwarp.errors import InputError, suggestion
-from boldwarp.io.cells import Cells, name_key
+from boldwarp.io.cells import Cells
 from boldwarp.messages import listed
+from boldwarp.names import name_key
 from boldwarp.validation import Floats
 
 SITE_COLUMNS = ("site", "station", "channel", "electrode", "sensor", "location", "roi", "voxel")

@@ -14,7 +14,8 @@ from boldwarp.io.grids import CELL_END, ROW_END, Grid, as_row
 from boldwarp.validation import Ints
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
-# A table has too few letters to tell one code page from another, so only the Western is assumed.
+# A table has too few letters to tell one code page from another, so only the Western is assumed,
+# and only for what is not Unicode.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _QUOTES_AND_SPACES = '" \t\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}'
 
@@ -55,7 +56,10 @@ def _text_rows(path: str | Path, separator: str, encoding: str) -> str:
 
 def _decoded(path: str | Path, encoding: str) -> str:
     allowed = _ENCODINGS if encoding == "auto" else [encoding]
-    text = charset_normalizer.from_path(path, cp_isolation=allowed, threshold=np.inf).best()
+    readings = charset_normalizer.from_path(
+        path, cp_isolation=allowed, threshold=np.inf, preemptive_behaviour=False
+    )
+    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if text is None:
         raise InputError(
             f"{path} is not {'UTF-8' if encoding == 'auto' else encoding} text; "
