@@ -52,8 +52,18 @@ def test_the_outlier_is_left_alone_while_the_rest_align(likelihood):
     np.testing.assert_allclose(post.template_, np.sin(np.linspace(0, 2 * np.pi, 101)), atol=0.15)
 
 
-def test_narrow_peaks_far_apart_are_found():
-    curves, warps = bumps(15, spread=0.15, width=0.05, time=np.linspace(0, 1, 101))
+@pytest.mark.parametrize("likelihood", ["srvf", "function"])
+def test_one_steeply_warped_curve_is_aligned_like_the_rest(likelihood):
+    time = np.linspace(0, 1, 101)
+    steep = time + 0.88 * np.sin(2 * np.pi * time) / (2 * np.pi)  # its slope falls to 0.12
+    warps = center_warps(np.vstack([steep, bw.random_warps(9, time, 0.08, random_state=1)]))[0]
+    post = quick(np.sin(2 * np.pi * bw.invert_warps(warps)), likelihood=likelihood)
+    assert np.abs(post.warps_ - warps).max() < 0.03
+
+
+@pytest.mark.parametrize("width", [0.05, 0.03])
+def test_narrow_peaks_far_apart_are_found(width):
+    curves, warps = bumps(15, spread=0.15, width=width, time=np.linspace(0, 1, 101))
     assert np.abs(quick(curves).warps_ - warps)[:, [30, 70]].max() < 0.01
 
 

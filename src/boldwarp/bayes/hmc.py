@@ -12,7 +12,7 @@ from boldwarp.bayes.kernels.likelihood import innovations
 from boldwarp.bayes.kernels.sweep import sweep
 from boldwarp.bayes.model import Design
 from boldwarp.bayes.state import Model, State
-from boldwarp.bayes.warm_up import ANNEALED, RESCUES, WarmUp
+from boldwarp.bayes.warm_up import ANNEALED, SEARCHED, WarmUp
 from boldwarp.seeds import derive_seed
 
 WARM_UPS = 30
@@ -37,10 +37,12 @@ class Pilot:
         model = design.model(scaling, np.zeros(len(scaling)), np.full(n_curves, 1 / n_curves))
         warm_up = WarmUp(design, model, scaling, design.power(), rng)
         state = warm_up.first_state()
-        for step in range(RESCUES[-1] + 2):
+        for step in range(SEARCHED):
             warm_up.search(state, step, 6)
         warm_up = replace(warm_up, power=design.power(innovations(model, state)))
         warm_up.tune(state, 20)
+        # At the identity, or a steep warp would get most of the anchor, and be held there by it.
+        state.coefficients[:] = 0.0
         information = warm_up.information(state)
         anchor, rotation = np.linalg.eigh(information.sum(axis=0))
         shares = np.trace(information, axis1=1, axis2=2) + model.degrees / state.sigma**2
@@ -84,9 +86,16 @@ class HamiltonianChain(Chain):
         self.arrays |= self._warming.first_state()._asdict()
 
     def warm_up(self, step: int) -> None:
-        n_sweeps, rate = self._sweeps_per_warm_up(), 0.3 if step < WARM_UPS - 8 else 0.05
-        annealed = step if self.thinning == 1 else step + ANNEALED
-        self._warming.search(self.state, annealed, n_sweeps, rate)
+        warming, state, n_sweeps = self._warming, self.state, self._sweeps_per_warm_up()
+        searched = step if self.thinning == 1 else step + ANNEALED
+        if searched < SEARCHED:  # without the anchor, which would keep a warp from moving far
+            free = self.model._replace(anchor=np.zeros_like(self.model.anchor))
+            replace(warming, model=free).search(state, searched, n_sweeps)
+        elif searched == SEARCHED:
+            warming.centre(state)
+            warming.tune(state, n_sweeps)
+        else:
+            warming.tune(state, n_sweeps, 0.3 if step < WARM_UPS - 8 else 0.05, memory=0.85)
         self.sweeps += n_sweeps
 
     def draw(self) -> dict[str, Any]:
