@@ -1,6 +1,6 @@
 """Size, power and location of the change tests: `python benchmarks/accuracy_changepoints.py`.
 
-Name sections to run only those. `size` takes about 15 CPU minutes, and the others 4 together.
+Name sections to run only those. `size` takes about 15 CPU minutes, and the others 6 together.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from harness import SHARED_DATA, markdown
 
 import boldwarp as bw
 from boldwarp.changepoints.analysis import analyse
+from boldwarp.design import response
 from boldwarp.experiments.change_cohort import scored
 from boldwarp.experiments.change_study import decisive, run_replicates, score_sets
 from boldwarp.preprocessing.steps import preprocess
@@ -90,6 +91,61 @@ def shapes():
     )
 
 
+def short():
+    """Rejections (%) of a constant mean at 5%, with a trend as drift / as a change; 500 each."""
+
+    def rate(noise, shape, **options):
+        rng = np.random.default_rng(4)
+        series = (NOISES[noise](rng, shape) for _ in range(500))
+        tests = [bw.change_test(x, **decisive(0.05, rng), **options) for x in series]
+        return percent([test.pvalue <= 0.05 for test in tests])
+
+    def cell(noise, shape):
+        return f"{rate(noise, shape)} / {rate(noise, shape, alternative='amoc', detrend=False)}"
+
+    sizes, noises = [(30, 1), (30, 8), (50, 1), (50, 8)], ("iid", "ar0.6", "ar0.8")
+    rows = ([f"{n} x {d}", *(cell(noise, (n, d)) for noise in noises)] for n, d in sizes)
+    show(["Frames x columns", *noises], rows)
+
+
+def rhythm():
+    """8 series of 200 frames in AR 0.3 noise, with a 40 s block design; 200 data sets."""
+
+    def row(size):
+        rng, time, found = np.random.default_rng(5), 2.0 * np.arange(200), []
+        for _ in range(200):
+            task = response(time, np.arange(rng.uniform(0, 40), 400, 40), 20.0)
+            series = NOISES["ar0.3"](rng, (200, 8))
+            series += size * np.outer(task / task.std(), rng.standard_normal(8))
+            quiet = bw.change_test(series, **decisive(0.05, rng))
+            series[START:STOP] += 3 / np.sqrt(8)
+            changed = bw.change_test(series, **decisive(0.05, rng))
+            found.append((quiet.blind, quiet.pvalue <= 0.05, changed.pvalue <= 0.05))
+        return [size, *map(percent, np.transpose(found))]
+
+    header = ["Task (noise sd)", "Taken for filtered (%)", "False (%)", "Power at 3 sd (%)"]
+    show(header, map(row, (0, 1, 3)))
+
+
+def limits():
+    """Some columns' sd is multiplied in frames 62-123 of 200; AR 0.3 noise, 200 data sets."""
+
+    def row(columns, changed, factor):
+        rng, covered, widths = np.random.default_rng(6), [], []
+        for _ in range(200):
+            series = NOISES["ar0.3"](rng, (200, columns))
+            series[START:STOP, :changed] *= factor
+            test = bw.change_test(series, "covariance", **decisive(0.05, rng))
+            if test.conclusion == "change":
+                for (low, high), end in ((test.start_interval, START), (test.stop_interval, STOP)):
+                    covered.append(low <= end <= high)
+                    widths.append(high - low)
+        return [f"{changed} of {columns}", factor, percent(covered), f"{np.median(widths):g}"]
+
+    cases = [(1, 1, 2.5), (8, 1, 3), (8, 8, 1.4), (8, 2, 0.3)]
+    show(["Columns", "Factor", "Ends covered (%)", "Median width"], (row(*case) for case in cases))
+
+
 def power():
     """A blob shifts frames 62-123 of 200, in AR 0.3 noise; separable d = 8 / 64, 150 data sets."""
 
@@ -160,7 +216,9 @@ def real():
     print("\nSydney, from 1859:", outcome(sydney, alternative="amoc", detrend=False))
 
 
-SECTIONS = {f.__name__: f for f in (size, classical, shapes, power, cohort, real)}
+SECTIONS = {
+    f.__name__: f for f in (size, classical, shapes, short, rhythm, limits, power, cohort, real)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

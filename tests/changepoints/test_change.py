@@ -99,6 +99,22 @@ def test_confidence_limits_cover_the_start():
     assert np.median(high - low) <= 12
 
 
+def test_confidence_limits_cover_a_change_in_one_variance():
+    covered = []
+    for seed in range(100):
+        series = noise(seed=seed)
+        series[62:124, 0] *= 4
+        test = bw.change_test(series, "covariance", n_resamples=1)
+        for (low, high), end in ((test.start_interval, 62), (test.stop_interval, 124)):
+            covered.append(low <= end <= high)
+    assert np.mean(covered) >= 0.92
+
+
+def test_slow_noise_in_a_short_series_is_no_trend():
+    series = (noise("ar0.8", (50, 8), seed) for seed in range(300))
+    assert rejections(series, "mean", alternative="amoc", detrend=False) <= 0.08
+
+
 def test_a_trend_is_drift_unless_it_is_asked_to_count():
     series = noise()
     drifting = series + np.outer(np.arange(200), np.arange(8)) / 100
@@ -113,6 +129,16 @@ def test_a_high_passed_series_cannot_tell():
         with pytest.warns(BlindTestWarning):
             assert bw.change_test(series).conclusion == "cannot tell"
     assert bw.change_test(noise("low-passed")).conclusion == "no change"
+
+
+@pytest.mark.parametrize("period", [15, 20, 32])
+def test_a_task_rhythm_is_no_filter_and_hides_none(period):
+    blocks = np.arange(200) % period < period / 2
+    series = noise() + 6 * np.outer(blocks, np.linspace(-1, 1, 8))
+    assert not bw.change_test(series, n_resamples=1).blind
+    waves = fft.dct(series, axis=0)
+    waves[:7] = 0
+    assert bw.change_test(fft.idct(waves, axis=0), n_resamples=1).blind
 
 
 def test_a_low_pass_filter_is_noticed():

@@ -26,6 +26,9 @@ BLIND = (
     "The slowest waves are missing from the series, as after a high-pass filter. A change in the "
     "mean lies in those waves, so the test cannot tell whether there was one. Use unfiltered data."
 )
+# Noise passes for a trend just when the fitted line has taken most of its slow waves, so that it
+# looks less persistent than it is. In simulations, making up more only costs power.
+_LOST_TO_TREND = 8  # frames
 
 
 class BlindTestWarning(UserWarning):
@@ -134,7 +137,8 @@ def change_test(
         warnings.warn(BLIND, BlindTestWarning, stacklevel=2)
 
     levels = levels_at(problem.frames, kind == "mean" and bool(detrend), cusum.epidemic)
-    where = IntervalFit(problem.series, levels).location(gradual=kind == "mean" and not detrend)
+    fit = IntervalFit(problem.series, levels)
+    where = fit.location(gradual=kind == "mean" and not detrend, pooled=kind == "mean")
     # A change between two rows that are frames apart may lie anywhere between them.
     earliest = [0, *(problem.frames[:-1] + 1).tolist(), n_times]
     latest = [*problem.frames.tolist(), n_times]
@@ -176,7 +180,7 @@ def _mean_problem(
         series = residuals(series, (frames - frames.mean())[:, None], "a straight line")
     series = leading_series(series, width)
     if calibration == "auto":
-        null = sieve_null(series, frames, cusum, detrend)
+        null = sieve_null(series, frames, cusum, detrend, lost=0 if detrend else _LOST_TO_TREND)
     else:
         fit = IntervalFit(series, levels_at(frames, detrend, cusum.epidemic))
         # What the line took of a step is given back, or it would pass for slow noise.
@@ -202,6 +206,5 @@ def _covariance_problem(
 def _classical_null(series: Floats, cusum: Cusum, calibration: str) -> Null:
     if cusum.epidemic and not cusum.summed:
         check_limit("frames for the unbinned epidemic max", len(series), "scores")
-    return (classical.block_null if calibration == "block" else classical.bridge_null)(
-        series, cusum
-    )
+    null = classical.block_null if calibration == "block" else classical.bridge_null
+    return null(series, cusum)

@@ -19,8 +19,10 @@ def decontaminated(series: Floats, epidemic: bool) -> Floats:
     """Remove from each column the means inside and outside its own most likely interval."""
     n = len(series)
     sums = batch_sums(as_batch(series))[1:, :, 0]
-    ends = [sums.argmin(axis=0), sums.argmax(axis=0)]
-    a, b = np.sort(ends if epidemic else [np.abs(sums).argmax(axis=0), ends[0] * 0 + n], axis=0)
+    if epidemic:
+        a, b = np.sort([sums.argmin(axis=0), sums.argmax(axis=0)], axis=0)
+    else:
+        a, b = np.abs(sums).argmax(axis=0), n
     inside = (np.arange(n)[:, None] > a) & (np.arange(n)[:, None] <= b)
     within, without = (
         (series * part).sum(axis=0) / np.maximum(part.sum(axis=0), 1) for part in (inside, ~inside)

@@ -60,22 +60,24 @@ class IntervalFit:
 
     def noise(self) -> float:
         """The residuals' variance along the shift, or their long-run variance if that is larger."""
-        size = np.linalg.norm(self.shift())
-        along = self.centred @ self.shift() / (size or 1.0) - size * self.contrast()[:, 0]
+        along = self._residuals()
         return max(along.var(), float(long_run_variances(along)))
 
-    def location(self, gradual: bool = False) -> Location:
+    def location(self, gradual: bool = False, pooled: bool = True) -> Location:
         """Each end's limits span the values that a likelihood ratio test would not reject.
 
         A lasting change that may be `gradual` is dated at the peak of the CUSUM (Berkes et al.,
         2009), where the series crosses its mean. For a clear step, that is the step.
+
+        Unless the noise is `pooled`, it is taken as on the noisier side of the change. Products
+        need that, since their variance changes along with their mean.
         """
         start, stop, n, noise = self.start, self.stop, self.levels.n, self.noise()
-        floor = self.explained() - _DROP * noise
         # An interval that may as well begin with the series is one lasting change at its end.
-        if start <= n // 10 and self._starts(n)[stop] > max(floor, 0):
+        if start <= n // 10 and self._starts(n)[stop] > max(self.explained() - _DROP * noise, 0):
             start, stop = stop, n
-            floor = self._starts(stop)[start] - _DROP * noise
+        drop = _DROP * noise * (1.0 if pooled else self._imbalance())
+        floor = self._starts(stop)[start] - drop
         starts, stops = (
             np.flatnonzero((profile >= floor - 1e-9 * abs(floor)) & (profile > 0)).tolist()
             for profile in (self._starts(stop), self._stops(start))
@@ -84,6 +86,16 @@ class IntervalFit:
             start = int(self._distances(n).argmax())
         limits = (min(starts[0], start), max(starts[-1], start)), (stops[0], stops[-1])
         return Location(start, stop, *limits)
+
+    def _residuals(self) -> Floats:
+        """What the interval leaves of the series, along the direction of the shift."""
+        size = np.linalg.norm(self.shift())
+        return self.centred @ self.shift() / (size or 1.0) - size * self.contrast()[:, 0]
+
+    def _imbalance(self) -> float:
+        """The larger of the residuals' variances inside and outside, over the pooled one."""
+        along, inside = self._residuals(), slice(self.start, self.stop)
+        return max(along[inside].var(), np.delete(along, inside).var()) / (along.var() or 1.0)
 
     def _starts(self, stop: int) -> Floats:
         return self.levels.weights(self.ends, stop) * self._distances(stop)

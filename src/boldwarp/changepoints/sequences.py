@@ -16,8 +16,8 @@ Settings = dict[str, Any]
 
 def resolved(settings: Settings, dataset: Dataset) -> Settings:
     """Return `settings` with a decision in place of each `auto`."""
-    for problem in problems(dataset, settings):
-        raise InputError(problem)
+    if faults := list(problems(dataset, settings)):
+        raise InputError("\n".join(faults))
     sequence = settings["sequence"] if settings["sequence"] != "auto" else _sequence(dataset)
     frames = sequence == "frames"
     automatic = {

@@ -19,8 +19,8 @@ def observed_series(scores: ArrayLike) -> tuple[Floats, Ints, int]:
     """
     if hasattr(scores, "dataobj"):
         raise InputError("scores is an image; pass SeparableFPCA().fit_transform(image).")
-    axes = max(np.ndim(scores), 1) if hasattr(scores, "shape") else _depth(scores)
-    values = as_floats(scores, "scores", axes, allow_nan=True)
+    axes = np.ndim(scores if hasattr(scores, "shape") else np.array(scores, object))
+    values = as_floats(scores, "scores", max(axes, 1), allow_nan=True)
     values = values.reshape(len(values), -1)
     varies = np.fmax.reduce(values) > np.fmin.reduce(values)
     series = values if varies.all() else values[:, varies]
@@ -56,10 +56,6 @@ def residuals(series: Floats, basis: Floats, shape: str) -> Floats:
     if not varies.any():
         raise InputError(f"The series is {shape}, so it has no noise to test a change against.")
     return rest if varies.all() else rest[:, varies]
-
-
-def _depth(nested: object) -> int:
-    return 1 + _depth(nested[0]) if isinstance(nested, list | tuple) and nested else 0
 
 
 def principal_directions(series: Floats, count: int, scale: Floats | float = 1.0) -> Floats:

@@ -24,12 +24,15 @@ def bin_width(n: int) -> int:
     return max(min(4, n // 30), round(n / 50), 1)
 
 
-def sieve_null(series: Floats, frames: Ints, cusum: Cusum, detrend: bool, order: int = 3) -> Null:
+def sieve_null(
+    series: Floats, frames: Ints, cusum: Cusum, detrend: bool, order: int = 3, lost: int = 0
+) -> Null:
     """Fit an autoregression to each binned component, and drive replicates by rows of its errors.
 
     A replicate goes through every step that the data did, including the search for an interval.
     That search makes the long-run variances too small under the null, by the same amount in both.
     A line never counts as noise: it is left out of the statistic if `detrend`, or else is a change.
+    The fitted persistence is taken to fall short as if `lost` of the frames had none.
     """
     width = bin_width(len(series))
     levels = levels_at(binned(frames, width), detrend=True, epidemic=cusum.epidemic)
@@ -54,7 +57,8 @@ def sieve_null(series: Floats, frames: Ints, cusum: Cusum, detrend: bool, order:
     residuals = data.copy()
     observed = float(statistic(residuals)[0])
     batch_sums(data, levels.line)
-    coefficients, errors = _noise_model(data[:, :, 0], residuals[:, :, 0], order)
+    gain = len(series) / (len(series) - lost)
+    coefficients, errors = _noise_model(data[:, :, 0], residuals[:, :, 0], order, gain)
 
     def draw(rng: np.random.Generator, size: int) -> Floats:
         warm_up = rng.integers(len(errors), size=(_BURN_IN, size))
@@ -73,11 +77,12 @@ def long_run_variances(residuals: Floats) -> Floats:
     return np.maximum(variances, 1e-20)  # a step may come without any noise
 
 
-def _noise_model(data: Floats, residuals: Floats, order: int) -> tuple[Floats, Floats]:
+def _noise_model(data: Floats, residuals: Floats, order: int, gain: float) -> tuple[Floats, Floats]:
     """Return the coefficients and centred errors of each column's autoregression.
 
     It is fitted to the data, as removing an interval would remove slow noise too. But a change
     would pass for a random walk, so where there plainly is one, it is fitted to the residuals.
+    A positive lag-one correlation is multiplied by `gain`.
     """
     n, d = data.shape
     errors = np.hstack([data, residuals])
@@ -86,7 +91,9 @@ def _noise_model(data: Floats, residuals: Floats, order: int) -> tuple[Floats, F
     spread = np.log(errors.var(axis=0) + 1e-300)
     chosen = np.arange(d) + d * (n * (spread[:d] - spread[d:]) > _PLAIN_CHANGE)
     # The fitted mean and line take about 2 / n off each estimate, which would tame the replicates.
-    kappa = np.minimum(kappa[:, chosen] + 2 / n, 0.99)
+    kappa = kappa[:, chosen] + 2 / n
+    kappa[0] = np.maximum(kappa[0], gain * kappa[0])
+    kappa = np.minimum(kappa, 0.99)
     coefficients = kappa[:1]
     for reflection in kappa[1:]:  # the Levinson-Durbin recursion
         coefficients = np.vstack([coefficients - reflection * coefficients[::-1], reflection])

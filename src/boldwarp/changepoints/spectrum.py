@@ -41,11 +41,13 @@ def is_high_passed(series: Floats) -> bool:
     """Whether the slowest waves have far less power than the next, as after a high-pass filter.
 
     Those waves carry a change in the mean. The very slowest is ignored, as a linear detrend takes
-    it. The power must fall below a quarter, and by more than chance allows.
+    it. The power must fall below a quarter, and by more than chance allows. A task's rhythm is a
+    narrow peak among the faster waves, so none of them counts for more than thrice their level.
     """
     series = series[:, :: -(-series.shape[1] // _MOST_COLUMNS)]
     series = (series - series.mean(axis=0)) / series.std(axis=0)
     independent = series.shape[1] ** 2 / np.square(series.T @ series / len(series)).sum()
+    median_to_mean = independent / special.chdtri(independent, 0.5)
     # Regression on slow waves empties the plain transform. A recursive filter leaves transients at
     # both ends, which only a taper hides; the taper also halves the degrees of freedom.
     for taper, freedom in ((np.ones(len(series)), 1.0), (np.hanning(len(series)), 0.5)):
@@ -53,7 +55,7 @@ def is_high_passed(series: Floats) -> bool:
         power = np.square(fft.dct(taper[:, None] * (series - level), axis=0)).mean(axis=1)
         for last in (3, 4, 6, 9, 14):
             slow, faster = power[2 : last + 1], power[last + 3 : 2 * last + 16]
-            ratio = slow.mean() / faster.mean()
+            ratio = slow.mean() / np.minimum(faster, 3 * median_to_mean * np.median(faster)).mean()
             sizes = freedom * independent * np.array([len(slow), len(faster)])
             if ratio < 0.25 and special.fdtr(*sizes, ratio) < 1e-3:
                 return True
