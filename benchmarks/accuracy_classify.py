@@ -20,6 +20,7 @@ from sklearn.svm import SVC
 import boldwarp as bw
 from boldwarp.classification.analysis import analyse
 from boldwarp.experiments.svm_study import compare
+from boldwarp.simulation.arrays import as_dataset
 from boldwarp.study.schema import Resolver, read_schema
 
 REPLICATES = 8
@@ -28,16 +29,6 @@ NULL_DATASETS = 100
 
 def settings(method, **given):
     return Resolver(Path()).resolve(given, read_schema(f"methods/{method}"), "")
-
-
-def table(curves, **samples):
-    n, n_sites, n_times = curves.shape
-    return bw.Dataset(
-        curves=curves,
-        time=np.arange(float(n_times)),
-        sites=pd.DataFrame({"site": range(n_sites), "region": "all"}),
-        samples=pd.DataFrame({"sample": range(n), **samples}),
-    )
 
 
 def scenarios():
@@ -102,11 +93,11 @@ def real():
     state, stimulus = np.array([name.split("-") for name in pain["treatment"][::9]]).T
     studies = {
         "EEG: alcoholic or control": (
-            table(eeg["voltage"], label=eeg["group"], group=eeg["subject"]),
+            as_dataset(eeg["voltage"], label=eeg["group"], group=eeg["subject"]),
             1,
         ),
-        "Pain: awake or anaesthetised": (table(curves, label=state), 4),
-        "Pain: brush, heat or shock": (table(curves, label=stimulus), 4),
+        "Pain: awake or anaesthetised": (as_dataset(curves, label=state), 4),
+        "Pain: brush, heat or shock": (as_dataset(curves, label=stimulus), 4),
     }
     rows = []
     for name, (dataset, cycles) in studies.items():
@@ -128,7 +119,9 @@ def null():
         for seed in range(NULL_DATASETS):
             rng = np.random.default_rng(seed)
             curves = rng.normal(size=(12, 5, 7))[groups] + 0.5 * rng.normal(size=(48, 5, 7))
-            found.append(analyse(table(curves, label=labels, group=groups), chosen, seed).summary)
+            found.append(
+                analyse(as_dataset(curves, label=labels, group=groups), chosen, seed).summary
+            )
         frame = pd.DataFrame(found)
         covered = (frame["error_low"] <= 0.5) & (frame["error_high"] >= 0.5)
         shares = [(frame["pvalue"] <= 0.05).mean(), (frame["pvalue"] <= 0.2).mean(), covered.mean()]

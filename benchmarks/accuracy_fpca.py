@@ -1,8 +1,8 @@
 """Surface FPCA against its reference algorithm and the truth; elastic FPCA against fdasrsf."""
 
-import fdasrsf
 import numpy as np
 from harness import markdown
+from speed_fpca import fdasrsf_alignment, fdasrsf_components
 from surface_baseline import alternating_fpca, difference
 
 from boldwarp import ElasticFPCA, SurfaceFPCA
@@ -40,13 +40,9 @@ def subspaces():
 
 def elastic():
     curves = simulate({"curves": 40, "points": 101, "warp": 0.1, "noise": 0}, 0, 0)[0].curves[0]
-    aligned, rows = fdasrsf.fdawarp(curves.T, np.linspace(0, 1, 101)), []
-    aligned.srsf_align(parallel=False, verbose=False)
-    for kind, peer in (
-        ("amplitude", fdasrsf.fdavpca(aligned)),
-        ("phase", fdasrsf.fdahpca(aligned)),
-    ):
-        peer.calc_fpca(no=3)
+    aligned, rows = fdasrsf_alignment(curves), []
+    for kind in ("amplitude", "phase"):
+        peer = fdasrsf_components(aligned, kind)
         model = ElasticFPCA(3, kind, smoothing=None)
         scores = model.fit_transform(curves, warps=aligned.gam.T)
         least = np.abs(np.diag(np.corrcoef(scores.T, peer.coef.T), 3)).min()

@@ -1,5 +1,7 @@
 """Surface and elastic principal components, and the comparison of groups."""
 
+from functools import partial
+
 import fdasrsf
 import numpy as np
 from harness import Case, Sampled
@@ -62,13 +64,17 @@ def surface_cases():
     yield surface_case("500 x 32,000 vertices", *sphere(32_000, 500))
 
 
-def fdasrsf_scores(curves, kind):
+def fdasrsf_alignment(curves):
     aligned = fdasrsf.fdawarp(curves.T, np.linspace(0, 1, curves.shape[1]))
     aligned.srsf_align(parallel=False, verbose=False)
+    return aligned
+
+
+def fdasrsf_components(aligned, kind):
     peers = {"amplitude": fdasrsf.fdavpca, "phase": fdasrsf.fdahpca, "joint": fdasrsf.fdajpca}
     model = peers[kind](aligned)
     model.calc_fpca(no=3)
-    return model.coef
+    return model
 
 
 def elastic_case(n_curves, n_times, kind, noise=0.0, peer=True):
@@ -84,7 +90,9 @@ def elastic_case(n_curves, n_times, kind, noise=0.0, peer=True):
         f"ElasticFPCA, {kind}",
         f"{n_curves:,} x {n_times}, {'noisy, defaults' if noise else 'no penalty or smoothing'}",
         lambda: ElasticFPCA(3, kind, **options).fit_transform(curves),
-        {"fdasrsf": lambda: fdasrsf_scores(curves, kind)} if peer else {},
+        {"fdasrsf": lambda: fdasrsf_components(fdasrsf_alignment(curves), kind).coef}
+        if peer
+        else {},
         accuracy,
     )
 
@@ -100,16 +108,14 @@ def elastic_cases():
 def scipy_tests(curves, labels):
     """Our registration, then SciPy's vectorised permutation test of the distance between means."""
 
-    def distance(a, b):
+    def distance(values, a, b, axis):
         return np.square(values[a].mean(axis=-2) - values[b].mean(axis=-2)).sum(axis=-1)
 
-    fitted, members = (
-        ElasticRegistration().fit(curves),
-        [np.flatnonzero(labels == k) for k in (0, 1)],
-    )
-    for values in (fitted.aligned_, fitted.warps_):  # noqa: B007
+    fitted = ElasticRegistration().fit(curves)
+    members = [np.flatnonzero(labels == k) for k in (0, 1)]
+    for values in (fitted.aligned_, fitted.warps_):
         options = {"vectorized": True, "batch": 500, "alternative": "greater", "rng": 0}
-        stats.permutation_test(members, lambda a, b, axis: distance(a, b), **options)
+        stats.permutation_test(members, partial(distance, values), **options)
 
 
 def comparison_cases():

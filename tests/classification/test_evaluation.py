@@ -14,21 +14,12 @@ from boldwarp.classification.evaluation import shuffled_labels
 from boldwarp.classification.folds import assign_folds
 from boldwarp.classification.metrics import performance
 from boldwarp.classification.models import count_cycles
+from boldwarp.simulation.arrays import as_dataset
 from boldwarp.study.schema import Resolver, read_schema
 
 
 def settings(**given):
     return Resolver(None).resolve(given, read_schema("methods/classify"), "")
-
-
-def table(curves, **samples):
-    n, n_sites, n_times = curves.shape
-    return bw.Dataset(
-        curves=curves,
-        time=np.arange(float(n_times)),
-        sites=pd.DataFrame({"site": range(n_sites), "region": "all"}),
-        samples=pd.DataFrame({"sample": range(n), **samples}),
-    )
 
 
 def test_measures_equal_scikit_learn_and_wilson():
@@ -77,7 +68,7 @@ def test_labels_that_mean_nothing_score_at_chance():
     for seed in range(12):
         rng = np.random.default_rng(seed)
         curves = rng.normal(size=(18, 4, 6))[groups] + 0.3 * rng.normal(size=(36, 4, 6))
-        data = table(curves, label=groups % 2, group=groups)
+        data = as_dataset(curves, label=groups % 2, group=groups)
         summary = analyse(data, settings(permutations=9, folds=3), seed).summary
         found.append((summary["error"], summary["pvalue"]))
     errors, pvalues = np.mean(found, axis=0)
@@ -90,7 +81,7 @@ def test_the_maps_point_to_the_sites_that_differ():
     curves = rng.normal(size=(41, 30, 12))
     curves[y == 1, :2] += 2 * np.hanning(12) * [[1], [-1]]
     labels = [*np.array(["a", "b"])[y[:40]], None]
-    result = analyse(table(curves, label=labels), settings(permutations=19), 0)
+    result = analyse(as_dataset(curves, label=labels), settings(permutations=19), 0)
     assert set(np.argsort(result.maps["relevance"])[-2:]) == {0, 1}
     assert result.maps["pattern_b"][0] > 0.7 > -0.7 > result.maps["pattern_b"][1]
     assert result.summary["pvalue"] == 0.05
@@ -114,7 +105,7 @@ def test_the_maps_point_to_the_sites_that_differ():
     ],
 )
 def test_check_names_the_cause(samples, given, message):
-    (problem,) = problems(table(np.zeros((12, 2, 8)), **samples), settings(**given))
+    (problem,) = problems(as_dataset(np.zeros((12, 2, 8)), **samples), settings(**given))
     assert message in problem
 
 

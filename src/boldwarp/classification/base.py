@@ -57,12 +57,7 @@ class CurveClassifier(ClassifierMixin, BaseEstimator):
             )
         self._coords = site_coords(self.coords, curves.shape[1])
         self._regions = region_members(self.regions, curves.shape[1])
-        if np.isnan(curves).any():
-            seen = np.maximum((~np.isnan(curves).all(axis=2)).sum(axis=0), 1)
-            filled = fill_gaps(curves, as_time(self.time, curves.shape[2]))
-            self._mean_curves = filled.sum(axis=0) / seen[:, None]
-        else:
-            self._mean_curves = curves.mean(axis=0)
+        self._mean_curves = mean_curves(curves, as_time(self.time, curves.shape[2]))
         return self._complete(curves), codes
 
     def _new_curves(self, X: ArrayLike) -> Floats:
@@ -82,13 +77,24 @@ class CurveClassifier(ClassifierMixin, BaseEstimator):
     def _complete(self, curves: Floats) -> Floats:
         """Bridge gaps, put the training mean for a curve with no value, and space times evenly."""
         time = as_time(self.time, curves.shape[2])
-        if (empty := np.isnan(curves).all(axis=2, keepdims=True)).any():
-            curves = np.where(empty, self._mean_curves, curves)
-        curves, steps = fill_gaps(curves, time), np.diff(time)
+        curves, steps = completed(curves, time, self._mean_curves), np.diff(time)
         if steps.size == 0 or np.ptp(steps) < 1e-3 * steps[0]:
             return curves
         size = min(round(np.ptp(time) / np.median(steps)) + 1, 4 * time.size)
         return interpolate(np.linspace(time[0], time[-1], max(size, time.size)), time, curves)
+
+
+def mean_curves(curves: Floats, time: Floats) -> Floats:
+    """Return each site's mean over the samples that have any value there, with gaps bridged."""
+    seen = (~np.isnan(curves).all(axis=2)).sum(axis=0)
+    return fill_gaps(curves, time).sum(axis=0) / np.maximum(seen, 1)[:, None]
+
+
+def completed(curves: Floats, time: Floats, means: Floats) -> Floats:
+    """Return `curves` with gaps bridged, and its site's row of `means` for one with no value."""
+    if (empty := np.isnan(curves).all(axis=2, keepdims=True)).any():
+        curves = np.where(empty, means, curves)
+    return fill_gaps(curves, time)
 
 
 def site_coords(coords: ArrayLike | None, n_sites: int) -> Floats | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.feature_selection import SelectPercentile, f_classif
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import linear_kernel
@@ -11,10 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from boldwarp.classification.base import completed, mean_curves
 from boldwarp.classification.features import Cycle
 from boldwarp.dataset import Dataset
 from boldwarp.design import response
-from boldwarp.interpolation import fill_gaps
 from boldwarp.validation import Floats, Ints
 
 _PEAK_PAIRS = 5  # the smoothing before peak-to-peak heights are measured
@@ -22,7 +23,8 @@ _PEAK_PAIRS = 5  # the smoothing before peak-to-peak heights are measured
 
 def baselines(dataset: Dataset, cycles: float) -> Iterator[tuple[str, Any, Floats]]:
     """Yield each baseline's name, its unfitted estimator and its features, a row per sample."""
-    curves = _completed(dataset)
+    curves = np.asarray(dataset.curves, float)
+    curves = completed(curves, dataset.time, mean_curves(curves, dataset.time))
     n, regions = len(curves), list(dataset.regions.values())
     means = np.stack([curves[:, sites].mean(axis=1) for sites in regions], axis=1)
     # One region's mean says little, so without an atlas the summaries are of every site.
@@ -46,15 +48,6 @@ def baselines(dataset: Dataset, cycles: float) -> Iterator[tuple[str, Any, Float
         yield "GLM betas", scaled(LogisticRegression(max_iter=1000)), betas.reshape(n, -1)
 
 
-def _completed(dataset: Dataset) -> Floats:
-    """Gaps bridged, and a curve that has no values replaced by the mean of its site's others."""
-    curves = fill_gaps(np.asarray(dataset.curves, float), dataset.time)
-    empty = np.isnan(dataset.curves).all(axis=2, keepdims=True)
-    if not empty.any():
-        return curves
-    return np.where(empty, curves.sum(axis=0) / np.maximum((~empty).sum(axis=0), 1), curves)
-
-
 def _f_scores(features: Floats, codes: Ints) -> Floats:
     scores, varies = np.zeros(features.shape[1]), np.ptp(features, axis=0) > 0
     scores[varies] = f_classif(features[:, varies], codes)[0]
@@ -74,12 +67,14 @@ def _regressors(dataset: Dataset) -> Floats | None:
     # If samples differ in their kinds of event, a regressor for each kind would give labels away.
     shared = (kinds.groupby(events["sample"]).nunique() == kinds.nunique()).all()
     onsets, durations = events["onset"].to_numpy(), events["duration"].to_numpy()
-    rows = events.groupby([events["sample"], kinds if shared else kinds.str[:0]]).indices
+    if not shared:
+        kinds = pd.Series("any", kinds.index)
+    rows = events.groupby([events["sample"], kinds]).indices
     return np.array(
         [
             [
                 response(dataset.time, onsets[rows[sample, kind]], durations[rows[sample, kind]])
-                for kind in (kinds.unique() if shared else [""])
+                for kind in kinds.unique()
             ]
             for sample in samples["sample"]
         ]

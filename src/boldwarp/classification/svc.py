@@ -61,13 +61,11 @@ class _SpatialSVM(CurveClassifier):
         self._point = point
         cycle = self._cycle(curves, point["smoothing_pairs"])
         self.templates_ = fit_templates(cycle.mean_srvfs()) if self.register else []
-        features = cycle.features(
-            [fit.warps for fit in self.templates_] or None, point["srvf_pairs"]
-        )
+        warps = [fit.warps for fit in self.templates_] if self.register else None
+        features = cycle.features(warps, point["srvf_pairs"])
         setting = point["rho"], point["max_distance"]
-        self._weighted = SpatialKernels(self._spatial_coords, self._regions, [setting]).weigh(
-            0, features
-        )
+        kernels = SpatialKernels(self._spatial_coords, self._regions, [setting])
+        self._weighted = kernels.weigh(0, features)
         gram = self._kernel(features)
         self._scale = float(kernel_scales(gram))
         self._gram = gram / self._scale

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from boldwarp.comparison.design import Design
 from boldwarp.parallel import thread_map
@@ -77,5 +78,5 @@ def _residuals(values: Floats, design: Design) -> Floats:
     residuals = units - design.nuisance @ (design.nuisance.T @ units)
     if residuals.shape[1] > len(residuals):
         # Only inner products matter, so a long curve costs no more than a short one.
-        residuals = np.linalg.qr(residuals.T, mode="r").T
+        residuals = linalg.qr(residuals.T, mode="economic")[1].T
     return residuals / (np.linalg.norm(residuals) or 1.0)

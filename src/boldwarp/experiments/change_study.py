@@ -93,23 +93,12 @@ def collect(replicates: pd.DataFrame, settings: Settings) -> Result:
     rates = trials.groupby(list(trials.columns[:-1]), sort=False, as_index=False).mean()
     rates["standard_error"] = np.sqrt(rates["rate"] * (1 - rates["rate"]) / count)
     if name == "size":
-        index, cells = ["test", "noise"], rates["basis"] + " d=" + rates["d"].astype(str)
-        worst = rates.loc[rates.groupby("test", sort=False)["rate"].idxmax()]
-        findings = [
-            f"At a nominal 5%, the {row.test} test rejected at most {row.rate:.1%} of {count:,} "
-            f"data sets (standard error {row.standard_error:.1%}), with {row.noise} noise."
-            for row in worst.itertuples()
-        ]
+        index, first, findings = ["test", "noise"], "basis", _size_findings(rates, count)
+        rates["cell"] = rates["basis"] + " d=" + rates["d"].astype(str)
     else:
-        index = ["delta"]
-        cells = "alpha=" + rates["alpha"].astype(str) + " n=" + rates["n"].astype(str)
-        shown = rates[(rates["alpha"] == 0.05) & (rates["n"] == 200)]
-        pairs = ", ".join(f"{row.rate:.0%} at δ = {row.delta:g}" for row in shown.itertuples())
-        findings = [f"With 200 curves and a level of 5%, the covariance test rejected {pairs}."]
-    rates["cell"] = cells
-    order = rates.sort_values(
-        "basis" if name == "size" else "alpha", ascending=False, kind="stable"
-    )
+        index, first, findings = ["delta"], "alpha", _power_findings(rates)
+        rates["cell"] = "alpha=" + rates["alpha"].astype(str) + " n=" + rates["n"].astype(str)
+    order = rates.sort_values(first, ascending=False, kind="stable")
     wide = order.pivot_table("rate", index, "cell", sort=False).round(3).rename_axis(columns=None)
     keyed = rates.set_index(rates[[*index, "cell"]].astype(str).agg(" ".join, axis=1))
     return Result(
@@ -118,3 +107,18 @@ def collect(replicates: pd.DataFrame, settings: Settings) -> Result:
         summary={"replicates": count, name: keyed[["rate", "standard_error"]].to_dict("index")},
         tables={name: wide.reset_index(), "rates": rates.drop(columns="cell")},
     )
+
+
+def _size_findings(rates: pd.DataFrame, count: int) -> list[str]:
+    worst = rates.loc[rates.groupby("test", sort=False)["rate"].idxmax()]
+    return [
+        f"At a nominal 5%, the {row.test} test rejected at most {row.rate:.1%} of {count:,} "
+        f"data sets (standard error {row.standard_error:.1%}), with {row.noise} noise."
+        for row in worst.itertuples()
+    ]
+
+
+def _power_findings(rates: pd.DataFrame) -> list[str]:
+    shown = rates[(rates["alpha"] == 0.05) & (rates["n"] == 200)]
+    pairs = ", ".join(f"{row.rate:.0%} at δ = {row.delta:g}" for row in shown.itertuples())
+    return [f"With 200 curves and a level of 5%, the covariance test rejected {pairs}."]

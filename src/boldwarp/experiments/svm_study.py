@@ -31,7 +31,7 @@ def problems(layout: Layout, settings: Settings) -> Iterator[str]:
         yield _NEEDS_SIMULATOR
     yield from model_problems(layout, settings)
     samples = labelled(layout, settings)
-    test = _test_set(samples, samples.rows >= 0, settings["test_share"], seed=0)
+    test = _test_set(samples, np.full(samples.rows.size, True), settings["test_share"], seed=0)
     check_training_set(samples, ~test, settings["classifier"])
 
 
@@ -42,8 +42,8 @@ def run_replicates(
 
     A replicate splits `dataset` at random or, with `draw: cohorts`, a new simulation of it.
     """
-    for problem in model_problems(dataset, settings):
-        raise InputError(problem)
+    if faults := list(model_problems(dataset, settings)):
+        raise InputError("\n".join(faults))
     rows = []
     for replicate in progress(replicates, "Replicates"):
         own_seed = derive_seed(seed, "replicate", replicate)

@@ -139,7 +139,7 @@ def _separable(
     kept = np.argsort(-model.explained_variance_, kind="stable")[: settings["components"]]
     picks = np.equal.outer(kept, np.arange(model.n_components_))
     in_mask = (model.inverse_transform(picks) - model.mean_)[:, mask]
-    maps = {"components": in_mask[:, np.argsort(order)]}
+    maps: dict[str, Floats] = {"components": in_mask[:, np.argsort(order)]}
     methods = (
         "Separable principal components were products of the eigenvectors of the images' "
         "covariance along each axis (Aston and Kirch, 2012). Those of most variance were kept."

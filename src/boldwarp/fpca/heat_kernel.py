@@ -8,6 +8,7 @@ from boldwarp.meshes import adjacency
 from boldwarp.validation import Floats, Ints
 
 _PASSES = 2 ** np.arange(10)
+_FOLDS = 5
 
 
 def heat_kernel(vertices: Floats, faces: Ints) -> sparse.csr_array:
@@ -29,14 +30,14 @@ def plain_pca(X: Floats, n_components: int) -> Floats:
 
 
 def heat_kernel_pca(
-    X: Floats, vertices: Floats, faces: Ints, n_components: int, n_folds: int = 5
+    X: Floats, vertices: Floats, faces: Ints, n_components: int
 ) -> tuple[Floats, int]:
     """Return the principal axes of X after smoothing each row, and the number of passes.
 
     That number doubles for as long as the axes explain more of held-out, unsmoothed rows.
     """
     kernel, centred = heat_kernel(vertices, faces), X - X.mean(axis=0)
-    folds = np.array_split(np.arange(len(X)), n_folds)
+    folds = np.array_split(np.arange(len(X)), _FOLDS)
     kept, passes, best = centred, 0, -np.inf
     for target in _PASSES:
         columns = kept.T

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import xarray as xr
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -11,7 +10,7 @@ from matplotlib.figure import Figure
 
 from boldwarp.plotting.curves import draw_curves, draw_warps
 from boldwarp.plotting.maps import draw_map
-from boldwarp.plotting.style import BLUE, GREY, RED, SEQUENTIAL, Plot, panels
+from boldwarp.plotting.style import BLUE, GREY, RED, SEQUENTIAL, Plot, evenly_spaced, panels
 from boldwarp.results import Result
 
 MOST_BANDS = 12
@@ -70,7 +69,7 @@ def overview(fit: xr.Dataset, scores: Mapping[str, Any], xlabel: str, ylabel: st
 def draw_bands(axes: Axes, fit: xr.Dataset, name: str, origin: Any = 0.0) -> None:
     """Shade the 95% bands of `name` in its lines' colours; of many curves, a few."""
     n_curves = fit.sizes["curve"]
-    for row in np.unique(np.linspace(0, n_curves - 1, MOST_BANDS).round().astype(int)):
+    for row in evenly_spaced(n_curves, MOST_BANDS):
         ends = (fit[f"{name}_{end}"].values[row] - origin for end in ("lower", "upper"))
         colour = colormaps[SEQUENTIAL](0.1 + 0.8 * row / max(n_curves - 1, 1))
         axes.fill_between(fit["time"].values, *ends, color=colour, alpha=0.13, linewidth=0)

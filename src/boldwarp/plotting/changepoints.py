@@ -10,7 +10,17 @@ from matplotlib.figure import Figure
 
 from boldwarp.dataset import Layout
 from boldwarp.plotting.maps import map_figure
-from boldwarp.plotting.style import BLACK, BLUE, DIVERGING, GREY, ORANGE, RED, Plot, panels
+from boldwarp.plotting.style import (
+    BLACK,
+    BLUE,
+    DIVERGING,
+    GREY,
+    ORANGE,
+    RED,
+    Plot,
+    panels,
+    wrapped_panels,
+)
 from boldwarp.results import Result
 
 _MOST_NAMES = 25
@@ -86,7 +96,7 @@ def _single_component(result: Result, name: str, change: Any, axis: str) -> Plot
     axes[0].plot(position, scores[:, best], color=BLUE, linewidth=0.9)
     levels = np.where(inside, within[best], without[best])[: change.frames]
     axes[0].step(position[: change.frames], levels, color=RED, where="post")
-    for end in ("start", "stop")[: 1 + (change.stop_frame < change.frames)]:
+    for end in ("start", "stop") if change.stop_frame < change.frames else ("start",):
         limits = [getattr(change, f"{end}_frame_{side}") for side in ("low", "high")]
         bar = {"color": BLACK, "marker": "|", "transform": axes[0].get_xaxis_transform()}
         axes[0].plot(position.take(np.array(limits, int), mode="clip"), [0.98, 0.98], **bar)
@@ -103,8 +113,8 @@ def _null_distributions(result: Result, own: pd.DataFrame) -> Plot:
     shown = [(row, result.arrays["null"]) for row in own.itertuples()]
     others = table[table["sample"] == quiet].itertuples()
     shown += [(row, result.arrays["quiet_null"]) for row in others]
-    figure, axes = panels(-(-len(shown) // 2), min(len(shown), 2), (3.6, 2.4))
-    for panel, (row, null) in zip(axes, shown, strict=False):
+    figure, axes = wrapped_panels(len(shown), 2, (3.6, 2.4))
+    for panel, (row, null) in zip(axes, shown, strict=True):
         replicates = null.sel(test=row.test).dropna("replicate").values
         replicates = replicates[replicates <= np.quantile(replicates, 0.995)]
         panel.hist(replicates, 30, density=True, color=GREY, histtype="stepfilled")
@@ -112,8 +122,6 @@ def _null_distributions(result: Result, own: pd.DataFrame) -> Plot:
         whose = f"{row.sample}, " * (result.summary["samples"] > 1)
         title = f"{whose}{row.test}\n{row.conclusion} (p = {row.p:.2g})"
         panel.set(title=title, xlabel="statistic", ylabel="density")
-    for panel in axes[len(shown) :]:
-        panel.remove()
     caption = "The statistic (red) against its resampled distribution when nothing changes (grey)."
     return Plot("bootstrap", figure, caption)
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from boldwarp.plotting.maps import map_figure
-from boldwarp.plotting.style import BLACK, BLUE, GREY, RED, Plot, panels
+from boldwarp.plotting.style import BLACK, BLUE, GREY, RED, Plot, panels, wrapped_panels
 from boldwarp.results import Result
 
 _MEASURES = {"error": "error", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
@@ -75,14 +75,13 @@ def _performance(result: Result) -> Figure:
 
 def _decisions(result: Result) -> Figure:
     drawers = [_confusion, _course]
-    drawers += [_permutations] * ("permuted_accuracy" in result.arrays)
-    drawers += [_calibration, _views] * (result.summary["classifier"] == "elastic")
-    columns = 2 if len(drawers) in (2, 4) else 3
-    figure, panel = panels(-(-len(drawers) // columns), columns, (3.4, 2.9))
-    for axes, draw in zip(panel, drawers, strict=False):
+    if "permuted_accuracy" in result.arrays:
+        drawers.append(_permutations)
+    if result.summary["classifier"] == "elastic":
+        drawers += [_calibration, _views]
+    figure, panel = wrapped_panels(len(drawers), 2 if len(drawers) == 4 else 3, (3.4, 2.9))
+    for axes, draw in zip(panel, drawers, strict=True):
         draw(axes, result)
-    for axes in panel[len(drawers) :]:
-        axes.remove()
     return figure
 
 

@@ -5,7 +5,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from boldwarp.plotting.style import BLACK, SEQUENTIAL
+from boldwarp.plotting.style import BLACK, SEQUENTIAL, evenly_spaced
 from boldwarp.validation import Floats
 
 MOST_CURVES = 100
@@ -19,7 +19,7 @@ def draw_curves(
     A curve's colour depends on its row alone, so it can be followed from panel to panel. Of many
     curves, an evenly spaced `MOST_CURVES` are drawn. `labels` are title, xlabel and ylabel.
     """
-    shown = curves[np.unique(np.linspace(0, len(curves) - 1, MOST_CURVES).round().astype(int))]
+    shown = curves[evenly_spaced(len(curves), MOST_CURVES)]
     lines = LineCollection(
         list(np.stack(np.broadcast_arrays(time, shown), axis=-1)),
         colors=colormaps[SEQUENTIAL](np.linspace(0.1, 0.9, len(shown))),

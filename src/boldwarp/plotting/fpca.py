@@ -1,5 +1,6 @@
 """Figures of principal components: modes of curves, maps, scores and explained variance."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,6 +14,12 @@ from boldwarp.plotting.style import BLACK, BLUE, ORANGE, PALETTE, RED, SKY, Plot
 from boldwarp.results import Result
 
 _MOST_SHOWN = 6
+_MODE_ROWS = {
+    None: ("curve",),
+    "joint": ("curve", "aligned", "warp"),
+    "amplitude": ("aligned",),
+    "phase": ("curve", "warp"),
+}
 _STEP_COLOURS = (BLUE, SKY, BLACK, ORANGE, RED)
 
 
@@ -42,12 +49,12 @@ def plots(result: Result) -> Iterator[Plot]:
 
 def _modes(result: Result, layout: Layout, titles: list[str]) -> Plot:
     modes, variation = result.arrays, result.summary.get("variation")
-    rows = {"curve": layout.value_label}
-    if variation in ("joint", "amplitude"):
-        rows = rows if variation == "joint" else {}
-        rows["aligned"] = f"aligned {layout.value_label}"
-    if variation in ("joint", "phase"):
-        rows["warp"] = f"shift in {layout.time_label}"
+    labels = {
+        "curve": layout.value_label,
+        "aligned": f"aligned {layout.value_label}",
+        "warp": f"shift in {layout.time_label}",
+    }
+    rows = {name: labels[name] for name in _MODE_ROWS[variation]}
     figure, axes = panels(len(rows), len(titles), (3.0, 2.3), sharex=True, sharey="row")
     for row, (name, label) in zip(axes.reshape(len(rows), -1), rows.items(), strict=True):
         row[0].set_ylabel(label)
@@ -67,7 +74,7 @@ def _modes(result: Result, layout: Layout, titles: list[str]) -> Plot:
 
 def _maps(values: np.ndarray, layout: Layout, titles: list[str], label: str) -> Figure:
     columns = min(len(titles), 2)
-    rows, geometry = -(-len(titles) // columns), layout.geometry
+    rows, geometry = math.ceil(len(titles) / columns), layout.geometry
     height = 0.3 + 1.7 * len(geometry.hemispheres) if isinstance(geometry, Surface) else 3.8
     figure = Figure((5.2 * columns, height * rows), layout="constrained")
     places = figure.subfigures(rows, columns, squeeze=False).ravel()

@@ -1,5 +1,6 @@
 """One value per site, drawn in the dataset's own space."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure, FigureBase
 
 from boldwarp.dataset import Layout, Surface, Volume
-from boldwarp.plotting.style import DIVERGING, SEQUENTIAL
+from boldwarp.plotting.style import DIVERGING, SEQUENTIAL, evenly_spaced
 from boldwarp.validation import Floats
 
 _MOST_SLICES = 12
@@ -63,6 +64,7 @@ def _slices(
     figure: FigureBase, values: Floats, layout: Layout, volume: Volume, colours: dict[str, Any]
 ) -> Any:
     """Axial slices as one mosaic, turned so that the head's right is right and its front is up."""
+    from nibabel.affines import apply_affine
     from nibabel.orientations import io_orientation
 
     turn = io_orientation(volume.affine)
@@ -73,16 +75,15 @@ def _slices(
     across = int(np.argmin(extent)) if extent.min() == 1 and extent[2] > 1 else 2
     right, up = (axis for axis in range(3) if axis != across)
     levels = np.unique(voxels[:, across])
-    shown = levels[np.unique(np.linspace(0, levels.size - 1, _MOST_SLICES + 2).round().astype(int))]
-    shown = levels if levels.size <= _MOST_SLICES else shown[1:-1]
-    columns = int(np.ceil(np.sqrt(shown.size)))
-    rows = -(-shown.size // columns)
+    shown = levels
+    if levels.size > _MOST_SLICES:  # the outermost slices hold little
+        shown = levels[evenly_spaced(levels.size, _MOST_SLICES + 2)[1:-1]]
+    columns = math.ceil(math.sqrt(shown.size))
+    rows = math.ceil(shown.size / columns)
     width, height = extent[right] + 2, extent[up] + 2 + extent[up] // 8
     mosaic, inside = np.full((2, rows * height, columns * width), np.nan)
     axes = figure.subplots()
-    world = (
-        layout.sites[["i", "j", "k"]].to_numpy() @ volume.affine[:3, :3].T + volume.affine[:3, 3]
-    )
+    world = apply_affine(volume.affine, layout.sites[["i", "j", "k"]].to_numpy())
     for place, level in enumerate(shown):
         here = voxels[:, across] == level
         left, bottom = place % columns * width, (rows - 1 - place // columns) * height
@@ -102,7 +103,7 @@ def _slices(
 
 def _points(figure: FigureBase, values: Floats, layout: Layout, colours: dict[str, Any]) -> Any:
     sites, axes = layout.sites, figure.subplots()
-    if "longitude" in sites:
+    if {"longitude", "latitude"} <= set(sites):
         x, y = sites["longitude"], sites["latitude"]
         stretch = 1 / max(np.cos(np.radians(y.mean())), 0.2)
         axes.set(

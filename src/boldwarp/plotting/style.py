@@ -1,5 +1,6 @@
 """The one look that all figures share, and how they are saved."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,6 +53,25 @@ def panels(
     """Return a figure and its axes as a flat array; `size` is one panel's, in inches."""
     figure = Figure((size[0] * columns, size[1] * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
+
+
+def wrapped_panels(
+    count: int, columns: int, size: tuple[float, float]
+) -> tuple[Figure, np.ndarray]:
+    """Return a figure of `count` panels, in rows of at most `columns`."""
+    figure, axes = panels(math.ceil(count / columns), min(count, columns), size)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def evenly_spaced(count: int, most: int) -> np.ndarray:
+    """Return which of `count` things to show: all, or `most` from the first to the last.
+
+    >>> evenly_spaced(9, 3), evenly_spaced(2, 3)
+    (array([0, 4, 8]), array([0, 1]))
+    """
+    return np.unique(np.linspace(0, count - 1, most).round().astype(int))
 
 
 def save_plots(

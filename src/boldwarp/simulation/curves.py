@@ -3,12 +3,23 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from boldwarp.dataset import Dataset
 from boldwarp.seeds import derive_seed
+from boldwarp.simulation.arrays import as_dataset
+from boldwarp.validation import Floats
 from boldwarp.warps import invert_warps, random_warps
+
+
+def two_peaks(
+    clocks: Floats, gains: Floats | float, noise: float, rng: np.random.Generator
+) -> Floats:
+    """Return a noisy curve for each row of `clocks`. `gains` scales the second peaks."""
+    first, second = rng.normal(1.0, 0.1, (2, len(clocks), 1))
+    curves = first * np.exp(-(((clocks - 0.3) / 0.09) ** 2))
+    curves += 0.7 * gains * second * np.exp(-(((clocks - 0.68) / 0.11) ** 2))
+    return rng.normal(curves, noise)
 
 
 def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
@@ -16,13 +27,7 @@ def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, x
     rng = np.random.default_rng(derive_seed(seed, "sample", part))
     n_curves, time = settings["curves"], np.linspace(0.0, 1.0, settings["points"])
     clocks = random_warps(n_curves, time, settings["warp"], random_state=rng)
-    first, second = rng.normal(1.0, 0.1, (2, n_curves, 1))
-    curves = first * np.exp(-(((clocks - 0.3) / 0.09) ** 2))
-    curves += 0.7 * second * np.exp(-(((clocks - 0.68) / 0.11) ** 2))
-    dataset = Dataset(
-        curves=rng.normal(curves, settings["noise"])[None],
-        time=time,
-        sites=pd.DataFrame({"site": [f"curve {i + 1}" for i in range(n_curves)], "region": "all"}),
-        samples=pd.DataFrame({"sample": [f"sample {part + 1}"]}),
-    )
+    curves = two_peaks(clocks, 1.0, settings["noise"], rng)
+    sites = {"site": [f"curve {i + 1}" for i in range(n_curves)]}
+    dataset = as_dataset(curves[None], time, sites, sample=[f"sample {part + 1}"])
     return dataset, xr.Dataset({"warps": (("site", "time"), invert_warps(clocks))})

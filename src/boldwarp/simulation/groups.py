@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from boldwarp.dataset import Dataset
+from boldwarp.simulation.arrays import as_dataset
+from boldwarp.simulation.curves import two_peaks
 from boldwarp.validation import Floats
 from boldwarp.warps import random_warps
 
@@ -21,10 +22,7 @@ def responses(gains: Floats, delays: Floats, noise: float, rng: np.random.Genera
     """
     clocks = random_warps(len(gains), TIME, 0.06, random_state=rng)
     clocks = clocks - delays[:, None] * np.sin(np.pi * clocks)
-    first, second = rng.normal(1.0, 0.1, (2, len(gains), 1))
-    curves = first * np.exp(-(((clocks - 0.3) / 0.09) ** 2))
-    curves += 0.7 * gains[:, None] * second * np.exp(-(((clocks - 0.68) / 0.11) ** 2))
-    return rng.normal(curves, noise)
+    return two_peaks(clocks, gains[:, None], noise, rng)
 
 
 def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
@@ -35,16 +33,13 @@ def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, x
     gains = 1 + np.outer([0.3, 0, 0], patient)
     delays = np.outer([0, 0.08, 0], patient) + 0.002 * (age - 50)
     curves = responses(gains.ravel(), delays.ravel(), settings["noise"], rng)
-    samples = {
-        "sample": [f"subject {i + 1}" for i in range(n)],
-        "label": np.where(patient, "patient", "control"),
-        "age": age,
-    }
-    dataset = Dataset(
-        curves=curves.reshape(len(REGIONS), n, -1).swapaxes(0, 1),
-        time=TIME,
-        sites=pd.DataFrame({"site": REGIONS, "region": REGIONS}),
-        samples=pd.DataFrame(samples),
+    dataset = as_dataset(
+        curves.reshape(len(REGIONS), n, -1).swapaxes(0, 1),
+        TIME,
+        {"site": REGIONS, "region": REGIONS},
+        sample=[f"subject {i + 1}" for i in range(n)],
+        label=np.where(patient, "patient", "control"),
+        age=age,
     )
     axes = ("site", "sample")
     return dataset, xr.Dataset({"gains": (axes, gains), "delays": (axes, delays)})

@@ -23,12 +23,11 @@ def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, x
     study = load_growth()
     sex = study.meta["sex"].map({"female": "girls", "male": "boys"})
     chosen = ((sex == settings["children"]) | (settings["children"] == "all")).to_numpy()
+    sites = pd.DataFrame({"site": study.meta["id"], "region": sex})[chosen]
     dataset = Dataset(
         curves=np.asarray(study.data.data, dtype=float)[None, chosen],
         time=np.asarray(study.argvals, dtype=float),
-        sites=pd.DataFrame({"site": study.meta["id"], "region": sex})[chosen].reset_index(
-            drop=True
-        ),
+        sites=sites.reset_index(drop=True),
         samples=pd.DataFrame({"sample": ["all"]}),
         geometry=Table(time_name="age"),
         time_label="age (years)",
