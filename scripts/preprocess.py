@@ -4,4 +4,4 @@ from boldwarp.study.job import job
 
 with job(snakemake):
     raw = store.load(snakemake.input[0])
-    store.save(preprocess(raw, snakemake.params.settings, snakemake.threads), snakemake.output[0])
+    store.save(preprocess(raw, snakemake.params.settings), snakemake.output[0])

@@ -1,6 +1,7 @@
 """The `boldwarp` command. It imports what a subcommand needs only once that is chosen."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -21,6 +22,7 @@ def main(argv: list[str] | None = None) -> int:
 
         study = load_study(arguments.study, overrides=overrides_in(arguments.options))
         problems, plan = check_study(study)
+        gc.freeze()  # spares the exit a sweep of all that the check has imported
         if problems:
             raise InputError("\n".join(problems))
         print(*plan, sep="\n", flush=True)
@@ -60,10 +62,12 @@ class _Version(argparse.Action):
 
 def _init(data: Path | None, destination: Path) -> int:
     from boldwarp.files import write_text
+    from boldwarp.study.drafts import FILL_IN
     from boldwarp.study.init import draft_study
 
     if destination.exists():
         raise InputError(f"{destination} exists already; remove it, or name another with --output.")
-    write_text(destination, draft_study(data, destination))
-    print(f"Wrote {destination}. Read it through, then: boldwarp run {destination}")
+    write_text(destination, draft := draft_study(data, destination))
+    step = f"Complete the line marked {FILL_IN}" if FILL_IN in draft else "Read it through"
+    print(f"Wrote {destination}. {step}, then: boldwarp run {destination}")
     return 0

@@ -1,7 +1,7 @@
 """The one form that real and simulated data take, so no analysis knows where its data came from."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
 import numpy as np
@@ -114,6 +114,10 @@ class Dataset(Layout):
     def left_out(self) -> list[tuple[str, str]]:
         """The names and reasons in `exclusions`."""
         return [] if self.exclusions is None else list(map(tuple, self.exclusions.to_numpy()))
+
+    def without_curves(self) -> Layout:
+        """Return the axes alone."""
+        return Layout(**{axis.name: getattr(self, axis.name) for axis in fields(Layout)})
 
     def select_sites(self, indices: Ints) -> Self:
         """Return the dataset restricted to the sites at `indices`."""

@@ -62,6 +62,12 @@ def test_a_draft_asks_for_a_tr_that_the_header_cannot_give(bench):
     assert not drafted(bench, path, lambda text: text.replace("tr: ", "tr: 2"))[1]
 
 
+def test_a_draft_for_a_scan_offers_delays_within_a_cycle(bench):
+    path = bench.folder / bench.image("a.nii", bench.noise(90))
+    study, problems, _ = drafted(bench, path, lambda text: text.replace("# cycles:", "cycles:"))
+    assert (study.analyses["cycles"]["period"], problems) == (60, [])
+
+
 def test_the_check_lists_every_problem_in_a_line_each(bench, command):
     bench.run("01", sidecar={"RepetitionTime": 2000})
     bench.text("participants.tsv", "participant_id\tlabel\nsub-01\ta\n")

@@ -76,7 +76,7 @@ def test_data_that_do_not_fit_the_mesh(tmp_path, name, size, message):
 def test_a_truncated_file_is_named(tmp_path):
     path = save_mgh(tmp_path / "lh.x.mgz", np.random.default_rng(0).random((N, 4)))
     path.write_bytes(path.read_bytes()[:9000])
-    with pytest.raises(InputError, match=r"lh\.x\.mgz cannot be read"):
+    with pytest.raises(InputError, match=r"lh\.x\.mgz is cut short"):
         surfaces.read_surface([path])
 
 

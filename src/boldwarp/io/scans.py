@@ -12,9 +12,10 @@ from boldwarp.errors import InputError
 from boldwarp.io.cohorts import is_table
 from boldwarp.io.companions import read_confounds, read_events
 from boldwarp.io.curves import read_curves
+from boldwarp.io.damage import Unreadable
 from boldwarp.io.regions import Scan, Selection, select, with_signal
 from boldwarp.io.times import read_sidecars, scan_times
-from boldwarp.io.volumes import Unreadable, VolumeScan
+from boldwarp.io.volumes import VolumeScan
 from boldwarp.limits import check_limit
 from boldwarp.parallel import progress
 from boldwarp.validation import Floats
@@ -102,10 +103,7 @@ def _on_mesh(path: str) -> bool:
         return False
     from boldwarp.io.surfaces import is_surface
 
-    try:
-        return is_surface(path)
-    except InputError as error:
-        raise Unreadable(str(error)) from None
+    return is_surface(path)
 
 
 def _within_brain(scan: Scan, run: Spec, asked: Selection | None, n_frames: int) -> Selection:

@@ -6,7 +6,7 @@ and everything else is JSON in the group's `fields` attribute.
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +29,7 @@ _DATASET_AXES = {"curves": ("sample", "site", "time"), "time": ("time",)}
 def save(value: Dataset | Result | xr.Dataset, path: str | Path) -> None:
     """Write a dataset, a result or plain labelled arrays to `path`."""
     if isinstance(value, Result) and isinstance(value.layout, Dataset):
-        layout = Layout(**{f.name: getattr(value.layout, f.name) for f in fields(Layout)})
-        value = replace(value, layout=layout)
+        value = replace(value, layout=value.layout.without_curves())
     tree = xr.DataTree.from_dict(dict(_groups(value, "")))
     tree.attrs["format_version"] = FORMAT_VERSION
     with atomic(path) as scratch:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from boldwarp.dataset import Surface
 from boldwarp.errors import InputError
 from boldwarp.io import surfaces
-from boldwarp.io.volumes import Unreadable
+from boldwarp.io.damage import Unreadable
 from boldwarp.meshes import surface_sites
 from boldwarp.validation import Floats, Ints
 

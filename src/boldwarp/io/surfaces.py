@@ -1,25 +1,22 @@
 """Meshes and the values on them: GIFTI, FreeSurfer's formats and the cortical part of CIFTI."""
 
 import re
-import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from xml.parsers.expat import ExpatError
 
 import nibabel
 import numpy as np
 from nibabel.cifti2 import BrainModelAxis, LabelAxis, SeriesAxis
-from nibabel.filebasedimages import ImageFileError
 from nibabel.gifti import GiftiDataArray, GiftiImage, GiftiMetaData
 from numpy.typing import NDArray
 
 from boldwarp.dataset import Layout, Surface
 from boldwarp.errors import InputError
 from boldwarp.files import atomic
+from boldwarp.io.damage import reading
 from boldwarp.meshes import as_mesh, fsaverage5
 from boldwarp.validation import Floats, Ints
 
@@ -63,7 +60,7 @@ def is_surface(path: str | Path) -> bool:
     name = Path(path).name.lower()
     if name.endswith((".gii", ".gii.gz", ".annot", *_MORPHOMETRY)):
         return True
-    with _reading(path):
+    with reading(path):
         image: Any = nibabel.load(path)
     is_column = isinstance(image, nibabel.MGHImage) and image.shape[1:3] == (1, 1)
     return is_column or isinstance(image, nibabel.Cifti2Image)
@@ -152,18 +149,8 @@ def write_surface(
     return paths
 
 
-@contextmanager
-def _reading(path: str | Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (ImageFileError, ExpatError, EOFError, OSError, ValueError, zlib.error) as error:
-        raise InputError(f"{path} cannot be read; is it whole? ({error})") from None
-
-
 def _values(path: str | Path) -> list[_Hemisphere]:
-    with _reading(path):
+    with reading(path):
         if Path(path).suffix in _MORPHOMETRY:
             return [_Hemisphere(_side(path), nibabel.freesurfer.read_morph_data(path)[:, None])]
         if Path(path).suffix == ".annot":
@@ -215,7 +202,7 @@ def _cifti(image: nibabel.Cifti2Image, path: str | Path) -> list[_Hemisphere]:
 
 
 def _mesh(path: str | Path) -> _Hemisphere:
-    with _reading(path):
+    with reading(path):
         if not str(path).lower().endswith((".gii", ".gii.gz")):
             vertices, faces = nibabel.freesurfer.read_geometry(path)
             return _Hemisphere(_side(path), *as_mesh(vertices, faces, str(path)))

@@ -3,9 +3,7 @@
 import copy
 import math
 import os
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +13,13 @@ import pandas as pd
 from nibabel.affines import apply_affine
 from nibabel.arrayproxy import ArrayProxy
 from nibabel.brikhead import AFNIImage
-from nibabel.filebasedimages import ImageFileError
 from nibabel.openers import ImageOpener
-from nibabel.spatialimages import HeaderDataError
 from numpy.typing import NDArray
 
 from boldwarp.dataset import Layout, Volume, same_space
 from boldwarp.errors import InputError
 from boldwarp.files import atomic
+from boldwarp.io.damage import reading
 from boldwarp.limits import check_limit
 from boldwarp.validation import Floats, Ints
 
@@ -30,11 +27,6 @@ BLOCK_VALUES = 8_000_000  # read at a time, so memory follows the mask rather th
 
 _MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
 _AFNI_UNITS = {77001: "msec", 77002: "sec"}
-_DAMAGE = (ImageFileError, HeaderDataError, EOFError, OSError, ValueError, zlib.error)
-
-
-class Unreadable(InputError):
-    """A damaged scan. A cohort goes on without it."""
 
 
 class VolumeScan:
@@ -97,7 +89,7 @@ class VolumeScan:
         if not isinstance(proxy, ArrayProxy):
             return
         needed = proxy.offset + math.prod(map(int, proxy.shape)) * proxy.dtype.itemsize
-        with _reading(self.path), open(proxy.file_like, "rb") as file:
+        with reading(self.path), open(proxy.file_like, "rb") as file:
             gzipped = file.read(2) == b"\x1f\x8b"
             size = file.seek(-4, os.SEEK_END) + 4
             stated = int.from_bytes(file.read(), "little")  # gzip ends with its content's size
@@ -137,7 +129,7 @@ class VolumeScan:
         """Yield the first `n_frames` volumes in blocks, decompressing the file once."""
         proxy, shape = copy.copy(self.image.dataobj), self.geometry.shape
         step = max(BLOCK_VALUES // math.prod(shape), 1)
-        with _reading(self.path), ImageOpener(getattr(proxy, "file_like", self.path)) as file:
+        with reading(self.path), ImageOpener(getattr(proxy, "file_like", self.path)) as file:
             proxy.file_like = file
             for start in range(0, n_frames, step):
                 yield proxy[:, :, :, start : min(start + step, n_frames)].reshape(*shape, -1)
@@ -150,7 +142,7 @@ class VolumeScan:
         if len(paths) > 1 or math.prod(image.shape[3:]) > 1:
             raise InputError(f"{path} has several volumes; give one 3-D mask or label image.")
         own = _geometry(image)
-        with _reading(path):
+        with reading(path):
             values = np.nan_to_num(np.asarray(image.dataobj, np.float64)).reshape(own.shape)
         if not (levels := np.unique(values[values != 0])).size:
             raise InputError(f"{path} is empty: all of its voxels are zero.")
@@ -187,19 +179,8 @@ def write_volume(
     return [path]
 
 
-@contextmanager
-def _reading(path: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        cause = " ".join(str(error).split())
-        raise Unreadable(f"{path} is cut short, damaged or not an image ({cause}).") from None
-
-
 def _load(path: str) -> Any:
-    with _reading(path):
+    with reading(path):
         image: Any = nibabel.load(path, mmap=False)
     if not hasattr(image, "affine"):
         raise InputError(f"{path} holds surface data, where an image of voxels is needed.")

@@ -51,13 +51,11 @@ def cut_cycles(dataset: Dataset, period: float, max_missing: float) -> Dataset:
     time = (np.arange(n_points) + offset.round(6)) * period / n_points
     pieces = []
     for i, run in enumerate(dataset.samples["sample"]):
-        span = _last_time(dataset, i) + step - dataset.time[0]
-        if span < period * (1 - _ON_GRID):
+        start, end = dataset.time[0], _last_time(dataset, i)
+        if (span := end + step - start) < period * (1 - _ON_GRID):
             raise InputError(f"period: {period:g} is longer than {run}, which spans {span:g}.")
-        first, last = (
-            (t - origin) / period + _ON_GRID for t in (dataset.time[0], _last_time(dataset, i))
-        )
-        cycles = np.arange(int(first), int(last) + 1)
+        first, last = (int((t - origin) / period + _ON_GRID) for t in (start, end))
+        cycles = np.arange(first, last + 1)
         names = [f"{run} cycle {cycle + 1}" for cycle in cycles]
         pieces.append(
             pd.DataFrame({"sample": names, "position": i, "onset": origin + period * cycles})
@@ -69,12 +67,12 @@ def cut_cycles(dataset: Dataset, period: float, max_missing: float) -> Dataset:
 def average(dataset: Dataset, within: str) -> Dataset:
     """Return the mean sample of each run or subject, for each label and trial type."""
     samples = dataset.samples
-    unit = next(
-        c for c in (within if within == "subject" else "source", "source", "sample") if c in samples
-    )
+    units = ("subject", "source", "sample") if within == "subject" else ("source", "sample")
+    unit = next(column for column in units if column in samples)
     keys = [unit, *(key for key in ("label", "trial_type") if key in samples)]
     groups = samples.groupby(keys, sort=False, dropna=False)
-    members = [np.flatnonzero(groups.ngroup() == group) for group in range(groups.ngroups)]
+    numbers = groups.ngroup().to_numpy()
+    members = [np.flatnonzero(numbers == group) for group in range(groups.ngroups)]
     curves = np.stack([mean_of_observed(dataset.curves[rows], axis=0) for rows in members])
     steady = [column for column in samples if groups[column].nunique(dropna=False).max() == 1]
     means = samples.iloc[[rows[0] for rows in members]].reset_index(drop=True)[steady]
@@ -147,17 +145,15 @@ def _cut(dataset: Dataset, pieces: pd.DataFrame, time: Floats, max_missing: floa
     check_limit("values", len(pieces) * len(dataset.sites) * len(time), "epochs or cycles")
     positions, grid = pieces["position"].to_numpy(int), dataset.time
     curves = np.empty((len(pieces), len(dataset.sites), len(time)), dataset.curves.dtype)
-    slack = _ON_GRID * _step(grid)
+    # Half a step at either end is held: slice-time correction moves the first volume by that.
+    margin = (0.5 + _ON_GRID) * _step(grid)
     for out, position, onset in zip(curves, positions, pieces["onset"], strict=True):
         at = onset + time
         index = np.interp(at, grid, np.arange(len(grid)))
         below, above = np.floor(index + _ON_GRID).astype(int), np.ceil(index - _ON_GRID).astype(int)
         run = dataset.curves[position]
         out[:] = run[:, below] + (index - below) * (run[:, above] - run[:, below])
-        # Half a step at either end is held: slice-time correction moves the first volume by that.
-        out[
-            :, (at < grid[0] - _step(grid) / 2 - slack) | (at > grid[-1] + _step(grid) / 2 + slack)
-        ] = np.nan
+        out[:, (at < grid[0] - margin) | (at > grid[-1] + margin)] = np.nan
     runs = dataset.samples.iloc[positions].reset_index(drop=True)
     if "group" not in runs and len(dataset.samples) > 1:
         runs["group"] = runs["sample"]

@@ -15,7 +15,7 @@ from boldwarp.preprocessing.epochs import average, cut_cycles, cut_epochs, mean_
 Settings = dict[str, Any]
 
 
-def preprocess(dataset: Dataset, settings: Settings, n_jobs: int | None = None) -> Dataset:
+def preprocess(dataset: Dataset, settings: Settings) -> Dataset:
     """Return one part, preprocessed. `settings` are the dataset's; docs/data.md lists them."""
     if len(dataset.time) == 2:  # one point is a map, which needs no cleaning
         raise InputError(f"{dataset.samples['sample'].iloc[0]} has 2 volumes; it needs at least 3.")

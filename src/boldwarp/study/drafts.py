@@ -22,6 +22,7 @@ from boldwarp.io.times import read_sidecars, scan_times
 from boldwarp.study.parts import find_parts
 from boldwarp.study.schema import Resolver, read_schema
 
+FILL_IN = "FILL IN"
 IMAGES = (".nii", ".nii.gz", ".gii", ".mgz", ".mgh", ".head", ".hdr")
 
 _BLOCK = 8.0  # seconds; shorter events overlap too much to be cut apart without being asked
@@ -41,6 +42,11 @@ class Draft:
     name: str
     lines: list[tuple[str, Any, str, bool]] = field(default_factory=list)
     classify: dict[str, Any] | None = None
+
+    @property
+    def source(self) -> str:
+        """The key that says where the data come from."""
+        return self.lines[0][0]
 
     def set(self, key: str, value: Any, comment: str = "") -> None:
         """Add a setting."""
@@ -76,7 +82,7 @@ def drafts_for(path: Path) -> list[Draft]:
             faults.append(str(error))
     if not drafts:
         raise InputError(faults[0] if faults else f"{path} holds no curves, scan or sub-* folder.")
-    return [draft for draft in drafts if draft.lines[0][0] == "scans"] or drafts
+    return [draft for draft in drafts if draft.source == "scans"] or drafts
 
 
 def _table(path: Path) -> Draft:
@@ -128,7 +134,6 @@ def _image(path: Path) -> Draft:
         draft.set("mask", masks[0], "found beside the scan")
     _cleaning(draft, spec["runs"][0])
     _regions(draft)
-    draft.suggest("period", 60, "for a repeating design: seconds per cycle")
     return draft
 
 
@@ -161,10 +166,10 @@ def _cohort(draft: Draft) -> None:
         _regions(draft)
     subjects = pd.DataFrame([spec["runs"][0]["columns"] for spec in specs])
     _labels(draft, subjects.drop(columns=["group", "session", "task", "run"], errors="ignore"))
-    events = (
-        read_events(runs[0]["events"], "").dropna(subset="trial_type") if runs[0]["events"] else ()
-    )
-    if not isinstance(events, pd.DataFrame) or events.empty:
+    if not runs[0]["events"]:
+        return
+    events = read_events(runs[0]["events"], "").dropna(subset="trial_type")
+    if events.empty:
         return
     duration = events["duration"].median()
     window = {"start": 0, "length": round(max(duration + _RETURN, 2 * _RETURN), 1)}
@@ -186,7 +191,7 @@ def _timing(draft: Draft, spec: dict[str, Any]) -> None:
         time, source = scan_times(scan.path, scan.n_frames, run["tr"], sidecar, scan.timing)
     except InputError as error:
         cause = str(error).removeprefix(f"{scan.path}: its ").partition(";")[0]
-        draft.set("tr", None, f"FILL IN the seconds between volumes: the {cause}")
+        draft.set("tr", None, f"{FILL_IN} the seconds between volumes: the {cause}")
         return
     if source == "header":
         draft.set("tr", round(float(time[1] - time[0]), 6), "from the header; headers can be wrong")

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -35,19 +36,23 @@ def draft_study(path: Path | None, destination: Path) -> str:
         ]
     lines += ["", "analyses:"]
     for name, draft in zip(names, drafts, strict=True):
-        methods = {"register": "align the curves in time"}
-        methods |= (
-            {"classify": "predict the labels, cross-validated"}
-            if draft.classify is not None
-            else {}
-        )
-        offered = _OTHER_METHODS if name == names[-1] else {}
-        for method, comment in (methods | offered).items():
-            title = method if len(drafts) == 1 else f"{method}_{name}"
-            own = draft.classify if method == "classify" else None
-            settings = _yaml({"method": method, "dataset": name} | (own or {}), base)
-            lines.append(_line(2, _text(title), settings, comment, method in methods))
+        for title, settings, comment, used in _analyses(draft, offer_more=name == names[-1]):
+            key = _text(title if len(drafts) == 1 else f"{title}_{name}")
+            value = _yaml({"method": title, "dataset": name} | settings, base)
+            lines.append(_line(2, key, value, comment, used))
     return "\n".join(lines) + "\n"
+
+
+def _analyses(draft: Draft, *, offer_more: bool) -> Iterator[tuple[str, dict[str, Any], str, bool]]:
+    """Yield each analysis's name, settings and comment, and whether it is in force."""
+    yield "register", {}, "align the curves in time", True
+    if draft.source == "bold":
+        periodic = {"method": "register", "period": 60}
+        yield "cycles", periodic, "delays within a repeating design; seconds per cycle", False
+    if draft.classify is not None:
+        yield "classify", draft.classify, "predict the labels, cross-validated", True
+    if offer_more:
+        yield from ((method, {}, comment, False) for method, comment in _OTHER_METHODS.items())
 
 
 def _example() -> Draft:

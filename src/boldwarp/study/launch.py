@@ -22,6 +22,11 @@ _CORES = re.compile(r"--cores|--jobs|-[npk]*[cj]")
 _DETAIL = re.compile(
     r" +(input|output|log|jobid|reason|resources): |Select jobs|Execute \d|\[.*\]$"
 )
+_BANNER = re.compile(
+    r"SNAKEMAKE$|=+$|Using workflow specific|Assuming unrestricted|Conda environments: ignored"
+    r"|  (Date|Workflow ID|Platform|Host|User|Command|Snakefile|Config .*?): "
+    r"|  \w+ (version|directory): "
+)
 _FAILURE = re.compile(r"RuleException|Error in (rule|group)")
 _PROGRESS = re.compile(r"\d+ of \d+ steps|Finished job|Trying to restart|Job .* submitted")
 
@@ -77,6 +82,6 @@ def _relay(lines: Iterable[str]) -> None:
     for line in lines:
         if (held or _FAILURE.match(line)) and not _PROGRESS.match(line):
             held.append(line)
-        elif not _DETAIL.match(line):
+        elif not (_DETAIL.match(line) or _BANNER.match(line)):
             print(line, end="", file=sys.stderr, flush=True)
     sys.stderr.writelines([line for line in held if line.startswith(MISTAKE)] or held)

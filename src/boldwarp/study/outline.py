@@ -4,7 +4,7 @@ Each run's real headers, events and confounds go through the real preprocessing 
 site, so the check and the run cannot disagree.
 """
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,22 +32,27 @@ def outline(
         raw = [read_part(specs[0])]
         sites, notes = None, _table_notes(raw[0])
     else:
-        raw, (sites, lost) = _runs(specs, faults), _sites(settings, specs, faults)
-        notes = [*_scan_notes(raw), *[f"Lost on the scans' grid: {listed(lost, 20)}"] * bool(lost)]
+        raw = _runs(specs, faults)
+        sites, lost = _sites(settings, specs, faults)
+        notes = _scan_notes(raw)
+        if lost:
+            notes.append(f"Lost on the scans' grid: {listed(lost, 20)}")
     parts = []
     for part in progress(raw, "Checking"):
         try:
             parts.append(preprocess(part, settings | {"classes": None}))
         except InputError as error:
             faults.append(str(error))
-    faults += [] if faults else _absent_choices(settings, raw, parts)
+    if not faults:
+        faults += _absent_choices(settings, raw, parts)
     if faults:
         return None, []
     dataset = concatenate(parts)
     if settings["classes"]:
         dataset = keep_classes(dataset, settings["classes"])
-    layout = Layout(**{field.name: getattr(dataset, field.name) for field in fields(Layout)})
-    layout = layout if sites is None else replace(layout, sites=sites)
+    layout = dataset.without_curves()
+    if sites is not None:
+        layout = replace(layout, sites=sites)
     check_limit("values", len(layout.samples) * len(layout.sites) * len(layout.time), "in all")
     left_out = dataset.left_out
     notes += [f"Left out: {name} ({reason})" for name, reason in left_out[:_MOST_NOTES]]
@@ -87,9 +92,9 @@ def _sites(
     except InputError as error:
         faults.append(str(error))
         return None, []
-    return region_centres(sites) if sites is not None and settings[
-        "average_regions"
-    ] else sites, lost
+    if sites is not None and settings["average_regions"]:
+        sites = region_centres(sites)
+    return sites, lost
 
 
 def _scan_notes(parts: list[Dataset]) -> list[str]:
@@ -98,7 +103,7 @@ def _scan_notes(parts: list[Dataset]) -> list[str]:
     tr, source = filled[0].iloc[0][["tr", "tr_source"]]
     pace = f"; TR {tr:g} s, from " + ("`tr`" if source == "tr" else f"the {source}")
     scans = f"{_count(sum(map(len, filled)), 'scan')} of {_count(len(filled), 'subject')}"
-    return [scans + pace * (source != "none")]
+    return [scans if source == "none" else scans + pace]
 
 
 def _absent_choices(settings: Settings, raw: list[Dataset], parts: list[Dataset]) -> list[str]:
@@ -122,21 +127,20 @@ def _table_notes(dataset: Dataset) -> list[str]:
     table = dataset.geometry
     assert isinstance(table, Table)
     shape = {"columns": "A curve per column", "rows": "A curve per row", "long": "A long table"}
-    timed = (
-        f"times from column {table.time_name!r}"
-        if table.time_name is not None
-        else "no time column"
-    )
+    if table.layout == "rows":
+        timed = "times from the columns' names"
+    elif table.time_name is None:
+        timed = "no time column"
+    else:
+        timed = f"times from column {table.time_name!r}"
+    note = f"{shape[table.layout]}, {timed}"
     gaps = int(np.isnan(dataset.curves).sum())
-    timed = "times from the columns' names" if table.layout == "rows" else timed
-    return [", ".join([shape[table.layout], timed, *[_count(gaps, "gap")] * bool(gaps)])]
+    return [f"{note}, {_count(gaps, 'gap')}" if gaps else note]
 
 
 def _size(layout: Layout, *, rough: bool) -> str:
     kind = {Table: "site", Surface: "vertex"}.get(type(layout.geometry), "voxel")
-    sites = f"{'up to ' if rough else ''}{_count(len(layout.sites), kind)}".replace(
-        "vertexs", "vertices"
-    )
+    sites = ("up to " if rough else "") + _count(len(layout.sites), kind)
     n_regions = layout.sites["region"].nunique()
     sites += f" in {n_regions} regions" if n_regions > 1 else ""
     span = f"{layout.time_label} from {layout.time[0]:g} to {layout.time[-1]:g}"
@@ -149,13 +153,12 @@ def _labels(layout: Layout) -> list[str]:
         return []
     counts = layout.samples["label"].value_counts(sort=False)
     shown = ", ".join(f"{label} ({count})" for label, count in counts.head(10).items())
-    groups = (
-        f"; {_count(layout.samples['group'].nunique(), 'group')}"
-        if "group" in layout.samples
-        else ""
-    )
-    return [f"Labels: {shown}{', ...' if len(counts) > 10 else ''}{groups}"]
+    line = f"Labels: {shown}{', ...' if len(counts) > 10 else ''}"
+    if "group" in layout.samples:
+        line += f"; {_count(layout.samples['group'].nunique(), 'group')}"
+    return [line]
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    plural = "vertices" if noun == "vertex" else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"

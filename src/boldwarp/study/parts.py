@@ -5,6 +5,7 @@ Every job parses the workflow and so calls `find_parts`, which opens no image an
 
 import os
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 from boldwarp.errors import InputError
@@ -54,11 +55,8 @@ def find_parts(settings: Settings, *, labels: bool = True) -> dict[str, Part]:
     source = source_of(settings)
     if source == "curves":
         spec = {key: settings[key] for key in ("curves", *READS["curves"])}
-        return {
-            "all": Part(
-                [spec[key] for key in ("curves", "sites", "samples", "events") if spec[key]], spec
-            )
-        }
+        files = [spec[key] for key in ("curves", "sites", "samples", "events") if spec[key]]
+        return {"all": Part(files, spec)}
     if settings["atlas"] and settings["spheres"]:
         raise InputError("Give the regions as `atlas` or as `spheres`, not both.")
     if settings["regions"] and not (settings["atlas"] or settings["spheres"] or settings["sites"]):
@@ -72,13 +70,19 @@ def find_parts(settings: Settings, *, labels: bool = True) -> dict[str, Part]:
         run["confounds"] = settings["confounds_file"] or run["confounds"]
         run["events"] = settings["events"] or run["events"]
         return {"all": _scan_part([run], [], settings)}
-    subjects: dict[str, tuple[list[Run], list[Run]]] = {}
-    for position, runs in enumerate(
-        (bids_runs if source == "bids" else sheet_runs)(settings, labels)
-    ):
-        for run in runs:
-            subjects.setdefault(run["columns"]["subject"], ([], []))[position].append(run)
-    return {_part_name(name): _scan_part(*runs, settings) for name, runs in subjects.items()}
+    find_runs = bids_runs if source == "bids" else sheet_runs
+    kept, excluded = map(_by_subject, find_runs(settings, labels))
+    return {
+        _part_name(name): _scan_part(kept.get(name, []), excluded.get(name, []), settings)
+        for name in kept | excluded
+    }
+
+
+def _by_subject(runs: list[Run]) -> dict[str, list[Run]]:
+    subjects: dict[str, list[Run]] = {}
+    for run in runs:
+        subjects.setdefault(run["columns"]["subject"], []).append(run)
+    return subjects
 
 
 def _scan_part(runs: list[Run], excluded: list[Run], settings: Settings) -> Part:
@@ -119,6 +123,4 @@ def _part_name(subject: str) -> str:
     name = file_name(subject)
     if len(name.encode()) <= 150:
         return name
-    from hashlib import sha256
-
     return f"{name[-30:]}-{sha256(subject.encode()).hexdigest()[:12]}".lstrip(" .-")
