@@ -56,7 +56,7 @@ def _filter(_: Any, samples: Any, features: Any) -> Intrinsic:
 def _solve_row(
     _: Any, x: Any, y: Any, bonus: Any, barrier: Any, window: Any, table: Any, floor: Any
 ) -> Intrinsic:
-    """Solve one row of a strip, all steps unrolled. Say if a path through it may gain `floor`."""
+    """Solve one row of a strip. Return a bit for each cell on a path that may gain `floor`."""
 
     def emit(_: Any, builder: ir.IRBuilder, __: Any, values: Sequence[ir.Value]) -> ir.Value:
         v, (x, y, bonus, barrier, window, table, floor) = Vectors(builder), values
@@ -83,9 +83,9 @@ def _solve_row(
         best = v.add(best, v.load(barrier, 0))
         v.store(best, window, 0)
         v.store(best, table, 0)
-        return v.any_at_least(add_products(best, BOUNDS, BOUNDS, N_BOUNDS), v.splat(floor))
+        return v.at_least(add_products(best, BOUNDS, BOUNDS, N_BOUNDS), v.splat(floor))
 
-    return types.boolean(x, y, bonus, barrier, window, table, floor), emit
+    return types.intp(x, y, bonus, barrier, window, table, floor), emit
 
 
 @_inner
@@ -188,20 +188,21 @@ def _sweep(
     for k in range(len(barrier)):  # k is n + column - row
         barrier[k] = 0.0 if abs(k - n) <= band else -np.inf
 
-    # A step may jump one strip, so the promising rows of the last two are kept.
-    low = high = low_before = high_before = used = deepest = 0
+    # A strip is entered from the promising rows, low to high, of the strip before it. Long steps
+    # also jump in from the last lanes of the strip before that, whose first such row is `jump`.
+    low = high = high_before = jump = jump_before = used = deepest = 0
     for strip in range(len(strips)):
         j = 1 + strip * LANES
         end = min(j + LANES, n) - 1
         first = max(strips[strip, FIRST], j - band, n - 1 - REACH * (n - 1 - j))
         last = min(strips[strip, LAST], end + band, n - 1 - (n - 1 - end) // REACH)
-        first, reach = max(first, min(low, low_before) + 1), max(high, high_before) + REACH
-        low_before, high_before, low, high = low, high, n, 0
+        first, reach = max(first, min(low, jump_before) + 1), max(high, high_before) + REACH
+        jump_before, high_before, jump, low, high = jump, high, n, n, 0
         _clear(window, first - REACH, first, j)
         strips[strip, FIRST], strips[strip, OFFSET] = first, used - first * LANES
         i = first
         while i <= min(last, reach):
-            if _solve_row(
+            promising = _solve_row(
                 pointer(x, _place(i)),
                 pointer(y, _place(j)),
                 pointer(bonus, 0),
@@ -209,8 +210,11 @@ def _sweep(
                 pointer(window, ORIGIN + i * STRIDE + j),
                 pointer(table, used),
                 floor,
-            ):
+            )
+            if promising:
                 low, high, reach = min(low, i), i, max(reach, i + REACH)
+            if promising >> (2 * LANES - REACH):
+                jump = min(jump, i)
             i, used = i + 1, used + LANES
         strips[strip, LAST], deepest = i - 1, max(deepest, i)
         _clear(window, i, deepest, j)

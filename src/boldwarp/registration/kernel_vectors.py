@@ -60,11 +60,10 @@ class Vectors:
     def maximum(self, left: ir.Value, right: ir.Value) -> ir.Value:
         return self.builder.select(self.builder.fcmp_ordered(">", left, right), left, right)
 
-    def any_at_least(self, left: ir.Value, right: ir.Value) -> ir.Value:
-        lanes = self.builder.bitcast(
-            self.builder.fcmp_ordered(">=", left, right), ir.IntType(LANES)
-        )
-        return self.builder.icmp_unsigned("!=", lanes, lanes.type(0))
+    def at_least(self, left: ir.Value, right: ir.Value) -> ir.Value:
+        """Return an integer with a bit set for each lane in which left >= right."""
+        lanes = self.builder.fcmp_ordered(">=", left, right)
+        return self.builder.zext(self.builder.bitcast(lanes, ir.IntType(LANES)), intp_t)
 
     def keep_order(self) -> None:
         """Stop LLVM from moving loads across this point, where they would spill registers."""
