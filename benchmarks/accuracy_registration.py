@@ -1,5 +1,9 @@
-"""Do the defaults leave noise alone, and recover real warps and delays? About four CPU minutes."""
+"""Do the defaults leave noise alone, and recover real warps and delays?
 
+Run as `python benchmarks/accuracy_registration.py [STUDY ...]`. All take about four CPU minutes.
+"""
+
+import sys
 import warnings
 
 import numpy as np
@@ -102,32 +106,40 @@ def small_or_no_warps():
     print(markdown(["AR", "Unregistered", "Defaults", "Worse than unregistered"], rows))
 
 
-def delays():
+def delays(repeats=5):
     rows = []
-    for noise in (0.3, 1.0, 2.0):
+    for noise, rho in ((0.3, 0.3), (1.0, 0.3), (2.0, 0.3), (1.0, 0.7)):
         for period in (None, 48):
-            scan, truth = block_scan(6000, 300, noise, seed=100)
-            maps = analyse(scan, DEFAULTS | {"period": period}, 0, None).maps
-            found = np.isfinite(maps["delay"])
-            hits = np.flatnonzero(found[:300])
-            errors = maps["delay"][hits] - truth[hits]
-            slope = np.polyfit(truth[hits], maps["delay"][hits], 1)[0]
-            cells = slope, np.sqrt(np.mean(errors**2)), maps["delay_error"][hits].mean()
-            counts = len(hits), found[300:].sum()
-            rows.append([noise, period or "none", *counts, *(f"{x:.2f}" for x in cells)])
-    print("\nDelays of up to 3 s in 300 of 6,000 voxels (TR 2 s, response sd 1):\n")
-    header = ["Noise", "period", "Found", "False", "Slope", "RMSE (s)", "Stated error (s)"]
+            scores = [_delay_scores(noise, rho, period, 100 + seed) for seed in range(repeats)]
+            found, false, *cells = np.mean(scores, axis=0)
+            counts = f"{found:.0f}", f"{false:.1%}"
+            rows.append([noise, rho, period or "none", *counts, *(f"{x:.2f}" for x in cells)])
+    print(
+        f"\nDelays of up to 3 s in 300 of 6,000 voxels (TR 2 s, response sd 1), {repeats} scans:\n"
+    )
+    header = ["Noise", "AR", "period", "Found", "False", "Slope", "RMSE (s)", "Stated error (s)"]
     print(markdown(header, rows))
+
+
+def _delay_scores(noise, rho, period, seed):
+    scan, truth = block_scan(6000, 300, noise, seed, rho=rho)
+    maps = analyse(scan, DEFAULTS | {"period": period}, 0, None).maps
+    found = np.isfinite(maps["delay"])
+    hits = np.flatnonzero(found[:300])
+    delay, truth = maps["delay"][hits], truth[hits]
+    slope, error = np.polyfit(truth, delay, 1)[0], np.sqrt(np.mean((delay - truth) ** 2))
+    return (
+        len(hits),
+        found[300:].sum() / found.sum(),
+        slope,
+        error,
+        maps["delay_error"][hits].mean(),
+    )
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for study in (
-        noise_alone,
-        noisy_warps,
-        against_fdasrsf,
-        clean_warps,
-        small_or_no_warps,
-        delays,
-    ):
-        study()
+    studies = noise_alone, noisy_warps, against_fdasrsf, clean_warps, small_or_no_warps, delays
+    for study in studies:
+        if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            study()

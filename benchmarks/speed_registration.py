@@ -122,5 +122,9 @@ def cases():
         yield many(*size)
     scan = block_scan(20_000, 1000, 1.0, seed=7)[0]
     yield Case("register method", "20,000 voxels x 96", lambda: analyse(scan, DEFAULTS, 0, None))
+    region = block_scan(5000, 5000, 1.5, seed=7, n_times=182)[0]
+    region.curves[..., :3] = np.nan  # as for the volumes before steady state
+    size = "5,000 responding voxels x 182, with gaps"
+    yield Case("register method", size, lambda: analyse(region, DEFAULTS, 0, None))
     for size in ((20, 101), (5000, 200)):
         yield from geometry(*size)

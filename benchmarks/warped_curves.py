@@ -53,14 +53,14 @@ def warped(shape, n_curves, n_times, noise, seed, spread=0.08, rho=0.0, gains=Fa
     return fine[::4], curves + noise * ar_noise(curves.shape, rho, rng), warps[:, ::4]
 
 
-def block_scan(n_voxels, n_active, noise, seed, n_times=96, tr=2.0, period=48.0):
+def block_scan(n_voxels, n_active, noise, seed, n_times=96, tr=2.0, period=48.0, rho=0.3):
     """Return a block-design scan in AR(1) noise, and the delays of its first `n_active` voxels."""
     rng = np.random.default_rng(seed)
     time, fine = tr * np.arange(n_times), np.arange(-100, tr * n_times + 20, 0.1)
     kernel = gamma.pdf(np.arange(0, 32, 0.1), 6) - gamma.pdf(np.arange(0, 32, 0.1), 16) / 6
     response = np.convolve(fine % period < period / 2, kernel)[: len(fine)]
     delays = rng.uniform(-3, 3, n_active)
-    curves = noise * ar_noise((n_voxels, n_times), 0.3, rng)
+    curves = noise * ar_noise((n_voxels, n_times), rho, rng)
     curves[:n_active] += np.interp(time - delays[:, None], fine, response / response.std())
     i, j, k = np.unravel_index(np.arange(n_voxels), (64, 64, 64))
     sites = pd.DataFrame({"site": np.arange(n_voxels), "region": "all", "i": i, "j": j, "k": k})

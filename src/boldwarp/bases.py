@@ -149,7 +149,7 @@ class Smoother:
     def __init__(self, basis: SplineBasis | FourierBasis, time: Floats) -> None:
         from scipy.linalg import eigh
 
-        self.basis, self._design = basis, basis(time)
+        self.basis, self._time, self._design = basis, time, basis(time)
         gram = self._design.T @ self._design
         # The spectrum runs from 1 / reach to reach. From its middle, both ends stay accurate.
         reach = float(len(gram)) ** basis.order
@@ -170,7 +170,9 @@ class Smoother:
     ) -> Floats:
         """Return the fits, or a derivative, at `at`. A large level costs them no precision."""
         level = values.mean(axis=1, keepdims=True)
-        fits = self.coefficients(values - level, dof) @ self.basis(at, derivative).T
+        at_samples = not derivative and np.array_equal(at, self._time)
+        design = self._design if at_samples else self.basis(at, derivative)
+        fits = self.coefficients(values - level, dof) @ design.T
         return fits if derivative else fits + level
 
     def best_dof(self, values: Floats, pooled: bool = True) -> Floats:

@@ -13,6 +13,14 @@ def test_linear_interpolation_is_numpys_for_unsorted_and_outlying_points():
     assert_allclose(interpolate(at, time, values), expected)
 
 
+def test_gaps_are_bridged_as_numpy_interpolates():
+    rng = np.random.default_rng(0)
+    time, curves = np.sort(rng.random(20)), rng.normal(size=(30, 20))
+    seen = rng.random(curves.shape) < 0.5
+    expected = [np.interp(time, time[s], row[s]) for row, s in zip(curves, seen, strict=True)]
+    assert_allclose(fill_gaps(np.where(seen, curves, np.nan), time), expected)
+
+
 def test_a_gap_spreads_only_to_points_that_use_it():
     found = interpolate([0, 0.5, 1, 2, 2.5], [0, 1, 2, 3], [1, np.nan, 3, 5])
     assert_array_equal(found, [1, np.nan, np.nan, 3, 4])

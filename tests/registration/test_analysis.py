@@ -102,6 +102,13 @@ def test_the_stated_error_of_delays_is_their_actual_error(ar_noise):
     assert np.std((maps["delay"] - delays) / maps["delay_error"]) == pytest.approx(1, abs=0.2)
 
 
+def test_auto_means_the_same_in_any_letter_case(ar_noise):
+    voxels = scan(blocks(np.linspace(-3, 3, 30)) + 0.6 * ar_noise((30, 96)))
+    lower, upper = run(voxels), run(voxels, penalty="Auto", smoothing="AUTO")
+    assert_array_equal(upper.curves["warps"], lower.curves["warps"])
+    assert upper.methods == lower.methods
+
+
 @pytest.mark.parametrize("n_voxels", [10, 3000])
 def test_a_scan_of_noise_has_no_delays(ar_noise, n_voxels):
     assert np.isnan(run(scan(ar_noise((n_voxels, 96), 0.5))).maps["delay"]).all()

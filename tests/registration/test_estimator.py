@@ -156,6 +156,15 @@ def test_held_out_curves_meet_the_template_and_the_chosen_settings_repeat(warped
     assert_allclose(again.warps_, found.warps_)
 
 
+@pytest.mark.filterwarnings("ignore:.*missing \\(NaN\\)")
+def test_a_gappy_curves_warp_does_not_depend_on_its_company(warped_waves, ar_noise):
+    curves = warped_waves()[0] + 0.05 * ar_noise((12, 101))
+    for row in range(1, 12):
+        curves[row, 6 * row : 7 * row] = np.nan
+    found = fit(curves)
+    assert_allclose([found.warp(curve[None])[0] for curve in curves], found.warps_, atol=1e-9)
+
+
 def test_a_template_from_a_sample_serves_all_curves(warped_waves, monkeypatch):
     monkeypatch.setattr(model, "TEMPLATE_CURVES", 10)
     monkeypatch.setattr(model, "CHUNK_VALUES", 1000)

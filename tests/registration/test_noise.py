@@ -4,8 +4,10 @@ from numpy.testing import assert_allclose
 from scipy.fft import dct
 
 from boldwarp.registration import noise, scores
+from boldwarp.registration.frame import Frame
 from boldwarp.registration.model import fit_registration
 from boldwarp.registration.options import Options, check_options
+from boldwarp.registration.responses import match
 
 TIME = np.linspace(0, 1, 101)
 
@@ -31,6 +33,26 @@ def test_pvalues_hold_their_level_on_noise_and_detect_a_signal(ar_noise, test, r
     sets = ar_noise((200 * 20, 101), rho).reshape(200, 20, 101)
     assert np.mean([test(curves) < 0.05 for curves in sets]) <= 0.07
     assert test(sets[0] + np.sin(30 * TIME)) < 1e-3
+
+
+def test_noise_variance_of_a_gappy_curve_is_that_of_its_observed_samples(ar_noise):
+    curves = ar_noise((6, 101))
+    curves[1:3, :3] = curves[3, -3:] = curves[4, 5:] = np.nan
+    alone = [noise.noise_variance(x[None, x == x], TIME[x == x] ** 2, 0.5)[0] for x in curves]
+    assert_allclose(noise.noise_variance(curves, TIME**2, 0.5), alone)
+    # On an even grid they are plain sixth differences, whose squared weights sum to 924.
+    assert_allclose(
+        noise.noise_variance(curves, TIME)[0], np.mean(np.diff(curves[0], 6) ** 2) / 924
+    )
+
+
+@pytest.mark.parametrize("rho", [0.0, 0.3, 0.6, 0.85])
+def test_a_voxels_pvalue_holds_its_level_far_into_the_tail(ar_noise, rho):
+    seconds = 2.0 * np.arange(96)
+    shape = np.tanh(2 * np.sin(2 * np.pi * seconds / 48))
+    pvalues = match(ar_noise((40_000, 96), rho), shape, Frame(seconds, max_shift=10.0)).pvalue
+    for level in (0.05, 0.0025):
+        assert np.mean(pvalues < level) < 1.2 * level
 
 
 def test_surrogates_keep_the_spectrum_and_lose_the_timing(warped_waves):

@@ -10,7 +10,7 @@ import xarray as xr
 from boldwarp.dataset import Dataset, Layout, Table
 from boldwarp.errors import InputError
 from boldwarp.parallel import progress, thread_map
-from boldwarp.registration import wording
+from boldwarp.registration import tables, wording
 from boldwarp.registration.frame import Frame
 from boldwarp.registration.groups import Group, register_group
 from boldwarp.registration.options import Options, check_options, is_auto
@@ -49,24 +49,28 @@ def analyse(dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int |
 
     names = next(iter(groups.values())).measures
     measures = {name: gathered(g.measures[name] for g in groups.values()) for name in names}
-    tables = {"groups": _group_table(groups), "template": _template_table(groups, dataset.time)}
-    if len(search := _search_table(groups)):
-        tables["penalty_search"] = search
+    frames = {
+        "groups": tables.group_table(groups),
+        "template": tables.template_table(groups, dataset.time),
+    }
+    if len(search := tables.search_table(groups)):
+        frames["penalty_search"] = search
     if not scan:
-        tables["curves"] = _curve_table(dataset, measures)
+        frames["curves"] = tables.curve_table(dataset, measures)
     # A site's mean over the samples in which it has a value.
     maps = {name: pd.DataFrame(values).mean().to_numpy() for name, values in measures.items()}
     if scan and response.max() > 1:
-        surest = measures["correlation"].argmax(axis=0)[None]
-        maps["response"] = np.take_along_axis(response.reshape(-1, surest.size), surest, 0)[0] * 1.0
-    summary = _summary(groups, tables["groups"], measures["delay"], dataset)
+        surest = measures["correlation"].argmax(axis=0)  # the sample that speaks for each site
+        by_sample = response.reshape(dataset.curves.shape[:2])
+        maps["response"] = by_sample[surest, np.arange(len(surest))].astype(float)
+    summary = tables.summary(groups, frames["groups"], measures["delay"], dataset)
     return Result(
         findings=wording.findings(summary, dataset, scan),
-        warnings=wording.warnings(summary, tables["groups"], dataset, scan, "response" in maps),
-        methods=wording.methods(summary, options, settings["templates"], scan),
-        references=wording.references(options, scan),
+        warnings=wording.warnings(summary, frames["groups"], dataset, scan, "response" in maps),
+        methods=wording.methods(summary, options, auto, settings["templates"], scan),
+        references=wording.references(auto, scan),
         summary=summary,
-        tables=tables,
+        tables=frames,
         maps=maps,
         curves={
             "aligned": gathered(g.aligned for g in groups.values()),
@@ -136,80 +140,6 @@ def _by_response(
             title = f"{name}, response {label}" if len(members) > 1 else f"response {label}"
             split[title if labels.max() > 1 else name] = rows[labels == label]
     return split, response
-
-
-def _group_table(groups: dict[str, Group]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "group": name,
-            "curves": len(group.warps),
-            "curves_used": len(group.used),
-            "has_signal": group.model.has_signal,
-            "penalty": group.model.tuning.aligner.penalty,
-            "smoothing": group.model.tuning.aligner.dof or np.nan,
-            "noise_autocorrelation": group.model.tuning.autocorrelation,
-            **group.scores,
-            **_against_surrogates(group.gains),
-        }
-        for name, group in groups.items()
-    )
-
-
-def _against_surrogates(gains: Floats) -> dict[str, Any]:
-    pvalue = np.mean(gains >= gains[0])
-    return {
-        "gain": gains[0],
-        "surrogate_gain": gains[1:].mean(),
-        "surrogate_pvalue": pvalue,
-        "beats_noise": bool(pvalue <= 0.05),
-    }
-
-
-def _template_table(groups: dict[str, Group], time: Floats) -> pd.DataFrame:
-    columns = {
-        "group": np.repeat(list(groups), len(time)),
-        "time": np.tile(time, len(groups)),
-        "template": np.concatenate([group.template for group in groups.values()]),
-        "unaligned": np.concatenate([group.mean_before for group in groups.values()]),
-    }
-    return pd.DataFrame(columns)
-
-
-def _search_table(groups: dict[str, Group]) -> pd.DataFrame:
-    rows = [
-        (name, dof or np.nan, penalty, saving)
-        for name, group in groups.items()
-        for dof, penalty, saving in group.model.tuning.search
-    ]
-    return pd.DataFrame(rows, columns=["group", "smoothing", "penalty", "error_saved"])
-
-
-def _curve_table(dataset: Dataset, measures: dict[str, Floats]) -> pd.DataFrame:
-    names = dataset.samples[["sample"]].merge(dataset.sites[["site", "region"]], how="cross")
-    missing = np.isnan(dataset.curves).sum(axis=-1).ravel()
-    return names.assign(**{k: v.ravel() for k, v in measures.items()}, missing=missing)
-
-
-def _summary(
-    groups: dict[str, Group], table: pd.DataFrame, delays: Floats, dataset: Dataset
-) -> dict[str, Any]:
-    """Pool the groups: settings by their median, and scores by their mean over curves."""
-    sizes = table["curves_used"] if table["curves_used"].any() else table["curves"]
-    scores = table[list(next(iter(groups.values())).scores)]
-    warped, known = table[np.isfinite(table["penalty"])], delays[np.isfinite(delays)]
-    gaps = np.isnan(dataset.curves)
-    return {
-        "n_curves": int(table["curves"].sum()),
-        "n_curves_used": int(table["curves_used"].sum()),
-        "n_templates": len(table),
-        "n_missing": int(gaps[~gaps.all(axis=-1)].sum()),
-        "has_signal": bool(table["has_signal"].any()),
-        "penalty": warped["penalty"].median(),
-        "smoothing": warped["smoothing"].median(),
-        **(scores.mul(sizes, axis=0).sum() / scores.notna().mul(sizes, axis=0).sum()).to_dict(),
-        **_against_surrogates(np.average([g.gains for g in groups.values()], 0, sizes)),
-        "delay_percentiles_5_95": np.percentile(known, [5, 95]).tolist() if known.size else None,
-    }
 
 
 def _examples(groups: dict[str, Group], members: dict[str, Ints], curves: Floats) -> xr.Dataset:

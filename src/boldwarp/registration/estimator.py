@@ -1,6 +1,7 @@
 """Elastic registration as a scikit-learn transformer."""
 
 import warnings
+from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
@@ -78,7 +79,7 @@ class ElasticRegistration(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
         """Find the template and the warps of the curves `X`, which may hold NaN."""
         curves = self._validated(X, reset=True)
         time = as_time(self.time, curves.shape[1])
-        options = Options(**{name: getattr(self, name) for name in Options.__dataclass_fields__})
+        options = Options(**{field.name: getattr(self, field.name) for field in fields(Options)})
         rng = np.random.default_rng(self.random_state)
         self._model, self.warps_ = fit_registration(curves, *check_options(options, time), rng)
         chosen = self._model.tuning.aligner

@@ -14,7 +14,7 @@ from boldwarp.validation import Floats
 
 MOST_ROUNDS = 8
 # A fill has settled once its summed squared change is below this share of one sample's noise.
-SETTLED = 0.25
+SETTLED = 0.05
 
 
 def align_with_gaps(

@@ -47,32 +47,29 @@ def register_group(
 ) -> Group:
     """Register `curves`; for a scan, just those that are `responsive`."""
     rng, time = np.random.default_rng(seed), frame.time
-    screen, complete = responsive is not None, fill_gaps(curves, time)
+    complete, scan = fill_gaps(curves, time), responsive is not None
     used = np.flatnonzero(informative(curves) if responsive is None else responsive)
     warps = np.tile(time, (len(curves), 1))
     model, warps[used] = fit_registration(curves[used], frame, base, auto, rng)
-    lagging = screen and used.size > 1 and model.has_signal
-    shifting = lagging and auto.penalty
+    timed = used if used.size > 1 and model.has_signal else used[:0]  # the curves with a delay
+    shifting = scan and auto.penalty and timed.size > 0
     if shifting:
         warps[used] = _take_up_lags(complete[used], warps[used], frame)
     aligned = frame.apply(complete, warps)
     basis = used if used.size else slice(None)
-    center = model.tuning.aligner.center
-    template = central_curve(aligned[basis], center)
+    template = central_curve(aligned[basis], base.center)
 
-    shape = frame.denoised(template) if screen else template
-    units = scores.standardize(aligned)
-    correlation = units @ scores.standardize(shape)
+    shape = frame.denoised(template) if scan else template
     measures = {"delay": np.full(len(curves), np.nan)}
-    if used.size > 1 and model.has_signal:
-        measures["delay"][used] = _mean_displacement(warps[used], shape, time)
-    if screen:
+    measures["delay"][timed] = _mean_displacement(warps[timed], shape, time)
+    if scan:
         measures["delay_error"] = np.full(len(curves), np.nan)
         measures["responsive"] = np.isfinite(measures["delay"]).astype(float)
-    if lagging:
+    if scan and timed.size:
         # Pinned ends and a penalty hold warps back, so whatever lag they leave is added.
-        measures["delay"][used] += responses.match(aligned[used], shape, frame).lag
-        measures["delay_error"][used] = responses.match(complete[used], shape, frame).error
+        measures["delay"][timed] += responses.match(aligned[timed], shape, frame).lag
+        measures["delay_error"][timed] = responses.match(complete[timed], shape, frame).error
+    correlation = scores.standardize(aligned) @ scores.standardize(shape)
     measures |= {"amplitude": correlation * aligned.std(axis=1), "correlation": correlation}
 
     before = complete[basis]
@@ -82,10 +79,10 @@ def register_group(
         warps=warps,
         aligned=frame.apply(curves, warps),
         template=template,
-        mean_before=central_curve(before, center),
+        mean_before=central_curve(before, base.center),
         measures=measures,
         scores=_scores(before, aligned[basis], warps[basis], time),
-        gains=_gains(complete[used], model, frame, shifting, rng),
+        gains=_gains(complete[timed], model, frame, shifting, rng),
     )
 
 
@@ -128,7 +125,7 @@ def _gains(
 
     A surrogate needs no alignment: it keeps the mean, and scrambles each curve's departure from it.
     """
-    if len(curves) < 2 or not model.has_signal:
+    if not len(curves):
         return np.zeros(1 + SURROGATES)
     fixed = model.tuning.aligner
     if len(fixed.grid) > SURROGATE_POINTS:

@@ -100,4 +100,5 @@ def karcher_template(
         stalls = 0 if gained else stalls + 1
         if stalls > patience:
             break
-    return (best if patience else fit) or centered_fit(reference, warps, template)[0]
+    fit = best if patience else fit
+    return fit or centered_fit(reference, warps, template)[0]

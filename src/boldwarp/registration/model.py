@@ -77,7 +77,8 @@ def fit_registration(
     if not rows.size:
         return unwarped, warps
 
-    usable, weights = curves[rows], np.ones(len(rows))
+    usable = curves[rows]
+    weights: Floats = np.ones(len(rows))
     values = frame.enter(usable)[0]
     if base.penalty or any(auto):
         snr = noise.signal_to_noise(values, base.time)

@@ -4,6 +4,9 @@ Warping can make any two noise curves look alike, so the defaults first ask whet
 signal to align.
 """
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from numba import njit
 from scipy.fft import dct, idct
@@ -92,10 +95,52 @@ def noise_spectrum(autocorrelation: Floats | float, n_times: int) -> Floats:
     return (1 - autocorrelation**2) / (1 + autocorrelation**2 - 2 * autocorrelation * cosines)
 
 
+@dataclass(frozen=True)
+class ResidualNoise:
+    """Each curve's AR(1) noise, read from what a fit of a level, a gain and a lag leaves.
+
+    It is held as the variance of its `shocks`, whose estimate is independent of the coefficient's.
+    """
+
+    shocks: Floats
+    autocorrelation: Floats
+
+    @classmethod
+    def fit(cls, residuals: Floats) -> Self:
+        """Estimate the noise of standardised curves from their residuals (n_curves, n_times)."""
+        n_times = residuals.shape[1]
+        power = np.maximum(np.einsum("ij,ij->i", residuals, residuals), 1e-12)
+        rho = np.einsum("ij,ij->i", residuals[:, 1:], residuals[:, :-1]) / power
+        unbiased = rho + (2 + 4 * rho) / n_times
+        shocks = power * (1 - np.clip(rho, 0.0, MAX_AUTOCORRELATION) ** 2) / max(n_times - 3, 1)
+        return cls(shocks, np.clip(unbiased, 0.0, MAX_AUTOCORRELATION))
+
+    def variance_along(self, direction: Floats) -> Floats:
+        """Return the variance of each curve's inner product with `direction`."""
+        return self.shocks * self._gain(direction, self.autocorrelation)
+
+    def dof_along(self, direction: Floats) -> Floats:
+        """Return that estimate's degrees of freedom (Satterthwaite), counting both its parts."""
+        rho, n_times = self.autocorrelation, len(direction)
+        doubt = np.sqrt((1 - rho**2) / n_times)
+        swing = np.log(self._gain(direction, rho + doubt) / self._gain(direction, rho - doubt)) / 2
+        return np.maximum(2 / (2 / n_times + swing**2), 3.0)
+
+    @staticmethod
+    def _gain(direction: Floats, autocorrelations: Floats) -> Floats:
+        known = np.linspace(-0.5, 0.98, 75)
+        gains = noise_spectrum(known[:, None], len(direction)) @ dct(direction, norm="ortho") ** 2
+        return np.maximum(np.interp(autocorrelations, known, gains / (1 - known**2)), 1e-280)
+
+
 def draw_noise(shape: tuple[int, ...], autocorrelation: float, rng: np.random.Generator) -> Floats:
-    """Return noise with the spectrum of an AR(1) process of variance 1, along the last axis."""
+    """Return noise with exactly the spectrum of an AR(1) process of variance 1, on the last axis.
+
+    Only the signs are random. A Gaussian draw that happened to be weak at the few frequencies that
+    warps can absorb would make warping look useful.
+    """
     scales = np.sqrt(noise_spectrum(autocorrelation, shape[-1]))
-    return idct(scales * rng.standard_normal(shape), norm="ortho")
+    return idct(scales * rng.choice([-1.0, 1.0], shape), norm="ortho")
 
 
 def scramble(curves: Floats, rng: np.random.Generator) -> Floats:

@@ -37,18 +37,18 @@ def fold_cycles(curves: ArrayLike, period: float, time: ArrayLike | None = None)
     >>> fold_cycles([0, 1, 2, 3, 2, 3, np.nan, 5], 4, time=range(8))
     array([1., 2., 2., 4.])
     """
+    from scipy.sparse import csr_array  # slow to import
+
     values, grid = as_curves(curves, "curves", time, allow_nan=True)
     size = cycle_points(grid, period)
-    position = np.round((grid - grid[0]) / period * size, 6)
-    before, fraction = np.floor(position).astype(int), position % 1
-    totals, weights = np.zeros((2, size, *values.shape[:-1]))
-    for sample, phase, share in zip(np.moveaxis(values, -1, 0), before, fraction, strict=True):
-        seen = ~np.isnan(sample)
-        for index, weight in ((phase % size, 1 - share), ((phase + 1) % size, share)):
-            totals[index] += weight * np.where(seen, sample, 0.0)
-            weights[index] += weight * seen
+    before, fraction = np.divmod(np.round((grid - grid[0]) / period * size, 6), 1)
+    samples, phases = np.tile(np.arange(len(grid)), 2), np.r_[before, before + 1].astype(int) % size
+    shares = csr_array((np.r_[1 - fraction, fraction], (samples, phases)), (len(grid), size))
+    rows = values.reshape(-1, len(grid))
+    seen = ~np.isnan(rows)
+    totals, weights = np.where(seen, rows, 0.0) @ shares, seen @ shares
     means = np.divide(totals, weights, out=np.full(totals.shape, np.nan), where=weights > 0)
-    return np.ascontiguousarray(np.moveaxis(means, 0, -1))
+    return means.reshape(*values.shape[:-1], size)
 
 
 def complete_cycles(cycles: Floats) -> Floats:

@@ -8,18 +8,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.fft import dct
 from scipy.special import stdtr
 
 from boldwarp.interpolation import fill_gaps, interpolate_cubic
 from boldwarp.registration.frame import Frame
 from boldwarp.registration.model import informative
-from boldwarp.registration.noise import FALSE_ALARMS, MAX_AUTOCORRELATION, noise_spectrum
+from boldwarp.registration.noise import FALSE_ALARMS, ResidualNoise
 from boldwarp.registration.periodic import repeating_part
 from boldwarp.registration.scores import standardize
 from boldwarp.validation import Floats, Ints
 
 FALSE_DISCOVERY_RATE = 0.05
+# Independent noise yields this many discoveries far more rarely than FALSE_ALARMS.
+CONFIRMING = 5
 # The response is the mean of this share of the sites, within these counts.
 CORE_SHARE, CORE_SIZES = 0.02, (10, 200)
 SEEDS, POOL, MOST_SCORES = 1000, 5000, 5_000_000
@@ -58,12 +59,12 @@ def find_responses(curves: Floats, frame: Frame, rng: np.random.Generator) -> In
         found = match(units, shape, frame).pvalue
         new = left & discoveries(found)
         # A later copy of a known response must not become a template: that would hide its delay.
-        copy = shapes and match(np.array(shapes), shape, frame).correlation.max() > SAME_SHAPE
-        if shapes and (copy or new.mean() < LEAST_SHARE):
+        if shapes and (new.mean() < LEAST_SHARE or _is_among(shape, shapes, frame)):
             break
         shapes.append(shape)
         pvalues.append(found)
-        if (left := left & ~new).mean() < LEAST_SHARE:
+        left &= ~new
+        if left.mean() < LEAST_SHARE:
             break
     follows = discoveries(np.minimum(len(shapes) * np.min(pvalues, axis=0), 1.0))
     labels[rows] = np.where(follows, 1 + np.argmin(pvalues, axis=0), 0)
@@ -85,24 +86,16 @@ def match(curves: Floats, shape: Floats, frame: Frame) -> Match:
     low, peak, high = (np.einsum("ij,ij->i", units, lagged[best + k]) for k in (-1, 0, 1))
     offset = np.clip((high - low) / np.maximum(2 * (2 * peak - low - high), 1e-300), -0.5, 0.5)
 
-    residuals = units - peak[:, None] * lagged[best]
-    unexplained = np.maximum(1 - peak**2, 1e-12)
-    rho = np.einsum("ij,ij->i", residuals[:, 1:], residuals[:, :-1]) / unexplained
-    rho = np.clip(rho + (2 + 4 * rho) / n_times, 0.0, MAX_AUTOCORRELATION)  # a short record's bias
+    noise = ResidualNoise.fit(units - peak[:, None] * lagged[best])
     slope = np.gradient(shapes, time)
-    variance = unexplained / max(n_times - 3, 1)
-    t = peak / np.sqrt(variance * _noise_along(shapes, rho))
-    # Satterthwaite's degrees of freedom, which count the uncertainty of rho as well.
-    doubt = np.sqrt((1 - rho**2) / n_times)
-    swing = np.log(_noise_along(shapes, rho + doubt) / _noise_along(shapes, rho - doubt)) / 2
-    dof = np.maximum(2 / (2 / n_times + swing**2), 3.0)
+    t, dof = peak / np.sqrt(noise.variance_along(shapes)), noise.dof_along(shapes)
     # Rice's formula adds the chance that noise crosses this level anywhere among the lags.
     crossings = reach * np.linalg.norm(slope) / np.pi * (1 + t**2 / dof) ** ((1 - dof) / 2)
     pvalue = np.minimum(stdtr(dof, -t) + crossings, 1.0)
     # A best lag at the limit is no peak: the curve is inverted, or later than is allowed.
     pvalue[peak < np.maximum(low, high)] = 1.0
     steepness = np.maximum(peak * (slope @ slope), 1e-300)
-    error = np.sqrt(variance * _noise_along(slope, rho)) / steepness
+    error = np.sqrt(noise.variance_along(slope)) / steepness
     return Match(lags[best] + spacing * offset, error, peak, pvalue)
 
 
@@ -113,17 +106,25 @@ def discoveries(pvalues: Floats, rate: float = FALSE_DISCOVERY_RATE) -> NDArray[
     return false_discovery_control(pvalues) <= rate
 
 
+def _is_among(shape: Floats, shapes: list[Floats], frame: Frame) -> bool:
+    return bool(match(np.array(shapes), shape, frame).correlation.max() > SAME_SHAPE)
+
+
 def _confirmed(units: Floats, frame: Frame, rng: np.random.Generator) -> bool:
     """Whether a shape found in one half of the curves is then seen in the other.
 
-    Enough noise curves always hold a few that agree, but those cannot pass this test.
+    It may show strongly in one curve, or weakly in several. Enough noise curves always hold a
+    few that agree, but those cannot pass this test.
     """
     halves = np.array_split(rng.permutation(len(units)), 2)
     tests = (
         match(units[other], _core_shape(units[one], frame, rng), frame)
         for one, other in (halves, halves[::-1])
     )
-    return any(discoveries(test.pvalue, FALSE_ALARMS).any() for test in tests)
+    return any(
+        discoveries(test.pvalue, FALSE_ALARMS).any() or discoveries(test.pvalue).sum() >= CONFIRMING
+        for test in tests
+    )
 
 
 def _core_shape(units: Floats, frame: Frame, rng: np.random.Generator) -> Floats:
@@ -142,10 +143,3 @@ def _core_shape(units: Floats, frame: Frame, rng: np.random.Generator) -> Floats
         shape = units[np.argpartition(units @ shape, -size)[-size:]].mean(axis=0)
         shape = shape if frame.period is None else frame.denoised(shape)
     return frame.denoised(shape)
-
-
-def _noise_along(direction: Floats, autocorrelations: Floats) -> Floats:
-    """The variance of the inner product of `direction` with AR(1) noise of variance 1."""
-    known = np.linspace(-0.5, 0.98, 75)
-    variances = noise_spectrum(known[:, None], len(direction)) @ dct(direction, norm="ortho") ** 2
-    return np.maximum(np.interp(autocorrelations, known, variances), 1e-300)

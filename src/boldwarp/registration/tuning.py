@@ -22,6 +22,7 @@ FEW_CURVES = 8
 SURROGATE_CURVES = 24
 PENALTY_STEP, MIN_PENALTY, MAX_PENALTY = 3.0, 1e-6, 100.0
 DOF_STEP, MIN_DOF = 1.4, 4.0
+CLEAR_GAIN = 2.0  # standard errors by which warping must beat not warping
 
 
 class Auto(NamedTuple):
@@ -57,10 +58,7 @@ def has_signal(
     if len(sample) < FEW_CURVES or shared < 0.1:
         return True
     guess = _first_guess(units, _noise_share(units, base), base, auto)
-    sets = [sample[:SURROGATE_CURVES]]
-    sets += [noise.scramble(sets[0], rng) for _ in range(9)]
-    observed, *chance = (-np.log(1 + 1e-12 - mean_correlation(guess.register(x))) for x in sets)
-    return bool(observed > np.mean(chance) + 5 * np.std(chance, ddof=1))
+    return _beats_surrogates(sample[:SURROGATE_CURVES], guess, rng)
 
 
 def tune(units: Floats, base: Aligner, auto: Auto, rng: np.random.Generator) -> Tuning:
@@ -80,6 +78,20 @@ def tune(units: Floats, base: Aligner, auto: Auto, rng: np.random.Generator) -> 
     if auto.penalty:
         best = _stiffen(split, _descend(split, best, "penalty"))
     return Tuning(best, split.autocorrelation, split.savings())
+
+
+def _beats_surrogates(curves: Floats, aligner: Aligner, rng: np.random.Generator) -> bool:
+    """Whether aligned `curves` agree better, by five standard deviations, than scrambled ones."""
+
+    def agreement(sample: Floats) -> float:
+        return -np.log(1 + 1e-12 - mean_correlation(aligner.register(sample)))
+
+    observed, chance = agreement(curves), []
+    for _ in range(9):
+        chance.append(agreement(noise.scramble(curves, rng)))
+        if chance[-1] >= observed:  # none of nine values lies five deviations above their mean
+            return False
+    return bool(observed > np.mean(chance) + 5 * np.std(chance, ddof=1))
 
 
 def _noise_share(units: Floats, aligner: Aligner) -> float:
@@ -102,14 +114,17 @@ def _first_guess(units: Floats, share: float, base: Aligner, auto: Auto) -> Alig
 
 def _descend(split: Split, start: Aligner, setting: str) -> Aligner:
     """Step to safer settings while the error falls, or else to freer ones while it clearly does."""
+    safer = next(_steps(start, setting, 1), None)
+    loss = np.inf if safer is None else split.advantage(start, safer)
+    # Near its least the error is convex, so a freer step gains at most what a safer one loses.
+    if 0 <= loss < 1:
+        return start
+    direction, needed = (1, 0.0) if loss < 0 else (-1, 1.0)
     best = start
-    for direction, needed in ((1, 0.0), (-1, 1.0)):
-        for trial in _steps(start, setting, direction):
-            if split.advantage(trial, best) <= needed:
-                break
-            best = trial
-        if best is not start:
+    for trial in _steps(start, setting, direction):
+        if split.advantage(trial, best) <= needed:
             break
+        best = trial
     return best
 
 
@@ -117,10 +132,8 @@ def _stiffen(split: Split, best: Aligner) -> Aligner:
     """Return the largest penalty that predicts as well as `best`, to within a standard error."""
     steps = takewhile(lambda trial: split.advantage(best, trial) < 1, _steps(best, "penalty", 1))
     chosen, unwarped = [best, *steps][-1], replace(best, penalty=np.inf)
-    needed = 2 + split.autocorrelation  # the standard error omits the doubt about slow noise
-    return (
-        chosen if max(split.advantage(a, unwarped) for a in (best, chosen)) > needed else unwarped
-    )
+    helps = max(split.advantage(aligner, unwarped) for aligner in (best, chosen)) > CLEAR_GAIN
+    return chosen if helps else unwarped
 
 
 def _steps(aligner: Aligner, setting: str, direction: int) -> Iterator[Aligner]:

@@ -10,6 +10,7 @@ from boldwarp.messages import listed
 from boldwarp.registration.groups import SURROGATES
 from boldwarp.registration.options import Options
 from boldwarp.registration.responses import FALSE_DISCOVERY_RATE
+from boldwarp.registration.tuning import Auto
 
 Summary = dict[str, Any]
 
@@ -86,11 +87,12 @@ def warnings(
     return sentences
 
 
-def methods(summary: Summary, options: Options, templates: str, scan: bool) -> str:
+def methods(summary: Summary, options: Options, auto: Auto, templates: str, scan: bool) -> str:
     """Return a paragraph for a paper's methods section."""
-    unit = {"common": "response", "region": "region and response" if scan else "region"}
-    scope = f"a template per {unit.get(templates, templates)}"
-    scope = "one common template" if summary["n_templates"] == 1 else scope
+    scope = "one common template"
+    if summary["n_templates"] > 1:
+        units = {"common": "response", "region": "region and response" if scan else "region"}
+        scope = f"a template per {units.get(templates, templates)}"
     sentences = [
         f"Curves were aligned by elastic registration of their square-root velocity functions to "
         f"{scope}, the Karcher {options.center} (Srivastava et al., 2011)."
@@ -117,7 +119,9 @@ def methods(summary: Summary, options: Options, templates: str, scan: bool) -> s
             f"Warps were estimated from {source}, with a penalty of "
             f"{summary['penalty']:.2g}{pooled}."
         )
-    if chosen := _chosen(options):
+    if any(auto):
+        chosen = "penalty was" if auto.penalty else "smoothing was"
+        chosen = "smoothing and penalty were" if all(auto) else chosen
         sentences.append(
             f"The {chosen} chosen from the noise level and by prediction error under data fission "
             "(Leiner et al., 2025)."
@@ -129,7 +133,7 @@ def methods(summary: Summary, options: Options, templates: str, scan: bool) -> s
     return " ".join(sentences)
 
 
-def references(options: Options, scan: bool) -> list[str]:
+def references(auto: Auto, scan: bool) -> list[str]:
     """Return the works that `methods` cites."""
     works = {
         "Srivastava A, Wu W, Kurtek S, Klassen E, Marron JS (2011). Registration of functional "
@@ -138,11 +142,6 @@ def references(options: Options, scan: bool) -> list[str]:
         "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, "
         "289-300.": scan,
         "Leiner J, Duan B, Wasserman L, Ramdas A (2025). Data fission: splitting a single data "
-        "point. Journal of the American Statistical Association 120, 135-146.": _chosen(options),
+        "point. Journal of the American Statistical Association 120, 135-146.": any(auto),
     }
     return [work for work, cited in works.items() if cited]
-
-
-def _chosen(options: Options) -> str:
-    names = [name for name in ("smoothing", "penalty") if getattr(options, name) == "auto"]
-    return " and ".join(names) + ("", " was", " were")[len(names)]
