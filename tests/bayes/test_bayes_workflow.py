@@ -1,4 +1,6 @@
 import json
+import multiprocessing
+import time
 
 import nibabel
 import numpy as np
@@ -51,6 +53,29 @@ def test_jobs_killed_again_and_again_give_the_draws_of_an_unbroken_run(
     assert found.sweeps == expected.sweeps
     np.testing.assert_array_equal(found.pooled("coefficients"), expected.pooled("coefficients"))
     assert sorted(tmp_path.iterdir()) == files
+
+
+def test_a_chain_whose_process_is_killed_resumes_to_the_same_draws(tmp_path):
+    curves = lattice_curves(0, side=3, points=41)[0]
+    options = Options(n_chains=1, min_ess=3000, max_sweeps=15_000)  # one long stage
+    problem = Problem(curves, None, lattice_graph((3, 3)), options)
+
+    def started(name):
+        job = problem, 7, 0, tmp_path / name, "code"
+        process = multiprocessing.get_context("spawn").Process(target=jobs.run_chain, args=job)
+        process.start()
+        return process
+
+    started("unbroken.npz").join()
+    process = started("killed.npz")
+    while process.is_alive() and not list(tmp_path.rglob("1-*.npz")):
+        time.sleep(0.01)
+    process.kill()
+    process.join()
+    assert not (tmp_path / "killed.npz").exists()
+    started("killed.npz").join()
+    with np.load(tmp_path / "killed.npz") as found, np.load(tmp_path / "unbroken.npz") as expected:
+        np.testing.assert_array_equal(found["draws.coefficients"], expected["draws.coefficients"])
 
 
 def test_a_study_writes_maps_bands_and_a_file_for_arviz(run_study):

@@ -15,6 +15,9 @@ _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdi
 _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "error_model": "numpy",
+    # Otherwise kernels share whichever copy of a callee was loaded first. The copies round
+    # differently, so a resumed chain, which loads them in another order, would give other draws.
+    "forceinline": True,
 }
 _PRIVATE: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
