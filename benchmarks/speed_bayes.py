@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from harness import Case
-from scipy.spatial.distance import cdist
+from sklearn.neighbors import kneighbors_graph, radius_neighbors_graph
 
 import boldwarp as bw
 from boldwarp import graphs
@@ -57,6 +57,11 @@ def _difference(ours, peers):
     return f"differs by {np.max(np.abs(np.asarray(ours) - theirs)):.0e}"
 
 
+def _edges(ours, peers):
+    (theirs,) = peers.values()
+    return f"{(ours != theirs.maximum(theirs.T)).nnz} edges differ"
+
+
 def cases():
     import arviz
 
@@ -81,8 +86,11 @@ def cases():
     peer = {"ArviZ": lambda: [f(data)["x"].values for f in (arviz.rhat, arviz.ess)]}
     yield Case("rhat_and_ess", "4 x 500 x 765", partial(rhat_and_ess, draws), peer, _difference)
 
-    for n in (85, 8_500):
+    for n in (85, 850, 8_500):
         points = np.random.default_rng(0).random((n, 3)) * n ** (1 / 3)
-        dense = {"dense distances": lambda points=points: cdist(points, points) <= 1.5}
-        yield Case("radius_graph", f"{n:,} sites", partial(graphs.radius_graph, points, 1.5), dense)
-        yield Case("nearest_graph", f"{n:,} sites", partial(graphs.nearest_graph, points))
+        for ours, theirs, size in (
+            (graphs.radius_graph, radius_neighbors_graph, 1.5),
+            (graphs.nearest_graph, kneighbors_graph, 4),
+        ):
+            peer = {"scikit-learn": partial(theirs, points, size)}
+            yield Case(ours.__name__, f"{n:,} sites", partial(ours, points, size), peer, _edges)
