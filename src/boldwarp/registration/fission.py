@@ -43,7 +43,7 @@ class Split:
         self._warps = smooth_warps(first.warps, 0.04, np.ones(len(pilot.grid)))
         self.autocorrelation = self._noise_autocorrelation(units)
         # Draws come in opposite pairs, which cancels most of their effect on the errors.
-        pairs = min(-(-16 // len(units)), 3)
+        pairs = 2 if len(units) < 16 else 1
         variances = noise.noise_variance(units, pilot.time, self.autocorrelation)[:, None]
         extra = np.sqrt(variances) * noise.draw_noise(
             (pairs, *units.shape), self.autocorrelation, rng
