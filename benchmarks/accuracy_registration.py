@@ -5,9 +5,12 @@ Run as `python benchmarks/accuracy_registration.py [STUDY ...]`. All take about 
 
 import sys
 import warnings
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from harness import markdown
+from scipy.ndimage import gaussian_filter
 from speed_registration import fdasrsf_warps
 from warped_curves import DEFAULTS, SHAPES, ar_noise, block_scan, warped
 
@@ -121,6 +124,24 @@ def delays(repeats=5):
     print(markdown(header, rows))
 
 
+def smoothed_noise(repeats=20):
+    rows, (x, y, z) = [], np.indices((10, 10, 10)).reshape(3, -1)
+    extents = {"none": x < 0, "block": (x < 5) & (y < 5) & (z < 4), "one slice": x == 0}
+    for sd, period, extent in product((1.0, 2.0), (None, 48), extents):
+        found, active = 0, extents[extent]
+        for seed in range(400, 400 + repeats):
+            scan = block_scan(1000, 1000, 0.0, seed)[0]
+            noise = ar_noise((1000, 96), 0.4, np.random.default_rng(seed)).reshape(10, 10, 10, 96)
+            noise = gaussian_filter(noise, (sd, sd, sd, 0)).reshape(1000, 96)
+            curves = 0.7 * active[:, None] * scan.curves + noise / noise.std(axis=1, keepdims=True)
+            scan = replace(scan, curves=curves, sites=scan.sites.assign(x=x, y=y, z=z))
+            marked = analyse(scan, DEFAULTS | {"period": period}, 0, None).maps["responsive"]
+            found += marked[active].mean() > 0.5 if active.any() else marked.any()
+        rows.append([sd, period or "none", extent, f"{found} of {repeats}"])
+    print("\nA response of sd 0.7 in 100 of 1,000 voxels, in smoothed noise of sd 1:\n")
+    print(markdown(["Smoothing sd (voxels)", "period", "Response", "Scans where found"], rows))
+
+
 def _delay_scores(noise, rho, period, seed):
     scan, truth = block_scan(6000, 300, noise, seed, rho=rho)
     maps = analyse(scan, DEFAULTS | {"period": period}, 0, None).maps
@@ -140,6 +161,6 @@ def _delay_scores(noise, rho, period, seed):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     studies = noise_alone, noisy_warps, against_fdasrsf, clean_warps, small_or_no_warps, delays
-    for study in studies:
+    for study in (*studies, smoothed_noise):
         if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
             study()

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.ndimage import gaussian_filter
+from scipy.signal import detrend
 
 from boldwarp.bases import smooth
 from boldwarp.dataset import Dataset, Volume
@@ -14,6 +16,8 @@ from boldwarp.experiments import registration_illustrations
 from boldwarp.plotting import register
 from boldwarp.plotting import registration_illustrations as illustrations
 from boldwarp.registration.analysis import analyse
+from boldwarp.registration.options import Options, check_options
+from boldwarp.registration.responses import find_responses
 from boldwarp.study.schema import read_schema
 
 DEFAULTS = {k: v["default"] for k, v in read_schema("methods/register")["properties"].items()}
@@ -30,10 +34,10 @@ def table(curves, regions="all", time=None):
     )
 
 
-def scan(curves):
-    plain, (i, j, k) = table(curves, time=SECONDS), np.unravel_index(range(len(curves)), [20] * 3)
-    sites = plain.sites.assign(i=i, j=j, k=k)
-    return replace(plain, sites=sites, geometry=Volume((20, 20, 20), np.eye(4)))
+def scan(curves, side=20):
+    plain, (i, j, k) = table(curves, time=SECONDS), np.unravel_index(range(len(curves)), [side] * 3)
+    sites = plain.sites.assign(i=i, j=j, k=k, x=i, y=j, z=k)
+    return replace(plain, sites=sites, geometry=Volume((side,) * 3, np.eye(4)))
 
 
 def blocks(delays, period=48):
@@ -114,6 +118,15 @@ def test_a_scan_of_noise_has_no_delays(ar_noise, n_voxels):
     assert np.isnan(run(scan(ar_noise((n_voxels, 96), 0.5))).maps["delay"]).all()
 
 
+@pytest.mark.parametrize("period", [None, 48])
+def test_a_patch_of_smoothed_noise_is_no_response_but_a_real_one_among_them_is(ar_noise, period):
+    image = gaussian_filter(ar_noise((1000, 96), 0.4).reshape(10, 10, 10, 96), (1.5, 1.5, 1.5, 0))
+    curves = image.reshape(1000, 96) / image.std()
+    assert not run(scan(curves, 10), period=period).maps["responsive"].any()
+    curves[:100] += 1.5 * blocks(np.zeros(100))
+    assert run(scan(curves, 10), period=period).maps["responsive"][:100].mean() > 0.8
+
+
 def test_a_whole_brain_keeps_distinct_responses_apart_but_not_late_ones(ar_noise):
     delays, curves = np.linspace(-5, 5, 200), 0.4 * ar_noise((6000, 96))
     curves[:200] += blocks(delays)
@@ -123,6 +136,18 @@ def test_a_whole_brain_keeps_distinct_responses_apart_but_not_late_ones(ar_noise
     assert "response" in [plot.name for plot in register.plots(result)]
     assert {tuple(np.unique(x)) for x in maps["response"][:400].reshape(2, -1)} == {(1,), (2,)}
     assert np.std(maps["delay"][:400] - np.tile(delays, 2)) < 0.7
+
+
+@pytest.mark.parametrize(("period", "least"), [(None, 1000), (60, 200), (90, 400)])
+def test_real_responses_survive_spatial_smoothing(shared_data, period, least):
+    (path,) = shared_data.glob("audiovisual_block/*.nii*")
+    image = gaussian_filter(nibabel.load(path).get_fdata(), (1, 1, 0.7, 0))
+    brain = image.mean(axis=3) > 1.2 * image.mean()
+    frame = check_options(Options(max_shift=10.0, period=period), 3.0 * np.arange(64))[0]
+    found = find_responses(
+        detrend(image[brain]), np.argwhere(brain) * [4, 4, 6], frame, np.random.default_rng(0)
+    )
+    assert np.count_nonzero(found) > least
 
 
 def test_the_pubertal_spurt_sharpens(shared_data):

@@ -5,9 +5,9 @@ from scipy.fft import dct
 
 from boldwarp.registration import noise, scores
 from boldwarp.registration.frame import Frame
+from boldwarp.registration.matching import match
 from boldwarp.registration.model import fit_registration
 from boldwarp.registration.options import Options, check_options
-from boldwarp.registration.responses import match
 
 TIME = np.linspace(0, 1, 101)
 

@@ -33,7 +33,7 @@ def analyse(dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int |
     curves = dataset.curves.reshape(-1, len(dataset.time))
     frame, base, auto = check_options(options, dataset.time)
     if scan:
-        members, response = _by_response(members, curves, frame, seed)
+        members, response = _by_response(members, dataset, frame, seed)
 
     def register(name: str) -> Group:
         rows = members[name]
@@ -128,13 +128,17 @@ def _members(layout: Layout, templates: str) -> dict[str, Ints]:
 
 
 def _by_response(
-    members: dict[str, Ints], curves: Floats, frame: Frame, seed: int
+    members: dict[str, Ints], dataset: Dataset, frame: Frame, seed: int
 ) -> tuple[dict[str, Ints], Ints]:
     """Split each group by its responses. Curves that follow none stay with the first."""
+    curves, n_sites = dataset.curves.reshape(-1, len(dataset.time)), len(dataset.sites)
+    places = np.full((n_sites, 1), np.nan) if dataset.coords is None else dataset.coords
     split, response = {}, np.zeros(len(curves), dtype=int)
     for name, rows in progress(members.items(), "Finding responses"):
         rng = np.random.default_rng(derive_seed(seed, "responses", name))
-        response[rows] = find_responses(curves[rows].astype(float), frame, rng)
+        response[rows] = find_responses(
+            curves[rows].astype(float), places[rows % n_sites], frame, rng
+        )
         labels = np.maximum(response[rows], 1)
         for label in np.unique(labels):
             title = f"{name}, response {label}" if len(members) > 1 else f"response {label}"

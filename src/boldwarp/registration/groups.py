@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boldwarp.interpolation import fill_gaps, interpolate, trapezoid_weights
-from boldwarp.registration import noise, responses, scores
+from boldwarp.registration import noise, scores
 from boldwarp.registration.aligner import Aligner
 from boldwarp.registration.frame import Frame
+from boldwarp.registration.matching import match
 from boldwarp.registration.model import Registration, central_curve, fit_registration, informative
 from boldwarp.registration.tuning import SURROGATE_CURVES, Auto
 from boldwarp.validation import Floats, Ints
@@ -67,8 +68,8 @@ def register_group(
         measures["responsive"] = np.isfinite(measures["delay"]).astype(float)
     if scan and timed.size:
         # Pinned ends and a penalty hold warps back, so whatever lag they leave is added.
-        measures["delay"][timed] += responses.match(aligned[timed], shape, frame).lag
-        measures["delay_error"][timed] = responses.match(complete[timed], shape, frame).error
+        measures["delay"][timed] += match(aligned[timed], shape, frame).lag
+        measures["delay_error"][timed] = match(complete[timed], shape, frame).error
     correlation = scores.standardize(aligned) @ scores.standardize(shape)
     measures |= {"amplitude": correlation * aligned.std(axis=1), "correlation": correlation}
 
@@ -93,7 +94,7 @@ def _take_up_lags(curves: Floats, warps: Floats, frame: Frame) -> Floats:
     """
     aligned, time = frame.apply(curves, warps), frame.time
     shape = frame.denoised(scores.standardize(aligned).mean(axis=0))
-    lags = responses.match(aligned, shape, frame).lag[:, None]
+    lags = match(aligned, shape, frame).lag[:, None]
     if frame.period is None:  # eased in and out, so that the ends stay pinned
         room = np.minimum(time - time[0], time[-1] - time) / 2
         lags = interpolate(time + np.clip(lags, -room, room), time, warps) - warps

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numba import njit
 from scipy.fft import dct, idct
-from scipy.special import chdtrc
+from scipy.special import chdtrc, fdtrc
 
 from boldwarp.registration.scores import standardize
 from boldwarp.validation import Floats
@@ -20,6 +20,7 @@ MAX_AUTOCORRELATION = 0.9
 # The level of each test for a signal. Aligning noise is a false finding, so it is strict.
 FALSE_ALARMS = 1e-3
 ORDER = 6  # of the differences that measure noise
+BANDS = (3, 12)  # the widths of a spectrum's peak and hump, in cosine coefficients
 
 
 def noise_variance(curves: Floats, time: Floats, autocorrelation: float = 0.0) -> Floats:
@@ -182,3 +183,16 @@ def structure_pvalue(curves: Floats) -> float:
     levels = np.bincount(octaves, ratios / ratios.mean()) / sizes
     deviance = -n_curves * sizes @ np.log(np.maximum(levels, 1e-300))
     return float(chdtrc(max(len(sizes) - 1, 1), deviance))
+
+
+def excess_pvalues(curves: Floats, others: Floats) -> Floats:
+    """Return each curve's p-value of "it has the spectrum of `others`" against a peak or a hump."""
+    power, usual = (dct(standardize(x))[:, 1:] ** 2 for x in (curves, others))
+    sums = np.cumsum(np.pad(power / np.maximum(usual.mean(axis=0), 1e-12), [(0, 0), (1, 0)]), 1)
+    pvalues, size = np.ones(len(curves)), power.shape[1]
+    for width in (width for width in BANDS if 2 * width < size):
+        band, rest = (sums[:, width:] - sums[:, :-width]).max(axis=1), size - width
+        excess = band / width / np.maximum((sums[:, -1] - band) / rest, 1e-300)
+        n_tests = len(BANDS) * rest / np.sqrt(width)  # overlapping bands count for less
+        pvalues = np.minimum(pvalues, n_tests * fdtrc(width, rest, excess))
+    return pvalues

@@ -8,8 +8,8 @@ import pandas as pd
 from boldwarp.dataset import Dataset
 from boldwarp.messages import listed
 from boldwarp.registration.groups import SURROGATES
+from boldwarp.registration.matching import FALSE_DISCOVERY_RATE
 from boldwarp.registration.options import Options
-from boldwarp.registration.responses import FALSE_DISCOVERY_RATE
 from boldwarp.registration.tuning import Auto
 
 Summary = dict[str, Any]
