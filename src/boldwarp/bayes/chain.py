@@ -55,15 +55,16 @@ class Chain(ABC):
         return 0
 
     def run(self) -> None:
-        """Sample until this chain has its share of the effective sample size, or hits the cap."""
+        """Run one stage, and a longer one if it lacks its share of the effective sample size.
+
+        One chain's estimates are too noisy to go further on; the chains decide that together.
+        """
         options = self.problem.options
         self._finish_stage()
-        while True:
-            least = min((ess for _, ess in diagnose([self.draws]).values()), default=0.0)
-            shortfall = options.min_ess / options.n_chains / max(least, 1.0)
-            # The least of many noisy estimates is too low, most of all from a single chain.
-            if shortfall < 1.25 or not self.extend(1.3 * shortfall):
-                return
+        least = min((ess for _, ess in diagnose([self.draws]).values()), default=0.0)
+        shortfall = options.min_ess / options.n_chains / max(least, 1.0)
+        if shortfall >= 1.25:  # the least of many noisy estimates is too low
+            self.extend(1.3 * shortfall)
 
     def extend(self, factor: float) -> bool:
         """Run a stage about `factor` times as long as the last. Return False if the cap forbids."""
