@@ -35,6 +35,9 @@ bench: .venv/.has-test
 	$(BIN)/python benchmarks/harness.py
 	$(BIN)/python benchmarks/workflow.py
 
+docs/benchmarks.md: bench
+	$(BIN)/python benchmarks/publish.py
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 

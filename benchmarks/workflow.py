@@ -1,8 +1,8 @@
-"""Time whole studies as users run them: `python benchmarks/workflow.py [NAME ...]`.
+"""Time whole studies as users run them: `python benchmarks/workflow.py [METHOD ...]`.
 
-Each study in config/examples/ runs on all cores: cold (nothing compiled), warm through
-`boldwarp run` and through `snakemake`, and once more with nothing to do. Then come the workflow's
-own overhead, and a dry run of a large cohort.
+Each method runs on all cores on a small, a usual and a ten-times input: through `boldwarp run`,
+through `snakemake`, and once more with nothing to do. The small one first runs cold, with nothing
+compiled. Then come the workflow's own overhead, and a dry run of a large cohort.
 """
 
 import json
@@ -19,6 +19,15 @@ from harness import HERE, RESULTS, markdown, seconds
 ROOT = HERE.parent
 BOLDWARP = [sys.executable, "-m", "boldwarp"]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "all"]
+# For each method: its settings, the simulation, and the setting that makes the three sizes.
+STUDIES = {
+    "register": ({}, {"model": "curves", "points": 183, "noise": 0.2}, "curves", (13, 300, 3000)),
+    "classify": ({}, {"model": "bold", "setup": "II"}, "subjects", (22, 62, 620)),
+    "bayes": ({}, {"model": "lattice", "points": 73, "warp": 0.05}, "side", (3, 6, 19)),
+    "changepoints": ({}, {"model": "resting", "frames": 173}, "subjects", (3, 12, 120)),
+    "fpca": ({"kind": "elastic"}, {"model": "curves", "points": 183}, "curves", (13, 300, 3000)),
+    "compare": ({"covariates": ["age"]}, {"model": "groups"}, "subjects", (14, 42, 420)),
+}
 EMPTY_WORKFLOW = """
 rule all:
     input: "{last}.done"
@@ -50,14 +59,23 @@ def job_count(text):
     return int(re.findall(r"^total +(\d+)", text, re.MULTILINE)[0]) - 1  # `all` runs nothing
 
 
-def example(study, folder):
+def study_rows(method, folder):
+    settings, simulation, key, sizes = STUDIES[method]
     cache = {"NUMBA_CACHE_DIR": str(folder / "numba")}
-    cold, _, text = timed([*BOLDWARP, "run", study, "--config", "output=cold"], folder, **cache)
-    warm, peak, _ = timed([*BOLDWARP, "run", study], folder, **cache)
-    idle = timed([*BOLDWARP, "run", study], folder, **cache)[0]
-    direct = [*SNAKEMAKE, "-s", ROOT / "Snakefile", "--configfile", study, "--config", "output=own"]
-    plain = timed(direct, folder, **cache)[0]
-    return [study.stem, job_count(text), *map(seconds, (cold, warm, plain, idle)), f"{peak:.0f}"]
+
+    def run(command, output):
+        return timed([*command, "--config", f"output={output}"], folder, **cache)
+
+    for size in sizes:
+        study = {"datasets": {"d": {"simulate": simulation | {key: size}}}}
+        study["analyses"] = {"a": {"method": method} | settings}
+        (folder / "study.yaml").write_text(json.dumps(study))
+        ours = [*BOLDWARP, "run", "study.yaml"]
+        direct = [*SNAKEMAKE, "-s", ROOT / "Snakefile", "--configfile", "study.yaml"]
+        cold = seconds(run(ours, "cold")[0]) if size == sizes[0] else ""
+        warm, peak, text = run(ours, f"warm{size}")
+        times = map(seconds, (warm, run(direct, f"direct{size}")[0], run(ours, f"warm{size}")[0]))
+        yield [method, f"{key}: {size:,}", job_count(text), cold, *times, f"{peak:.0f}"]
 
 
 def overhead(folder):
@@ -107,12 +125,14 @@ def dry_run(folder, subjects=1000):
 
 
 def main():
-    chosen, rows = sys.argv[1:], []
-    for study in sorted((ROOT / "config" / "examples").glob("*.yaml")):
-        if study.stem in chosen or (not chosen and "simulate" in study.read_text()):
-            with tempfile.TemporaryDirectory() as folder:
-                rows.append(example(study, Path(folder)))
-    header = ["Study", "Jobs", "Cold", "Warm", "Warm, `snakemake`", "Nothing to do", "Peak MB"]
+    rows = []
+    for method in sys.argv[1:] or STUDIES:
+        with tempfile.TemporaryDirectory() as folder:
+            for row in study_rows(method, Path(folder)):
+                print(*row, sep=" | ", flush=True)
+                rows.append(row)
+    runs = ["Cold", "`boldwarp run`", "`snakemake`", "Nothing to do"]
+    header = ["Method", "Input", "Jobs", *runs, "Peak MB"]
     with tempfile.TemporaryDirectory() as folder:
         costs = [*overhead(Path(folder)), dry_run(Path(folder))]
     text = f"{markdown(header, rows)}\n\n{markdown(['What', 'Time'], costs)}\n"
