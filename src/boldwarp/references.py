@@ -7,6 +7,8 @@ _WORKS = {
     "Benjamini and Hochberg": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery "
     "rate: a practical and powerful approach to multiple testing. Journal of the Royal "
     "Statistical Society B 57, 289-300.",
+    "Besag, 1974": "Besag J (1974). Spatial interaction and the statistical analysis of lattice "
+    "systems. Journal of the Royal Statistical Society B 36, 192-225.",
     "Besag and Clifford": "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. "
     "Biometrika 78, 301-304.",
     "Breiman": "Breiman L (1996). Stacked regressions. Machine Learning 24, 49-64.",
@@ -18,18 +20,27 @@ _WORKS = {
     "models in multivariate neuroimaging. NeuroImage 87, 96-110.",
     "Lee and Jung": "Lee S, Jung S (2017). Combined analysis of amplitude and phase variations in "
     "functional data. arXiv:1603.01775.",
+    "Leiner et al.": "Leiner J, Duan B, Wasserman L, Ramdas A (2025). Data fission: splitting a "
+    "single data point. Journal of the American Statistical Association 120, 135-146.",
     "Lila et al.": "Lila E, Aston JAD, Sangalli LM (2016). Smooth principal component analysis "
     "over two-dimensional manifolds with an application to neuroimaging. Annals of Applied "
     "Statistics 10, 1854-1879.",
+    "Lu, Herbei and Kurtek": "Lu Y, Herbei R, Kurtek S (2017). Bayesian registration of functions "
+    "with a Gaussian process prior. Journal of Computational and Graphical Statistics 26, 894-904.",
     "Ojala and Garriga": "Ojala M, Garriga GC (2010). Permutation tests for studying classifier "
     "performance. Journal of Machine Learning Research 11, 1833-1863.",
     "Ramsay and Silverman": "Ramsay JO, Silverman BW (2005). Functional Data Analysis. Springer.",
     "Srivastava and Klassen": "Srivastava A, Klassen EP (2016). Functional and Shape Data "
     "Analysis. Springer.",
+    "Srivastava et al.": "Srivastava A, Wu W, Kurtek S, Klassen E, Marron JS (2011). Registration "
+    "of functional data using Fisher-Rao metric. arXiv:1103.3817.",
     "Tucker and Yarger": "Tucker JD, Yarger D (2024). Elastic functional changepoint detection of "
     "climate impacts from localized sources. Environmetrics 35, e2826.",
     "Tucker et al.": "Tucker JD, Wu W, Srivastava A (2013). Generative models for functional data "
     "using phase and amplitude separation. Computational Statistics and Data Analysis 61, 50-66.",
+    "Vehtari et al.": "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). "
+    "Rank-normalization, folding, and localization: an improved R-hat for assessing convergence "
+    "of MCMC. Bayesian Analysis 16, 667-718.",
     "Wilson's (1927)": "Wilson EB (1927). Probable inference, the law of succession, and "
     "statistical inference. Journal of the American Statistical Association 22, 209-212.",
 }

@@ -11,6 +11,7 @@ from boldwarp.bayes.selection import graph_kind, select
 from boldwarp.dataset import Dataset, Layout
 from boldwarp.interpolation import fill_gaps
 from boldwarp.messages import listed
+from boldwarp.references import cited
 from boldwarp.registration.scores import ipc_score, standardize, sync_score
 from boldwarp.results import Result
 from boldwarp.srvfs import srvf
@@ -18,15 +19,6 @@ from boldwarp.validation import Floats
 from boldwarp.warps import fisher_rao_distance
 
 LEVEL = 0.95
-REFERENCES = [
-    "Besag (1974). Spatial interaction and the statistical analysis of lattice systems. "
-    "Journal of the Royal Statistical Society B 36, 192-225.",
-    "Lu, Herbei and Kurtek (2017). Bayesian registration of functions with a Gaussian process "
-    "prior. Journal of Computational and Graphical Statistics 26, 894-904.",
-    "Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021). Rank-normalization, folding, and "
-    "localization: an improved R-hat for assessing convergence of MCMC. Bayesian Analysis 16, "
-    "667-718.",
-]
 
 
 def curve_names(chosen: Layout) -> pd.Series:
@@ -61,11 +53,12 @@ def analyse(dataset: Dataset, settings: dict[str, Any], posterior: Posterior) ->
     template = arrays[["template", "template_lower", "template_upper"]].to_dataframe().reset_index()
     worst = [(name.replace("warp", "shift"), *pair) for name, pair in posterior.diagnostics.items()]
     mapped = ("delay", "delay_sd") if len(chosen.samples) == 1 else ()
+    methods = _methods(posterior, summary)
     return Result(
         findings=findings,
         warnings=_warnings(posterior, names, settings),
-        methods=_methods(posterior, summary),
-        references=REFERENCES,
+        methods=methods,
+        references=cited(methods),
         summary=summary,
         tables={
             "curves": pd.concat([names, curves], axis=1),

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from boldwarp.bayes.analysis import REFERENCES
 from boldwarp.bayes.posterior import Posterior
 from boldwarp.bayes.problem import Options, Problem
 from boldwarp.bayes.sampling import sample
 from boldwarp.graphs import radius_graph
 from boldwarp.parallel import thread_map
+from boldwarp.references import cited
 from boldwarp.results import Result
 from boldwarp.seeds import derive_seed
 from boldwarp.simulation.lattice import lattice_curves
@@ -56,6 +56,12 @@ def run(settings: dict[str, Any], seed: int, n_jobs: int | None = None) -> Resul
     )
     learned = means[means["rho"] == "learned"].drop(columns="rho")
     stalled = int((~fits["converged"]).sum())
+    methods = (
+        f"{settings['replicates']} lattices of side {settings['side']} were simulated with "
+        f"noise sd {settings['noise']:g} and warps correlated over {settings['length']:g} "
+        "cells. Each was registered under every graph and rho, with one chain."
+        " The models extend Lu, Herbei and Kurtek (2017) by a CAR prior (Besag, 1974)."
+    )
     return Result(
         findings=[
             f"Graph {row.graph!r}: rho is learned as {row.mean_rho:.2f}, warp error is "
@@ -64,12 +70,8 @@ def run(settings: dict[str, Any], seed: int, n_jobs: int | None = None) -> Resul
             for row in learned.itertuples()
         ],
         warnings=[f"{stalled} of {len(fits)} fits did NOT converge."] if stalled else [],
-        methods=(
-            f"{settings['replicates']} lattices of side {settings['side']} were simulated with "
-            f"noise sd {settings['noise']:g} and warps correlated over {settings['length']:g} "
-            "cells. Each was registered under every graph and rho, with one chain."
-        ),
-        references=REFERENCES,
+        methods=methods,
+        references=cited(methods),
         summary={"learned": learned.set_index("graph").to_dict("index")},
         tables={"priors": means, "fits": fits},
     )

@@ -5,11 +5,12 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from boldwarp.bayes.analysis import REFERENCES, fit_arrays, scores
+from boldwarp.bayes.analysis import fit_arrays, scores
 from boldwarp.bayes.posterior import Posterior
 from boldwarp.bayes.problem import Options, Problem
 from boldwarp.bayes.sampling import sample
 from boldwarp.parallel import thread_map
+from boldwarp.references import cited
 from boldwarp.registration.scores import sync_score
 from boldwarp.results import Result
 from boldwarp.seeds import derive_seed
@@ -84,17 +85,19 @@ def run(settings: dict[str, Any], seed: int, n_jobs: int | None = None) -> Resul
     arrays = xr.concat(
         shown[: len(FITS)], pd.Index(list(FITS), name="fit"), join="outer", data_vars="all"
     )
+    methods = (
+        f"Ten sine waves under random warps, and sin(10 pi t), were sampled at "
+        f"{settings['points']} points and given a hub-and-ring graph. model1 and model2 "
+        "are the dissertation's, with 10,000 iterations; srvf and function are the default "
+        "model's likelihoods. d_overfit is the Fisher-Rao distance of the outlier's posterior "
+        "mean warp from the identity."
+        " The models extend Lu, Herbei and Kurtek (2017) by a CAR prior (Besag, 1974)."
+    )
     return Result(
         findings=findings,
         warnings=[f"Chains did NOT converge for {', '.join(stalled)}."] if stalled else [],
-        methods=(
-            f"Ten sine waves under random warps, and sin(10 pi t), were sampled at "
-            f"{settings['points']} points and given a hub-and-ring graph. model1 and model2 "
-            "are the dissertation's, with 10,000 iterations; srvf and function are the default "
-            "model's likelihoods. d_overfit is the Fisher-Rao distance of the outlier's posterior "
-            "mean warp from the identity."
-        ),
-        references=REFERENCES,
+        methods=methods,
+        references=cited(methods),
         summary=summary,
         tables={"fits": fits, "chain_lengths": lengths},
         arrays=arrays.assign(graph=(("curve", "neighbour"), hub_and_ring().toarray())),

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from boldwarp.bayes.analysis import REFERENCES, fit_arrays, scores
+from boldwarp.bayes.analysis import fit_arrays, scores
 from boldwarp.bayes.jobs import pose
 from boldwarp.bayes.sampling import sample
 from boldwarp.bayes.selection import select
 from boldwarp.dataset import Dataset
+from boldwarp.references import cited
 from boldwarp.results import Result
 from boldwarp.seeds import derive_seed
 
@@ -32,6 +33,12 @@ def run(dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int | Non
         summary[name] = scores(posterior) | {"shift": shift, "sweeps": max(posterior.sweeps)}
         arrays.append(fit_arrays(posterior).drop_dims("draw"))
         warnings += [] if posterior.converged else [f"{name}: {posterior.verdict()}"]
+    methods = (
+        f"{arrays[0].sizes['curve']} curves were registered by the dissertation's Model 1 "
+        "(independent priors) and Model 2 (CAR prior, rho = 0.9), and by the default model "
+        f"with independent and CAR priors, each in {settings['chains']} chains."
+        " The models extend Lu, Herbei and Kurtek (2017) by a CAR prior (Besag, 1974)."
+    )
     return Result(
         findings=[
             f"{name}: the warps' root mean square shift is {found['shift']:.3g}, in the units of "
@@ -39,12 +46,8 @@ def run(dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int | Non
             for name, found in summary.items()
         ],
         warnings=warnings,
-        methods=(
-            f"{arrays[0].sizes['curve']} curves were registered by the dissertation's Model 1 "
-            "(independent priors) and Model 2 (CAR prior, rho = 0.9), and by the default model "
-            f"with independent and CAR priors, each in {settings['chains']} chains."
-        ),
-        references=REFERENCES,
+        methods=methods,
+        references=cited(methods),
         summary=summary,
         tables={"fits": pd.DataFrame([{"fit": name} | row for name, row in summary.items()])},
         arrays=xr.concat(arrays, pd.Index(list(FITS), name="fit")),

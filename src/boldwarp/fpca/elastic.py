@@ -168,8 +168,7 @@ class ElasticFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _smoothed(self, curves: Floats) -> Floats:
         if self._smoother is None or self.smoothing_ is None:
             return curves
-        coefficients = self._smoother.coefficients(curves - curves[:, :1], self.smoothing_)
-        return curves[:, :1] + coefficients @ self._smoother.basis(self._unit).T
+        return self._smoother.smooth(curves, self.smoothing_, self._unit)
 
     def _split(self, curves: Floats, warps: Floats) -> Parts:
         """Each curve's shape, level and phase, and the rest that those do not give back."""

@@ -10,6 +10,7 @@ import xarray as xr
 from boldwarp.dataset import Dataset, Layout, Table
 from boldwarp.errors import InputError
 from boldwarp.parallel import progress, thread_map
+from boldwarp.references import cited
 from boldwarp.registration import tables, wording
 from boldwarp.registration.frame import Frame
 from boldwarp.registration.groups import Group, register_group
@@ -64,11 +65,12 @@ def analyse(dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int |
         by_sample = response.reshape(dataset.curves.shape[:2])
         maps["response"] = by_sample[surest, np.arange(len(surest))].astype(float)
     summary = tables.summary(groups, frames["groups"], measures["delay"], dataset)
+    methods = wording.methods(summary, options, auto, settings["templates"], scan)
     return Result(
         findings=wording.findings(summary, dataset, scan),
         warnings=wording.warnings(summary, frames["groups"], dataset, scan, "response" in maps),
-        methods=wording.methods(summary, options, auto, settings["templates"], scan),
-        references=wording.references(auto, scan),
+        methods=methods,
+        references=cited(methods),
         summary=summary,
         tables=frames,
         maps=maps,

@@ -131,17 +131,3 @@ def methods(summary: Summary, options: Options, auto: Auto, templates: str, scan
         "which each curve's departure from the mean kept its spectrum but lost its timing."
     )
     return " ".join(sentences)
-
-
-def references(auto: Auto, scan: bool) -> list[str]:
-    """Return the works that `methods` cites."""
-    works = {
-        "Srivastava A, Wu W, Kurtek S, Klassen E, Marron JS (2011). Registration of functional "
-        "data using Fisher-Rao metric. arXiv:1103.3817.": True,
-        "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
-        "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, "
-        "289-300.": scan,
-        "Leiner J, Duan B, Wasserman L, Ramdas A (2025). Data fission: splitting a single data "
-        "point. Journal of the American Statistical Association 120, 135-146.": any(auto),
-    }
-    return [work for work, cited in works.items() if cited]
