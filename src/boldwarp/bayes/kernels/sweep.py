@@ -11,6 +11,8 @@ from boldwarp.bayes.kernels.jit import allocating, kernel
 from boldwarp.bayes.kernels.likelihood import misfit_at
 from boldwarp.bayes.kernels.prior import (
     DEPENDENCE,
+    PATTERN,
+    SCALE,
     add_to_sums,
     conditional_prior,
     draw_hyperparameters,
@@ -37,7 +39,11 @@ def _move_jointly(
     points, n_nodes = state.coefficients, model.degrees.size
     density = draw_hyperparameters(model, state, moments_of(model, points), rng) - power * misfit
     trial = np.empty_like(points)
-    for move in range(3 if model.learn_rho else 2 if len(model.modes) else 1):
+    for move in (SCALE, PATTERN, SCALE, DEPENDENCE, SCALE):  # sigma_g is the slowest to mix
+        if (move == PATTERN and not len(model.modes)) or (
+            move == DEPENDENCE and not model.learn_rho
+        ):
+            continue
         sigma, rho, correction = propose_jointly(model, state, move, trial, rng)
         proposed = -math.inf
         if rho < MAX_RHO or move != DEPENDENCE:
