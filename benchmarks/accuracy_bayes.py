@@ -28,7 +28,7 @@ from boldwarp.graphs import lattice_graph
 from boldwarp.simulation.lattice import lattice_curves
 from boldwarp.simulation.outlier import hub_and_ring, outlier_curves
 
-SEED = 2027
+SEED = 314
 
 
 def outlier():
