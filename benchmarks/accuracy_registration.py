@@ -29,19 +29,22 @@ def rmse(warps, truth):
 
 
 def noise_alone(repeats=100):
-    rows, rng = [], np.random.default_rng(100)
+    rows, risen, rng = [], [], np.random.default_rng(100)
     for size in ((20, 100), (20, 30), (3, 100), (200, 50), (20, 400)):
         cells = []
         for rho in (0.0, 0.5, 0.8):
             sets = [ar_noise(size, rho, rng) for _ in range(repeats)]
             aligned = map(bw.ElasticRegistration().fit_transform, sets)
             pairs = zip(sets, aligned, strict=True)
-            cells.append(max(mean_correlation(b) - mean_correlation(a) for a, b in pairs))
+            rises = [mean_correlation(b) - mean_correlation(a) for a, b in pairs]
+            cells.append(max(rises))
+            risen += [rise > 1e-9 for rise in rises]
         classic = bw.ElasticRegistration(penalty=0, smoothing=None).fit_transform(sets[0])
         cells.append(mean_correlation(classic) - mean_correlation(sets[0]))
         rows.append([f"{size[0]} x {size[1]}", *(f"{rise:.3f}" for rise in cells)])
     print(f"\nThe largest rise in mean correlation, over {repeats} sets of noise:\n")
     print(markdown(["Curves", "White", "AR 0.5", "AR 0.8", "Classic, one AR 0.8 set"], rows))
+    print(f"\nIt rose in {sum(risen)} of {len(risen):,} sets.")
 
 
 def noisy_warps():
