@@ -19,6 +19,7 @@ from boldwarp.validation import Floats
 from boldwarp.warps import fisher_rao_distance
 
 LEVEL = 0.95
+LINEAGE = "The models extend Lu, Herbei and Kurtek (2017) by a CAR prior (Besag, 1974)."
 
 
 def curve_names(chosen: Layout) -> pd.Series:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from boldwarp.bayes.analysis import LINEAGE
 from boldwarp.bayes.posterior import Posterior
 from boldwarp.bayes.problem import Options, Problem
 from boldwarp.bayes.sampling import sample
@@ -59,8 +60,7 @@ def run(settings: dict[str, Any], seed: int, n_jobs: int | None = None) -> Resul
     methods = (
         f"{settings['replicates']} lattices of side {settings['side']} were simulated with "
         f"noise sd {settings['noise']:g} and warps correlated over {settings['length']:g} "
-        "cells. Each was registered under every graph and rho, with one chain."
-        " The models extend Lu, Herbei and Kurtek (2017) by a CAR prior (Besag, 1974)."
+        f"cells. Each was registered under every graph and rho, with one chain. {LINEAGE}"
     )
     return Result(
         findings=[

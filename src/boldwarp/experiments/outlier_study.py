@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from boldwarp.bayes.analysis import fit_arrays, scores
+from boldwarp.bayes.analysis import LINEAGE, fit_arrays, scores
 from boldwarp.bayes.posterior import Posterior
 from boldwarp.bayes.problem import Options, Problem
 from boldwarp.bayes.sampling import sample
@@ -90,8 +90,7 @@ def run(settings: dict[str, Any], seed: int, n_jobs: int | None = None) -> Resul
         f"{settings['points']} points and given a hub-and-ring graph. model1 and model2 "
         "are the dissertation's, with 10,000 iterations; srvf and function are the default "
         "model's likelihoods. d_overfit is the Fisher-Rao distance of the outlier's posterior "
-        "mean warp from the identity."
-        " The models extend Lu, Herbei and Kurtek (2017) by a CAR prior (Besag, 1974)."
+        f"mean warp from the identity. {LINEAGE}"
     )
     return Result(
         findings=findings,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from boldwarp.bayes.analysis import fit_arrays, scores
+from boldwarp.bayes.analysis import LINEAGE, fit_arrays, scores
 from boldwarp.bayes.jobs import pose
 from boldwarp.bayes.sampling import sample
 from boldwarp.bayes.selection import select
@@ -36,8 +36,7 @@ def run(dataset: Dataset, settings: dict[str, Any], seed: int, n_jobs: int | Non
     methods = (
         f"{arrays[0].sizes['curve']} curves were registered by the dissertation's Model 1 "
         "(independent priors) and Model 2 (CAR prior, rho = 0.9), and by the default model "
-        f"with independent and CAR priors, each in {settings['chains']} chains."
-        " The models extend Lu, Herbei and Kurtek (2017) by a CAR prior (Besag, 1974)."
+        f"with independent and CAR priors, each in {settings['chains']} chains. {LINEAGE}"
     )
     return Result(
         findings=[

@@ -63,6 +63,7 @@ def overview(fit: xr.Dataset, scores: Mapping[str, Any], xlabel: str, ylabel: st
     for panel, name, title in ((3, "srvfs", "SRVFs"), (4, "aligned_srvfs", "Aligned SRVFs")):
         draw_curves(axes[panel], time, fit[name].values, title=title, xlabel=xlabel, ylabel="SRVF")
     draw_means(axes[5], fit, title="Pointwise means", **values)
+    axes[5].legend()
     return figure
 
 
@@ -95,7 +96,6 @@ def draw_means(axes: Axes, fit: xr.Dataset, *, spread: bool = False, **labels: A
                 fit["time"], mean - 2 * sd, mean + 2 * sd, color=colour, alpha=0.2, lw=0
             )
     axes.set(**labels)
-    axes.legend()
 
 
 def _plots(result: Result) -> Iterator[Plot]:
@@ -114,6 +114,7 @@ def _plots(result: Result) -> Iterator[Plot]:
     axes[0].plot(fit["time"], fit["template"])
     axes[0].set(title="Template, with its 95% band", **labels)
     draw_means(axes[1], fit, spread=True, title="Mean ± 2 sd across curves", **labels)
+    axes[1].legend()
     yield Plot("template", figure, "The posterior template, and the curves' mean and spread.")
 
     traces = [name for name in TRACES if f"trace_{name}" in fit]

@@ -39,6 +39,7 @@ def plots(result: Result) -> Iterator[Plot]:
         panel.plot(fit["time"], fit["aligned"][-1], color=BLUE, label="after")
         panel.set(title=f"{TITLES[name]}: d_overfit {first[name]['d_overfit']:.3f}", **labels)
         draw_means(other, fit, spread=False, title=TITLES[name], **labels)
+        other.legend()
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     flag(figure, titled)
     flag(means, titled)

@@ -25,8 +25,7 @@ def plots(result: Result) -> Iterator[Plot]:
                 draw_shifts(panel, fit, TITLES[name], labels["xlabel"])
             else:
                 draw_means(panel, fit, spread=plot == "spread", title=TITLES[name], **labels)
-                panel.get_legend().remove()  # a whole run of fMRI leaves it no room
-        if plot != "warps":
+        if plot != "warps":  # a whole run of fMRI leaves a legend no room in the panels
             figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
         flag(figure, {TITLES[name]: result.summary[name] for name in names})
         yield Plot(plot, figure, caption)

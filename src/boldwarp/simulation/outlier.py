@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from scipy import sparse
 
 from boldwarp.bases import fourier_basis
 from boldwarp.dataset import Dataset
+from boldwarp.simulation.arrays import as_dataset
 from boldwarp.validation import Floats
 from boldwarp.warps import center_warps, exp_map, invert_warps
 
@@ -43,10 +43,6 @@ def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, x
     curves, warps = outlier_curves(settings["points"], settings["warp"], settings["noise"], seed)
     places = np.r_[np.exp(2j * np.pi * np.arange(N_SINES) / N_SINES), 0]
     names = [*(f"sine {i + 1}" for i in range(N_SINES)), "outlier"]
-    dataset = Dataset(
-        curves=curves[None],
-        time=np.linspace(0, 1, curves.shape[1]),
-        sites=pd.DataFrame({"site": names, "region": "all", "x": places.real, "y": places.imag}),
-        samples=pd.DataFrame({"sample": ["all"]}),
-    )
+    sites = {"site": names, "x": places.real, "y": places.imag}
+    dataset = as_dataset(curves[None], np.linspace(0, 1, curves.shape[1]), sites, sample=["all"])
     return dataset, xr.Dataset({"warps": (("sample", "site", "time"), warps[None])})
