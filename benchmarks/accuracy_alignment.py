@@ -19,10 +19,10 @@ from numba.extending import intrinsic
 from speed_alignment import warped_curves
 
 import boldwarp as bw
+from boldwarp.geometry.srvfs import srvf
 from boldwarp.registration import kernel_levels
 from boldwarp.registration.kernel_steps import REACH, STEPS
 from boldwarp.registration.kernel_vectors import LANES, Vectors, pointer
-from boldwarp.srvfs import srvf
 
 NOISE = {"smooth": 0.0, "noise sd 0.01": 0.01, "noise sd 0.3": 0.3}
 CHAINS, DEPTH = 6, 64  # enough independent multiply-adds to hide their latency

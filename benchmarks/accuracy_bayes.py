@@ -22,9 +22,9 @@ from boldwarp.bayes.diagnostics import rhat_and_ess
 from boldwarp.bayes.kernels.sweep import sweep
 from boldwarp.bayes.problem import Options, Problem
 from boldwarp.bayes.sampling import make_chains
-from boldwarp.experiments import outlier_study
-from boldwarp.experiments.graph_study import accuracy
 from boldwarp.graphs import lattice_graph
+from boldwarp.paper.graph_study.analysis import accuracy
+from boldwarp.paper.outlier_study import analysis as outlier_study
 from boldwarp.simulation.lattice import lattice_curves
 from boldwarp.simulation.outlier import hub_and_ring, outlier_curves
 

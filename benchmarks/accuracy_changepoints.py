@@ -12,14 +12,16 @@ import pandas as pd
 from harness import SHARED_DATA, markdown
 
 import boldwarp as bw
-from boldwarp.changepoints.analysis import analyse
-from boldwarp.design import response
-from boldwarp.experiments.change_cohort import scored
-from boldwarp.experiments.change_study import decisive, run_replicates, score_sets
+from boldwarp.methods.changepoints.analysis import analyse
+from boldwarp.methods.changepoints.settings import Settings
+from boldwarp.paper.change_study.analysis import decisive, run_replicates, score_sets
+from boldwarp.paper.change_study.cohort import scored
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.simulation import resting
 from boldwarp.simulation.fields import NOISES, resting_noise, shift_pattern
-from boldwarp.study.schema import read_schema
+from boldwarp.simulation.settings import RestingSettings
+from boldwarp.stats.design import response
+from boldwarp.study.load import resolve_dataset
 
 START, STOP = 62, 124
 HARDER = ("two-timescale", "mixed", "shared-volatility", "separate-volatility")
@@ -34,10 +36,6 @@ def show(header, rows):
 
 def percent(flags):
     return f"{100 * np.mean(flags):.1f}"
-
-
-def defaults(schema):
-    return {key: value["default"] for key, value in read_schema(schema)["properties"].items()}
 
 
 def size_row(noise, count, calibration="auto"):
@@ -180,9 +178,9 @@ def cohort():
     """Simulated cohorts of 197, through the default preprocessing and settings."""
 
     def rows(seed):
-        dataset, truth = resting.simulate(defaults("simulations/resting"), seed, 0)
-        cleaned = preprocess(dataset, defaults("dataset"))
-        result = scored(analyse(cleaned, defaults("methods/changepoints"), seed), truth)
+        dataset, truth = resting.simulate(RestingSettings(), seed, 0)
+        cleaned = preprocess(dataset, resolve_dataset({}))
+        result = scored(analyse(cleaned, Settings(), seed), truth)
         return [[seed, k, *v.values()] for k, v in result.summary["against_truth"].items()]
 
     header = ["Seed", "Test", "Planted", "Found", "False", "False share", "Median end error"]

@@ -5,7 +5,6 @@ The parts are scenarios, haxby, real and null. The four SVMs are compared by con
 
 import sys
 from itertools import combinations
-from pathlib import Path
 
 import nibabel
 import numpy as np
@@ -18,17 +17,18 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import boldwarp as bw
-from boldwarp.classification.analysis import analyse
-from boldwarp.experiments.svm_study import compare
+from boldwarp.methods.classify.analysis import analyse
+from boldwarp.paper.svm_study.analysis import compare
 from boldwarp.simulation.arrays import as_dataset
-from boldwarp.study.schema import Resolver, read_schema
+from boldwarp.study.load import resolve_analysis
+from boldwarp.study.registry import method_settings
 
 REPLICATES = 8
 NULL_DATASETS = 100
 
 
 def settings(method, **given):
-    return Resolver(Path()).resolve(given, read_schema(f"methods/{method}"), "")
+    return method_settings(resolve_analysis(given | {"method": method}))
 
 
 def scenarios():

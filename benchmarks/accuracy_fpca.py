@@ -5,9 +5,10 @@ from harness import markdown
 from speed_fpca import fdasrsf_alignment, fdasrsf_components
 from surface_baseline import alternating_fpca, difference
 
-from boldwarp import ElasticFPCA, SurfaceFPCA
-from boldwarp.experiments import surface_study
+from boldwarp import ElasticFPCA, SurfaceFPCA, analyse
+from boldwarp.paper.surface_study import analysis as surface_study
 from boldwarp.simulation.curves import simulate
+from boldwarp.simulation.settings import CurvesSettings, SurfaceSettings
 from boldwarp.simulation.surface import SurfaceModel
 
 SCENARIOS = [  # signal, noise, passes that correlate the noise
@@ -21,7 +22,7 @@ SCENARIOS = [  # signal, noise, passes that correlate the noise
 
 def reference():
     model = SurfaceModel("smooth")
-    maps = model.draw({"samples": 50, "noise": 10, "noise_passes": 0}, 0)[0]
+    maps = model.draw(SurfaceSettings(samples=50, noise=10, noise_passes=0), 0)[0]
     ours = SurfaceFPCA(model.vertices, model.faces, smoothing=100.0).fit(maps).functions_
     theirs = alternating_fpca(maps, model.vertices, model.faces, [100.0], 3, rounds=100)
     print(f"Largest difference from the alternating algorithm: {difference(ours, theirs):.0e}\n")
@@ -31,7 +32,7 @@ def subspaces():
     rows = []
     for signal, noise, passes in SCENARIOS:
         settings = {"signal": signal, "noise": noise, "noise_passes": passes}
-        summary = surface_study.run(settings | {"replicates": 15, "samples": 50}, 0).summary
+        summary = analyse(None, "surface_study", replicates=15, samples=50, **settings).summary
         angles, errors = summary["median_subspace_angle"], summary["median_subspace_angle_se"]
         cells = [f"{angles[key]:.1f} ± {errors[key]:.1f}" for key in surface_study.METHODS]
         rows.append([signal, f"{noise}, {'correlated' if passes else 'white'}", *cells])
@@ -39,7 +40,7 @@ def subspaces():
 
 
 def elastic():
-    curves = simulate({"curves": 40, "points": 101, "warp": 0.1, "noise": 0}, 0, 0)[0].curves[0]
+    curves = simulate(CurvesSettings(curves=40, points=101, warp=0.1, noise=0), 0, 0)[0].curves[0]
     aligned, rows = fdasrsf_alignment(curves), []
     for kind in ("amplitude", "phase"):
         peer = fdasrsf_components(aligned, kind)

@@ -22,8 +22,8 @@ import yaml
 from harness import SHARED_DATA, markdown
 
 import boldwarp as bw
-from boldwarp.io.export import write_bids
-from boldwarp.io.scans import read_scans
+from boldwarp.io.images.export import write_bids
+from boldwarp.io.images.scans import read_scans
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.study.check import check_study
 from boldwarp.study.load import load_study

@@ -12,10 +12,11 @@ import numpy as np
 from harness import markdown
 from scipy.ndimage import gaussian_filter
 from speed_registration import fdasrsf_warps
-from warped_curves import DEFAULTS, SHAPES, ar_noise, block_scan, warped
+from warped_curves import SHAPES, ar_noise, block_scan, warped
 
 import boldwarp as bw
-from boldwarp.registration.analysis import analyse
+from boldwarp.methods.register.analysis import analyse
+from boldwarp.methods.register.settings import Settings
 from boldwarp.registration.scores import mean_correlation
 
 
@@ -138,7 +139,7 @@ def smoothed_noise(repeats=20):
             noise = gaussian_filter(noise, (sd, sd, sd, 0)).reshape(1000, 96)
             curves = 0.7 * active[:, None] * scan.curves + noise / noise.std(axis=1, keepdims=True)
             scan = replace(scan, curves=curves, sites=scan.sites.assign(x=x, y=y, z=z))
-            marked = analyse(scan, DEFAULTS | {"period": period}, 0, None).maps["responsive"]
+            marked = analyse(scan, Settings(period=period), 0, None).maps["responsive"]
             found += marked[active].mean() > 0.5 if active.any() else marked.any()
         rows.append([sd, period or "none", extent, f"{found} of {repeats}"])
     print("\nA response of sd 0.7 in 100 of 1,000 voxels, in smoothed noise of sd 1:\n")
@@ -147,7 +148,7 @@ def smoothed_noise(repeats=20):
 
 def _delay_scores(noise, rho, period, seed):
     scan, truth = block_scan(6000, 300, noise, seed, rho=rho)
-    maps = analyse(scan, DEFAULTS | {"period": period}, 0, None).maps
+    maps = analyse(scan, Settings(period=period), 0, None).maps
     found = np.isfinite(maps["delay"])
     hits = np.flatnonzero(found[:300])
     delay, truth = maps["delay"][hits], truth[hits]

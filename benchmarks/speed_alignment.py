@@ -8,8 +8,8 @@ from fdasrsf.utility_functions import elastic_distance, optimum_reparam
 from harness import SHARED_DATA, Case, Sampled
 
 import boldwarp as bw
-from boldwarp.srvfs import srvf
-from boldwarp.warps import random_warps
+from boldwarp.geometry.srvfs import srvf
+from boldwarp.geometry.warps import random_warps
 
 
 def warped_curves(n_curves, time, noise=0.0, seed=0):

@@ -10,7 +10,7 @@ import boldwarp as bw
 from boldwarp import graphs
 from boldwarp.bayes.diagnostics import rhat_and_ess
 from boldwarp.bayes.draws import PROBES, centring_warps
-from boldwarp.interpolation import interpolate
+from boldwarp.geometry.interpolation import interpolate
 from boldwarp.simulation.lattice import lattice_curves
 from boldwarp.simulation.outlier import hub_and_ring, outlier_curves
 

@@ -13,10 +13,10 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
 import boldwarp as bw
-from boldwarp.bases import fourier_basis
 from boldwarp.classification.grid import Grid
 from boldwarp.classification.smo import decision_paths
 from boldwarp.classification.spatial import spatial_weights
+from boldwarp.geometry.bases import fourier_basis
 
 TIME = np.linspace(0, 1, 51)
 GRID = Grid()

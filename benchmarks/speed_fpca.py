@@ -14,6 +14,7 @@ from boldwarp import ElasticFPCA, ElasticRegistration, SurfaceFPCA, compare_grou
 from boldwarp.fpca.smoother import default_grid
 from boldwarp.simulation.curves import simulate
 from boldwarp.simulation.groups import responses
+from boldwarp.simulation.settings import CurvesSettings, SurfaceSettings
 from boldwarp.simulation.surface import SurfaceModel
 
 
@@ -55,7 +56,7 @@ def surface_case(label, maps, vertices, faces, truth, peer=False, selection="kfo
 def surface_cases():
     yield surface_case("50 x 642 vertices", *sphere(642, 50), peer=True)
     model = SurfaceModel("smooth")
-    maps = model.draw({"samples": 50, "noise": 10, "noise_passes": 0}, 0)[0]
+    maps = model.draw(SurfaceSettings(samples=50, noise=10, noise_passes=0), 0)[0]
     rest = model.vertices, model.faces, model.functions
     yield surface_case("50 x fsaverage5", maps, *rest, peer=True)
     yield surface_case("50 x fsaverage5", maps, *rest, selection="gcv")
@@ -79,7 +80,7 @@ def fdasrsf_components(aligned, kind):
 
 def elastic_case(n_curves, n_times, kind, noise=0.0, peer=True):
     settings = {"curves": n_curves, "points": n_times, "warp": 0.1, "noise": noise}
-    curves = simulate(settings, 0, 0)[0].curves[0]
+    curves = simulate(CurvesSettings(**settings), 0, 0)[0].curves[0]
     options = {} if noise else {"penalty": 0, "smoothing": None}
 
     def accuracy(ours, peers):

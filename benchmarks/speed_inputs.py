@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 from harness import Case
 
+from boldwarp._utils.settings import schema_of
 from boldwarp.io.read import read_part
-from boldwarp.io.tables import write_curves
+from boldwarp.io.tables.frames import write_curves
 from boldwarp.preprocessing.confounds import MOTION
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.study.outline import outline
 from boldwarp.study.parts import find_parts
-from boldwarp.study.schema import Resolver, read_schema
+from boldwarp.study.schema import Resolver
+from boldwarp.study.settings import DatasetSettings
 
 RNG = np.random.default_rng(0)
 
@@ -33,7 +35,7 @@ def cases():
 
 
 def _settings(folder, **typed):
-    return Resolver(folder).resolve(typed, read_schema("dataset"), "")
+    return Resolver(folder).resolve(typed, schema_of(DatasetSettings), "")
 
 
 def _table(folder, n_curves, n_times):

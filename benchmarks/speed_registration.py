@@ -8,11 +8,12 @@ from fdasrsf import utility_functions as utilities
 from harness import Case, Sampled
 from scipy.interpolate import make_smoothing_spline
 from skfda.preprocessing.registration import FisherRaoElasticRegistration
-from warped_curves import DEFAULTS, block_scan, warped
+from warped_curves import block_scan, warped
 
 import boldwarp as bw
-from boldwarp.interpolation import trapezoid_weights
-from boldwarp.registration.analysis import analyse
+from boldwarp.geometry.interpolation import trapezoid_weights
+from boldwarp.methods.register.analysis import analyse
+from boldwarp.methods.register.settings import Settings
 
 
 def fdasrsf_warps(curves, time):
@@ -121,10 +122,10 @@ def cases():
     for size in ((500, 200), (5000, 200), (50_000, 200), (20, 10_000)):
         yield many(*size)
     scan = block_scan(20_000, 1000, 1.0, seed=7)[0]
-    yield Case("register method", "20,000 voxels x 96", lambda: analyse(scan, DEFAULTS, 0, None))
+    yield Case("register method", "20,000 voxels x 96", lambda: analyse(scan, Settings(), 0, None))
     region = block_scan(5000, 5000, 1.5, seed=7, n_times=182)[0]
     region.curves[..., :3] = np.nan  # as for the volumes before steady state
     size = "5,000 responding voxels x 182, with gaps"
-    yield Case("register method", size, lambda: analyse(region, DEFAULTS, 0, None))
+    yield Case("register method", size, lambda: analyse(region, Settings(), 0, None))
     for size in ((20, 101), (5000, 200)):
         yield from geometry(*size)

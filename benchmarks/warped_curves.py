@@ -5,18 +5,8 @@ import pandas as pd
 from scipy.signal import lfilter
 from scipy.stats import gamma
 
-from boldwarp.dataset import Dataset, Volume
-from boldwarp.warps import center_warps, invert_warps, random_warps
-
-DEFAULTS = {
-    "templates": "region",
-    "period": None,
-    "max_shift": "auto",
-    "penalty": "auto",
-    "smoothing": "auto",
-    "center": "mean",
-    "solver": "boldwarp",
-}
+from boldwarp.data.dataset import Dataset, Volume
+from boldwarp.geometry.warps import center_warps, invert_warps, random_warps
 
 
 def peak(t, centre, width):

@@ -1,9 +1,10 @@
-from boldwarp.experiments.change_study import run_replicates
+from boldwarp.data.result import Result
 from boldwarp.io import store
-from boldwarp.results import Result
+from boldwarp.paper.change_study.analysis import run_replicates
 from boldwarp.study.job import job
+from boldwarp.study.registry import method_settings
 
 with job(snakemake):
     params = snakemake.params
-    table = run_replicates(params.settings, params.seed, params.replicates)
+    table = run_replicates(method_settings(params.settings), params.seed, params.replicates)
     store.save(Result(tables={"replicates": table}), snakemake.output[0])

@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from boldwarp.changepoints.analysis import gather, sample_outputs
-from boldwarp.experiments.change_cohort import scored
-from boldwarp.files import file_name
+from boldwarp._utils.files import file_name
 from boldwarp.io import store
 from boldwarp.io.outputs import write_outputs
+from boldwarp.methods.changepoints.analysis import gather, sample_outputs
+from boldwarp.paper.change_study.cohort import scored
 from boldwarp.study.job import job
 
 with job(snakemake):

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from boldwarp.files import write_text
+from boldwarp._utils.files import write_text
 from boldwarp.report.documents import render_document
 from boldwarp.study.job import job
 

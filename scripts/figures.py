@@ -1,7 +1,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from boldwarp.files import write_text
+from boldwarp._utils.files import write_text
 from boldwarp.io import store
 from boldwarp.plotting.style import save_plots
 from boldwarp.study.folder import record_files

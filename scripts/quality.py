@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from boldwarp.io import store
-from boldwarp.io.tables import write_table
+from boldwarp.io.tables.frames import write_table
 from boldwarp.study.job import job
 
 with job(snakemake):

@@ -1,7 +1,8 @@
-from boldwarp.experiments.registration_illustrations import run
 from boldwarp.io import store
+from boldwarp.paper.registration_illustrations.analysis import analyse
 from boldwarp.study.job import job
+from boldwarp.study.registry import method_settings
 
 with job(snakemake):
-    result = run(snakemake.params.settings["curves"], snakemake.params.seed)
+    result = analyse(None, method_settings(snakemake.params.settings), snakemake.params.seed)
     store.save(result, snakemake.output[0])

@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from boldwarp.files import write_text
+from boldwarp._utils.files import write_text
 from boldwarp.report.page import render_report
 from boldwarp.study.fingerprint import library_versions
 from boldwarp.study.job import job

@@ -1,6 +1,6 @@
-from boldwarp.experiments.svm_concepts import illustrate
 from boldwarp.io import store
+from boldwarp.paper.svm_concepts.analysis import analyse
 from boldwarp.study.job import job
 
 with job(snakemake):
-    store.save(illustrate(snakemake.params.seed), snakemake.output[0])
+    store.save(analyse(None, None, snakemake.params.seed), snakemake.output[0])

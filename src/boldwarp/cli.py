@@ -5,7 +5,7 @@ import gc
 import sys
 from pathlib import Path
 
-from boldwarp.errors import InputError
+from boldwarp._utils.errors import InputError
 from boldwarp.study.job import mistakes_end_the_run
 
 
@@ -61,7 +61,7 @@ class _Version(argparse.Action):
 
 
 def _init(data: Path | None, destination: Path) -> int:
-    from boldwarp.files import write_text
+    from boldwarp._utils.files import write_text
     from boldwarp.study.drafts import FILL_IN
     from boldwarp.study.init import draft_study
 

@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from boldwarp.errors import InputError, suggestion
-from boldwarp.limits import check_limit
-from boldwarp.validation import Floats, Ints, as_floats, count, number
+from boldwarp._utils.errors import InputError, suggestion
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.validation import Floats, Ints, as_floats, count, number
 
 EARTH_RADIUS_KM = 6371.0
 

@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from boldwarp.dataset import Surface
-from boldwarp.errors import InputError
-from boldwarp.limits import check_limit
-from boldwarp.validation import Floats, Ints, as_floats
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.validation import Floats, Ints, as_floats
+from boldwarp.data.dataset import Surface
 
 # A triangle this much thinner than it is long is a line, to the precision of a mesh file.
 _FLAT = 1e-7

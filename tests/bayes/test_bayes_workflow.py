@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from boldwarp.bayes import chain, jobs
+from boldwarp.bayes import chain
 from boldwarp.bayes.hmc import HamiltonianChain
 from boldwarp.bayes.problem import Options, Problem
 from boldwarp.bayes.published import PublishedChain
 from boldwarp.bayes.sampling import sample
 from boldwarp.graphs import lattice_graph
+from boldwarp.methods.bayes import jobs
 from boldwarp.simulation.lattice import lattice_curves
 
 

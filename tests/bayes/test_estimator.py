@@ -4,11 +4,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import check_estimator
 
 import boldwarp as bw
+from boldwarp.geometry.warps import center_warps
 from boldwarp.graphs import lattice_graph
 from boldwarp.registration.scores import sync_score
 from boldwarp.simulation.lattice import lattice_curves, true_template
 from boldwarp.simulation.outlier import hub_and_ring, outlier_curves
-from boldwarp.warps import center_warps
 
 quiet = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

@@ -5,12 +5,11 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from boldwarp import InputError, graphs
-from boldwarp.bayes.selection import build_graph, graph_kind, problems
-from boldwarp.dataset import Layout, Surface, Table, Volume
+from boldwarp.data.dataset import Layout, Surface, Table, Volume
+from boldwarp.methods.bayes.checks import build_graph, graph_kind, problems
+from boldwarp.methods.bayes.settings import Settings
 from boldwarp.simulation import outlier
-
-SETTINGS = dict.fromkeys(["region", "sample", "max_distance", "neighbors", "edges"])
-SETTINGS |= {"graph": "auto", "weighted": False}
+from boldwarp.simulation.settings import OutlierSettings
 
 
 def layout(geometry=None, samples=("a",), **columns):
@@ -35,7 +34,7 @@ def test_geographic_distances_cross_the_date_line():
 
 
 def test_the_outlier_sites_give_the_hub_and_ring():
-    dataset, _ = outlier.simulate({"points": 21, "warp": 0.1, "noise": 0}, 0, 0)
+    dataset, _ = outlier.simulate(OutlierSettings(points=21), 0, 0)
     assert (graphs.radius_graph(dataset.coords, 1) != outlier.hub_and_ring()).nnz == 0
 
 
@@ -80,9 +79,9 @@ def test_the_default_graph_follows_the_geometry_and_the_region():
         "nearest": (layout(latitude=[0, 1, 2, 3], longitude=0), 3),
     }
     for kind, (data, n_edges) in cases.items():
-        assert graph_kind(data, SETTINGS) == kind
-        assert build_graph(data, SETTINGS | {"region": "L"}, None).nnz == 2 * n_edges
-    assert build_graph(layout(), SETTINGS, None) is None
+        assert graph_kind(data, Settings()) == kind
+        assert build_graph(data, Settings(region="L"), None).nnz == 2 * n_edges
+    assert build_graph(layout(), Settings(), None) is None
 
 
 @pytest.mark.parametrize(
@@ -96,5 +95,5 @@ def test_the_default_graph_follows_the_geometry_and_the_region():
     ],
 )
 def test_settings_that_do_not_fit_the_data_are_named(data, settings, message):
-    (problem,) = problems(data, SETTINGS | settings)
+    (problem,) = problems(data, Settings(**settings))
     assert message in problem

@@ -8,29 +8,28 @@ import pandas as pd
 import pytest
 
 import boldwarp as bw
-from boldwarp.changepoints.analysis import analyse
 from boldwarp.changepoints.cohort import decided
-from boldwarp.dataset import Dataset
-from boldwarp.experiments import change_study
-from boldwarp.experiments.change_cohort import scored
-from boldwarp.plotting import change_study as study_figures
-from boldwarp.plotting.changepoints import plots
+from boldwarp.data.dataset import Dataset
+from boldwarp.methods.changepoints.analysis import analyse
+from boldwarp.methods.changepoints.figures import plots
+from boldwarp.methods.changepoints.settings import Settings
+from boldwarp.paper.change_study import analysis as change_study
+from boldwarp.paper.change_study import figures as study_figures
+from boldwarp.paper.change_study.cohort import scored
+from boldwarp.paper.change_study.settings import Settings as StudySettings
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.simulation import resting
 from boldwarp.simulation.fields import resting_noise
-from boldwarp.study.schema import read_schema
-
-
-def defaults(schema, **changes):
-    return {k: v["default"] for k, v in read_schema(schema)["properties"].items()} | changes
+from boldwarp.simulation.settings import RestingSettings
+from boldwarp.study.load import resolve_dataset
 
 
 def run(dataset, **changes):
-    return analyse(dataset, defaults("methods/changepoints", **{"resamples": 999} | changes), 1)
+    return analyse(dataset, Settings(**{"resamples": 999} | changes), 1)
 
 
 def cohort(**changes):
-    return resting.simulate(defaults("simulations/resting", side=6, **changes), 1, 0)
+    return resting.simulate(RestingSettings(side=6, **changes), 1, 0)
 
 
 def table_of(curves, names):
@@ -41,7 +40,7 @@ def table_of(curves, names):
 
 def test_a_preprocessed_cohort_gives_up_its_changes():
     dataset, truth = cohort(subjects=30, corrupt=1)
-    result = scored(run(preprocess(dataset, defaults("dataset"))), truth)
+    result = scored(run(preprocess(dataset, resolve_dataset({}))), truth)
     mean = result.summary["against_truth"]["mean"]
     assert mean["found"] >= 0.9 * mean["planted"]
     assert mean["false_discoveries"] <= 2
@@ -73,7 +72,7 @@ def test_the_order_of_the_voxels_does_not_matter():
 
 def test_the_pipelines_own_high_pass_is_owned_up_to():
     dataset, _ = cohort(subjects=1, mean_share=0)
-    result = run(preprocess(dataset, defaults("dataset", high_pass=0.008)))
+    result = run(preprocess(dataset, resolve_dataset({"high_pass": 0.008})))
     assert result.summary["tests"]["mean"]["conclusion"] == "cannot tell"
     assert "high-pass" in result.warnings[0]
 
@@ -110,7 +109,7 @@ def test_sydney_warms_from_about_1957(shared_data):
 
 @pytest.mark.parametrize(("table", "shape"), [("size", (2, 8)), ("power", (6, 10))])
 def test_studies_do_not_depend_on_their_batches(table, shape):
-    settings = defaults("methods/change_study", table=table, noises=["iid"])
+    settings = StudySettings(table=table, noises=["iid"])
     whole = change_study.run_replicates(settings, 1, [0, 1])
     batches = [change_study.run_replicates(settings, 1, [i]) for i in (0, 1)]
     pd.testing.assert_frame_equal(whole, pd.concat(batches, ignore_index=True))

@@ -8,7 +8,7 @@ from scipy import fft
 
 import boldwarp as bw
 from boldwarp.changepoints.change import BlindTestWarning
-from boldwarp.experiments.change_study import decisive
+from boldwarp.paper.change_study.analysis import decisive
 from boldwarp.simulation.fields import NOISES
 
 pytestmark = pytest.mark.filterwarnings("ignore:The slowest waves")

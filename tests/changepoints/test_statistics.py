@@ -13,7 +13,7 @@ from boldwarp.changepoints.cusum import Cusum, Levels, batch_sums
 from boldwarp.changepoints.effects import connectivity, shift_map
 from boldwarp.changepoints.location import IntervalFit
 from boldwarp.changepoints.resampling import Null
-from boldwarp.dataset import Layout
+from boldwarp.data.dataset import Layout
 
 EXACT = {"rtol": 1e-10, "atol": 1e-10}
 FORMS = [(True, True), (True, False), (False, True), (False, False)]

@@ -7,19 +7,20 @@ from scipy.stats import binomtest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import boldwarp as bw
-from boldwarp.classification.analysis import analyse
 from boldwarp.classification.baselines import baselines
-from boldwarp.classification.checks import Labelled, problems
-from boldwarp.classification.evaluation import shuffled_labels
 from boldwarp.classification.folds import assign_folds
 from boldwarp.classification.metrics import performance
-from boldwarp.classification.models import count_cycles
+from boldwarp.methods.classify.analysis import analyse
+from boldwarp.methods.classify.checks import Labelled, problems
+from boldwarp.methods.classify.evaluation import shuffled_labels
+from boldwarp.methods.classify.models import count_cycles
 from boldwarp.simulation.arrays import as_dataset
-from boldwarp.study.schema import Resolver, read_schema
+from boldwarp.study.load import resolve_analysis
+from boldwarp.study.registry import method_settings
 
 
 def settings(**given):
-    return Resolver(None).resolve(given, read_schema("methods/classify"), "")
+    return method_settings(resolve_analysis(given | {"method": "classify"}))
 
 
 def test_measures_equal_scikit_learn_and_wilson():

@@ -1,13 +1,14 @@
 import pytest
 
 import boldwarp as bw
-from boldwarp.experiments.svm_study import run_replicates
-from boldwarp.study.schema import Resolver, read_schema
+from boldwarp.paper.svm_study.analysis import run_replicates
+from boldwarp.study.load import resolve_analysis
+from boldwarp.study.registry import method_settings
 
 
 def replicates(numbers, **given):
     given = {"classifier": "fSVM", "grid": {"smoothing_pairs": 3}} | given
-    settings = Resolver(None).resolve(given, read_schema("methods/svm_study"), "")
+    settings = method_settings(resolve_analysis(given | {"method": "svm_study"}))
     return run_replicates(bw.simulate_bold(subjects=16), {"simulate": None}, settings, 1, numbers)
 
 

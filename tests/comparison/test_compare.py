@@ -6,15 +6,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from boldwarp import InputError, compare_groups
-from boldwarp.comparison.analysis import analyse
+from boldwarp import InputError, analyse, compare_groups
 from boldwarp.comparison.design import make_design
 from boldwarp.comparison.permutation import permutation_tests
 from boldwarp.simulation import curves as bumps
 from boldwarp.simulation.groups import TIME, responses
+from boldwarp.simulation.settings import CurvesSettings
 
 LABELS = np.arange(40) % 2
-DEFAULTS = {"label": "label", "covariates": [], "by": "auto", "permutations": 99, "alpha": 0.05}
 
 
 def permutation_test(values, *arguments):
@@ -143,12 +142,12 @@ def test_mistakes_are_named(options, message):
 
 
 def test_the_curves_of_one_table_are_compared_by_a_column_of_the_sites():
-    dataset = bumps.simulate({"curves": 40, "points": 41, "warp": 0.1, "noise": 0}, 0, 0)[0]
+    dataset = bumps.simulate(CurvesSettings(curves=40, points=41, warp=0.1, noise=0), 0, 0)[0]
     dataset.curves[0], dataset.sites["region"] = cohort(gain=0.5), LABELS
-    summary = analyse(dataset, DEFAULTS | {"label": "region"}, 0).summary
+    summary = analyse(dataset, "compare", label="region", permutations=99).summary
     assert summary["amplitude"]["smallest_pvalue"] == 0.01
     with pytest.raises(InputError, match="did you mean 'region'"):
-        analyse(dataset, DEFAULTS | {"label": "regoin"}, 0)
+        analyse(dataset, "compare", label="regoin", permutations=99)
 
 
 def test_a_study_finds_the_larger_and_the_later_region(run_study):

@@ -5,13 +5,14 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from boldwarp import FPCA, ElasticFPCA, InputError, apply_warps
 from boldwarp.simulation.curves import simulate
+from boldwarp.simulation.settings import CurvesSettings
 
 TIME = np.linspace(0, 1, 101)
 
 
 def bumps(n=25, noise=0.0, seed=0):
     settings = {"curves": n, "points": len(TIME), "warp": 0.1, "noise": noise}
-    return simulate(settings, seed, 0)[0].curves[0]
+    return simulate(CurvesSettings(**settings), seed, 0)[0].curves[0]
 
 
 def sized_and_timed(n, seed, noise=0.01):

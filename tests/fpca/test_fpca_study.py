@@ -6,18 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from boldwarp import Dataset, InputError
-from boldwarp.dataset import Volume
-from boldwarp.experiments import surface_study
-from boldwarp.fpca.analysis import analyse
-from boldwarp.fpca.observations import join
-from boldwarp.plotting import fpca
-from boldwarp.plotting import surface_study as study_plots
+from boldwarp import Dataset, InputError, analyse
+from boldwarp.data.dataset import Volume
+from boldwarp.methods.fpca import figures as fpca
+from boldwarp.methods.fpca.observations import join
+from boldwarp.paper.surface_study import figures as study_plots
 from boldwarp.simulation import curves
+from boldwarp.simulation.settings import CurvesSettings
 from boldwarp.simulation.surface import SurfaceModel
 
-DEFAULTS = {"kind": "auto", "components": 2, "variation": "joint", "selection": "kfold"}
-BUMPS = curves.simulate({"curves": 12, "points": 41, "warp": 0.1, "noise": 0.01}, 0, 0)[0]
+BUMPS = curves.simulate(CurvesSettings(curves=12, points=41, warp=0.1, noise=0.01), 0, 0)[0]
 
 
 def test_a_series_with_a_medial_wall_runs_to_component_maps(run_study, tmp_path):
@@ -46,7 +44,7 @@ def test_a_series_with_a_medial_wall_runs_to_component_maps(run_study, tmp_path)
 def test_curves_give_scores_and_modes(settings, kind):
     values = BUMPS.curves.copy()
     values[0, 3] = np.nan
-    result = analyse(replace(BUMPS, curves=values), DEFAULTS | settings, 0)
+    result = analyse(replace(BUMPS, curves=values), "fpca", **{"components": 2} | settings)
     scores = result.tables["scores"].set_index("site")
     assert result.summary["kind"] == kind
     assert "curve 4" not in scores.index
@@ -67,7 +65,7 @@ def test_separable_components_follow_the_sites_in_any_order():
         samples=pd.DataFrame({"sample": ["a", "b"]}),
         geometry=Volume((8, 8, 8), np.eye(4)),
     )
-    component = analyse(dataset, DEFAULTS, 0).maps["components"][0]
+    component = analyse(dataset, "fpca", components=2).maps["components"][0]
     assert abs(component @ pattern) > 0.999 * np.linalg.norm(pattern)
 
 
@@ -81,7 +79,7 @@ def test_separable_components_follow_the_sites_in_any_order():
 )
 def test_settings_that_do_not_fit_are_named(settings, message):
     with pytest.raises(InputError, match=message):
-        analyse(BUMPS, DEFAULTS | settings, 0)
+        analyse(BUMPS, "fpca", **{"components": 2} | settings)
 
 
 def test_subjects_keep_the_vertices_that_others_lack():
@@ -97,7 +95,7 @@ def test_subjects_keep_the_vertices_that_others_lack():
 
 def test_the_three_way_comparison():
     settings = {"replicates": 2, "samples": 20, "signal": "patches", "noise": 4, "noise_passes": 0}
-    result = surface_study.run(settings, 0)
+    result = analyse(None, "surface_study", **settings)
     angles = result.summary["median_subspace_angle"]
     assert max(angles["surface"], angles["heat_kernel"]) < angles["plain"] / 2
     assert [plot.name for plot in study_plots.plots(result)] == ["components", "angles"]

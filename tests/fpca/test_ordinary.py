@@ -4,7 +4,7 @@ from sklearn.decomposition import PCA
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import boldwarp as bw
-from boldwarp.fpca.principal import leading_eigenpairs
+from boldwarp.stats.principal import leading_eigenpairs
 
 
 @parametrize_with_checks([bw.FPCA()])

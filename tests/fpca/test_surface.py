@@ -10,6 +10,7 @@ from boldwarp.fpca.heat_kernel import heat_kernel_pca, plain_pca
 from boldwarp.fpca.rank_one import Alternating, Reduced
 from boldwarp.fpca.smoother import MeshSmoother
 from boldwarp.meshes import finite_elements, fsaverage5
+from boldwarp.simulation.settings import SurfaceSettings
 from boldwarp.simulation.surface import SurfaceModel
 
 SPHERE = fsaverage5(shape="sphere")[0][:642] / 100
@@ -100,7 +101,7 @@ def test_unobserved_vertices_have_weight_zero_and_gcv_is_near_exact(penalty):
 
 def test_smoothing_recovers_what_plain_pca_cannot_on_the_cortex():
     model = SurfaceModel("smooth")
-    X = model.draw({"samples": 50, "noise": 10, "noise_passes": 0}, 0)[0]
+    X = model.draw(SurfaceSettings(samples=50, noise=10, noise_passes=0), 0)[0]
     assert angle(plain_pca(X, 3), model.functions) > 45
     assert angle(heat_kernel_pca(X, model.vertices, model.faces, 3)[0], model.functions) < 10
     fitted = SurfaceFPCA(model.vertices, model.faces, 5).fit(X)

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import make_smoothing_spline
 
 import boldwarp as bw
-from boldwarp.bases import bspline_basis, fourier_basis
+from boldwarp.geometry.bases import bspline_basis, fourier_basis
 
 TIME = np.sort(np.random.default_rng(0).uniform(0, 2 * np.pi, 150))
 

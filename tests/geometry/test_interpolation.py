@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.interpolate import CubicSpline
 
-from boldwarp.interpolation import fill_gaps, interpolate, interpolate_cubic, spline_slopes
+from boldwarp.geometry.interpolation import fill_gaps, interpolate, interpolate_cubic, spline_slopes
 
 
 def test_linear_interpolation_is_numpys_for_unsorted_and_outlying_points():

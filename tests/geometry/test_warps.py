@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import boldwarp as bw
-from boldwarp.warps import center_warps, exp_map, log_map, smooth_warps
+from boldwarp.geometry.warps import center_warps, exp_map, log_map, smooth_warps
 
 TIME = np.linspace(0, 1, 401)
 AGES = 1 + 17 * TIME**1.5

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from boldwarp.errors import InputError
+from boldwarp._utils.errors import InputError
 from boldwarp.io import store
 from boldwarp.io.read import read_part
 from boldwarp.preprocessing.steps import preprocess

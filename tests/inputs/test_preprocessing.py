@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from boldwarp.errors import InputError
+from boldwarp._utils.errors import InputError
 
 PREP = "derivatives/fmriprep"
 AS_IS = {"detrend": "none", "scale": "none"}

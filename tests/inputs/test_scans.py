@@ -4,9 +4,9 @@ import nibabel
 import numpy as np
 import pytest
 
-from boldwarp.errors import InputError
-from boldwarp.io import volumes
-from boldwarp.io.volumes import write_volume
+from boldwarp._utils.errors import InputError
+from boldwarp.io.images import volumes
+from boldwarp.io.images.volumes import write_volume
 
 
 def voxels(dataset):

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from boldwarp.bayes.selection import build_graph
-from boldwarp.errors import InputError
-from boldwarp.io.tables import read_table, write_curves, write_table
-from boldwarp.limits import LIMITS
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.limits import LIMITS
+from boldwarp.io.tables.frames import read_table, write_curves, write_table
+from boldwarp.methods.bayes.checks import build_graph
+from boldwarp.methods.bayes.settings import Settings
 
 CLEAN = "day,Québec,St. Johns\n1,-3.5,4.25\n2,-3.0,4.5\n4,2.5,1200.75\n"
 VALUES = [[-3.5, -3.0, 2.5], [4.25, 4.5, 1200.75]]
@@ -65,8 +66,7 @@ def test_a_lone_minus_sign_is_read_as_unicode(bench):
 def test_an_edge_list_joins_sites_by_name_in_any_case(bench):
     dataset = bench.read(curves=bench.text("a.csv", "t,Québec,007,c\n1,1,2,3\n2,2,3,1\n3,3,1,2\n"))
     path = bench.folder / bench.text("e.csv", "Source;Target;Weight\nQUÉBEC;7;0,5\nTotal;;0,5\n")
-    unset = dict.fromkeys(["region", "max_distance", "neighbors", "weighted"])
-    graph = build_graph(dataset, unset | {"graph": "auto", "edges": path}, read_table(path))
+    graph = build_graph(dataset, Settings(edges=path), read_table(path))
     assert graph.toarray().tolist() == [[0, 0.5, 0], [0.5, 0, 0], [0, 0, 0]]
 
 

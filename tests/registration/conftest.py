@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from boldwarp.warps import center_warps, invert_warps, random_warps
+from boldwarp.geometry.warps import center_warps, invert_warps, random_warps
 
 
 @pytest.fixture

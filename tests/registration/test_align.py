@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from boldwarp import InputError, align_srvf
-from boldwarp.srvfs import srvf
-from boldwarp.warps import fisher_rao_distance, invert_warps
+from boldwarp.geometry.srvfs import srvf
+from boldwarp.geometry.warps import fisher_rao_distance, invert_warps
 
 TIME = np.linspace(0, 1, 101)
 

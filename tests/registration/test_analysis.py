@@ -9,18 +9,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.ndimage import gaussian_filter
 from scipy.signal import detrend
 
-from boldwarp.bases import smooth
-from boldwarp.dataset import Dataset, Volume
-from boldwarp.errors import InputError
-from boldwarp.experiments import registration_illustrations
-from boldwarp.plotting import register
-from boldwarp.plotting import registration_illustrations as illustrations
-from boldwarp.registration.analysis import analyse
+from boldwarp import analyse
+from boldwarp._utils.errors import InputError
+from boldwarp.data.dataset import Dataset, Volume
+from boldwarp.geometry.bases import smooth
+from boldwarp.methods.register import figures as register
+from boldwarp.paper.registration_illustrations import figures as illustrations
 from boldwarp.registration.options import Options, check_options
 from boldwarp.registration.responses import find_responses
-from boldwarp.study.schema import read_schema
 
-DEFAULTS = {k: v["default"] for k, v in read_schema("methods/register")["properties"].items()}
 SECONDS = 2.0 * np.arange(96)
 
 
@@ -45,7 +42,7 @@ def blocks(delays, period=48):
 
 
 def run(dataset, **settings):
-    return analyse(dataset, DEFAULTS | settings, 0, None)
+    return analyse(dataset, "register", seed=0, **settings)
 
 
 def test_each_region_has_its_own_template_and_curves_keep_their_places(warped_waves):
@@ -160,7 +157,7 @@ def test_the_pubertal_spurt_sharpens(shared_data):
 
 
 def test_illustrations_show_what_they_claim():
-    result = registration_illustrations.run(5, seed=0)
+    result = analyse(None, "registration_illustrations", curves=5)
     distances = result.tables["pinching_distances"]
     assert_allclose(distances["plain"], np.sqrt(9 * 3 / 8 * distances["width"]), rtol=1e-3)
     assert_allclose(distances["srvf"], np.sqrt(6), rtol=5e-3)

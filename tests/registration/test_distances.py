@@ -5,7 +5,7 @@ import pytest
 from fdasrsf.utility_functions import elastic_distance
 
 from boldwarp import InputError, elastic_distances
-from boldwarp.warps import fisher_rao_distance, random_warps
+from boldwarp.geometry.warps import fisher_rao_distance, random_warps
 
 TIME = np.linspace(0, 1, 101)
 

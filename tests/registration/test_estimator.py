@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import boldwarp as bw
-from boldwarp.interpolation import fill_gaps
+from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.registration import model
 from boldwarp.registration.scores import mean_correlation
 

@@ -8,10 +8,10 @@ import pytest
 from fdasrsf.utility_functions import optimum_reparam
 
 from boldwarp import align_srvf, elastic_distances
+from boldwarp.geometry.srvfs import srvf
+from boldwarp.geometry.warps import random_warps
 from boldwarp.registration import kernel_levels
 from boldwarp.registration.align import optimal_warps
-from boldwarp.srvfs import srvf
-from boldwarp.warps import random_warps
 
 STEPS = [(a, b) for a in range(1, 11) for b in range(1, 11) if math.gcd(a, b) == 1]
 

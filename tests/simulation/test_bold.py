@@ -5,17 +5,20 @@ import pytest
 from nilearn.glm.first_level import compute_regressor
 
 import boldwarp as bw
-from boldwarp.design import response
+from boldwarp._utils.settings import schema_of
 from boldwarp.io.read import read_part
 from boldwarp.simulation.bold import simulate
+from boldwarp.simulation.settings import BoldSettings
+from boldwarp.stats.design import response
 from boldwarp.study.parts import find_parts
-from boldwarp.study.schema import Resolver, read_schema
+from boldwarp.study.schema import Resolver
+from boldwarp.study.settings import DatasetSettings
 
 SILENT = dict.fromkeys(("white", "temporal", "drift", "physiological", "task", "spatial"), 0)
 
 
 def with_truth(**given):
-    return simulate(Resolver(None).resolve(given, read_schema("simulations/bold"), ""), 0)
+    return simulate(BoldSettings.of(Resolver(None).resolve(given, schema_of(BoldSettings), "")), 0)
 
 
 def noise_of(kind, **given):
@@ -111,7 +114,7 @@ def test_a_written_cohort_reads_back(tmp_path):
     data = bw.simulate_bold(subjects=2, design="event", baseline=1000)
     bw.write_bids(data, tmp_path)
     given = {"bids": str(tmp_path), "atlas": str(tmp_path / "atlas.nii.gz")}
-    parts = find_parts(Resolver(tmp_path).resolve(given, read_schema("dataset"), ""))
+    parts = find_parts(Resolver(tmp_path).resolve(given, schema_of(DatasetSettings), ""))
     back = read_part(list(parts.values())[1].spec)
     order = pd.merge(back.sites, data.sites.reset_index(), on=["i", "j", "k"])["index"]
     np.testing.assert_allclose(back.curves[0], data.curves[1, order], rtol=1e-6)

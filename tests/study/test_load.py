@@ -4,7 +4,7 @@ import yaml
 from boldwarp import InputError
 from boldwarp.study.load import load_study
 from boldwarp.study.location import PIPELINE
-from boldwarp.study.schema import Resolver, read_schema, schema_names
+from boldwarp.study.schema import Resolver
 
 CLEAN = """\
 seed: 3
@@ -104,10 +104,3 @@ def test_labels_stay_text(tmp_path):
 def test_shipped_studies_are_valid_and_resolve_to_themselves(path, load):
     study = load_study(path)
     assert load(yaml.safe_dump(study.as_dict())).as_dict() == study.as_dict()
-
-
-def test_every_setting_is_described():
-    variants = [f"{kind}/{n}" for kind in ("methods", "simulations") for n in schema_names(kind)]
-    for name in ["study", "dataset", *variants]:
-        for key, setting in read_schema(name).get("properties", {}).items():
-            assert setting.get("description"), f"{name}: {key}"

@@ -7,10 +7,10 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boldwarp.dataset import Dataset, Volume
-from boldwarp.files import atomic, file_name
+from boldwarp._utils.files import atomic, file_name
+from boldwarp.data.dataset import Dataset, Volume
+from boldwarp.data.result import Result
 from boldwarp.io import store
-from boldwarp.results import Result
 
 
 @pytest.fixture

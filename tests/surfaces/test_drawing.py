@@ -4,9 +4,9 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from boldwarp.dataset import Layout, Surface
-from boldwarp.fpca.checks import problems
+from boldwarp.data.dataset import Layout, Surface
 from boldwarp.meshes import fsaverage5, surface_sites
+from boldwarp.methods.fpca.checks import problems
 from boldwarp.plotting.surfaces import draw_surface
 
 

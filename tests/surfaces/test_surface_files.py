@@ -5,8 +5,8 @@ import pytest
 from nibabel.gifti import GiftiDataArray, GiftiImage
 
 from boldwarp import InputError
-from boldwarp.dataset import Layout
-from boldwarp.io import surfaces
+from boldwarp.data.dataset import Layout
+from boldwarp.io.images import surfaces
 from boldwarp.meshes import fsaverage5, surface_sites
 
 N = 10242

@@ -7,7 +7,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from boldwarp.files import file_name
+from boldwarp._utils.files import file_name
 from boldwarp.study import folder
 from boldwarp.study.fingerprint import fingerprint
 from boldwarp.study.job import mistakes_end_the_run

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.polynomial import Chebyshev
 from scipy import sparse
 
+from boldwarp._utils.validation import Floats
 from boldwarp.bayes.state import MAX_RHO
-from boldwarp.validation import Floats
 
 
 def degrees(graph: sparse.csr_array) -> Floats:

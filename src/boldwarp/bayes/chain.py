@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from boldwarp._utils.files import atomic
+from boldwarp._utils.parallel import progress
+from boldwarp._utils.seeds import derive_seed
 from boldwarp.bayes.draws import Draws, centred, diagnose
 from boldwarp.bayes.problem import Problem
-from boldwarp.files import atomic
-from boldwarp.parallel import progress
-from boldwarp.seeds import derive_seed
 
 CHECKPOINT_SECONDS = 2.0
 

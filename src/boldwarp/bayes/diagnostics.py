@@ -7,7 +7,7 @@ over quantities in Python, while a chain checks thousands of them after each sta
 import numpy as np
 from scipy import fft, special
 
-from boldwarp.validation import Floats
+from boldwarp._utils.validation import Floats
 
 _BLOCK = 256
 

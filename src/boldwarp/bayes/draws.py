@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from boldwarp._utils.validation import Floats
 from boldwarp.bayes.diagnostics import rhat_and_ess
 from boldwarp.bayes.kernels.geometry import warps_from
 from boldwarp.bayes.problem import Problem
-from boldwarp.interpolation import interpolate
-from boldwarp.srvfs import inverse_srvf
-from boldwarp.validation import Floats
-from boldwarp.warps import invert_warps, root_slopes, warps_from_root_slopes
+from boldwarp.geometry.interpolation import interpolate
+from boldwarp.geometry.srvfs import inverse_srvf
+from boldwarp.geometry.warps import invert_warps, root_slopes, warps_from_root_slopes
 
 Draws = dict[str, Floats]
 

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from boldwarp._utils.estimators import gappy_rows
+from boldwarp._utils.validation import Floats, number
 from boldwarp.bayes.problem import BETAS, Options, Problem
 from boldwarp.bayes.sampling import sample
-from boldwarp.estimators import gappy_rows
-from boldwarp.validation import Floats, number
 
 
 class BayesianRegistration(BaseEstimator):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from boldwarp._utils.seeds import derive_seed
 from boldwarp.bayes.chain import Chain
 from boldwarp.bayes.draws import Draws
 from boldwarp.bayes.kernels.likelihood import innovations
@@ -13,7 +14,6 @@ from boldwarp.bayes.kernels.sweep import sweep
 from boldwarp.bayes.model import Design
 from boldwarp.bayes.state import Model, State
 from boldwarp.bayes.warm_up import ANNEALED, SEARCHED, WarmUp
-from boldwarp.seeds import derive_seed
 
 WARM_UPS = 30
 DRAWS = 500

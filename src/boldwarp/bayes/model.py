@@ -4,16 +4,16 @@ from functools import cached_property
 
 import numpy as np
 
+from boldwarp._utils.validation import Floats
 from boldwarp.bayes import car
 from boldwarp.bayes.kernels.geometry import warped_srvfs
 from boldwarp.bayes.problem import Problem
 from boldwarp.bayes.state import Model, State
-from boldwarp.interpolation import interpolate
+from boldwarp.geometry.interpolation import interpolate
+from boldwarp.geometry.srvfs import srvf
 from boldwarp.registration.align import optimal_warps
 from boldwarp.registration.karcher import karcher_template
 from boldwarp.registration.scores import standardize
-from boldwarp.srvfs import srvf
-from boldwarp.validation import Floats
 
 EFFECTIVE_POINTS = 25  # the SRVF likelihood counts as this many observations, whatever the grid
 ROUGHNESS_PENALTY = 0.2  # for dynamic programming on SRVFs with mean square 1

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.bayes.chain import Chain
 from boldwarp.bayes.draws import PROBES, aligning_warps, blocks, diagnose
-from boldwarp.interpolation import interpolate
-from boldwarp.validation import Floats, Ints
-from boldwarp.warps import apply_warps
+from boldwarp.geometry.interpolation import interpolate
+from boldwarp.geometry.warps import apply_warps
 
 _AXES = {
     "coefficients": ("site", "basis"),

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from boldwarp.bases import fourier_basis, smooth
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.validation import Floats, as_floats, as_time, choice, count, number
 from boldwarp.bayes.kernels.geometry import warped_srvfs
 from boldwarp.bayes.state import MAX_RHO, Grid
+from boldwarp.geometry.bases import fourier_basis, smooth
+from boldwarp.geometry.interpolation import fill_gaps, trapezoid_weights
+from boldwarp.geometry.srvfs import srvf
+from boldwarp.geometry.warps import log_map
 from boldwarp.graphs import as_graph
-from boldwarp.interpolation import fill_gaps, trapezoid_weights
-from boldwarp.limits import check_limit
-from boldwarp.srvfs import srvf
-from boldwarp.validation import Floats, as_floats, as_time, choice, count, number
-from boldwarp.warps import log_map
 
 BETAS = (0.0005, 0.0001)  # not stated in the dissertation; these give figures like its own
 

@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from boldwarp.bases import fourier_basis
+from boldwarp._utils.validation import Floats
 from boldwarp.bayes import car
 from boldwarp.bayes.chain import Chain
 from boldwarp.bayes.draws import aligning_warps
 from boldwarp.bayes.kernels.geometry import warped_srvfs
 from boldwarp.bayes.problem import Problem
-from boldwarp.interpolation import interpolate
-from boldwarp.srvfs import warp_srvf
-from boldwarp.validation import Floats
-from boldwarp.warps import center_warps
+from boldwarp.geometry.bases import fourier_basis
+from boldwarp.geometry.interpolation import interpolate
+from boldwarp.geometry.srvfs import warp_srvf
+from boldwarp.geometry.warps import center_warps
 
 SIGMA_G, VARIANCE_SHAPE, VARIANCE_SCALE = 4.0, 0.1, 0.1
 STANDARDISE_EVERY = 1000

@@ -1,12 +1,12 @@
 """Several chains, run until they agree or reach the cap."""
 
+from boldwarp._utils.parallel import thread_map
 from boldwarp.bayes.chain import Chain
 from boldwarp.bayes.hmc import HamiltonianChain, Pilot
 from boldwarp.bayes.model import Design
 from boldwarp.bayes.posterior import Posterior
 from boldwarp.bayes.problem import Problem
 from boldwarp.bayes.published import PublishedChain
-from boldwarp.parallel import thread_map
 
 
 def make_chains(problem: Problem, seed: int) -> list[Chain]:

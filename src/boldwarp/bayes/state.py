@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.validation import Floats, Ints
 
 MAX_RHO = 0.999
 MAX_AUTOCORRELATION = 0.99

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boldwarp._utils.validation import Floats
 from boldwarp.bayes.draws import aligning_warps
 from boldwarp.bayes.kernels.curve import NOISE_SCALE, NOISE_SHAPE
 from boldwarp.bayes.kernels.likelihood import gauss_newton, innovations
@@ -11,8 +12,7 @@ from boldwarp.bayes.kernels.sweep import sweep
 from boldwarp.bayes.kernels.template import draw_template
 from boldwarp.bayes.model import EFFECTIVE_POINTS, Design
 from boldwarp.bayes.state import Model, State
-from boldwarp.validation import Floats
-from boldwarp.warps import compose_warps, invert_warps
+from boldwarp.geometry.warps import compose_warps, invert_warps
 
 ANNEALED = 10  # the steps over which the likelihood's power rises
 RESTART, RESCUE, SEARCHED = ANNEALED, ANNEALED + 2, ANNEALED + 4

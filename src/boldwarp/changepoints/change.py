@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.validation import Floats, Ints, choice, count, number
 from boldwarp.changepoints import classical
 from boldwarp.changepoints.covariance import innovations, products, without_mean_change
 from boldwarp.changepoints.cusum import Cusum, difference_scale, levels_at
@@ -19,8 +21,6 @@ from boldwarp.changepoints.series import (
 )
 from boldwarp.changepoints.sieve import sieve_null
 from boldwarp.changepoints.spectrum import filled, is_high_passed
-from boldwarp.limits import check_limit
-from boldwarp.validation import Floats, Ints, choice, count, number
 
 BLIND = (
     "The slowest waves are missing from the series, as after a high-pass filter. A change in the "

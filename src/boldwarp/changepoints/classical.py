@@ -7,10 +7,10 @@ outline of Aston and Kirch (2012); the constants are not checked against that pa
 import numpy as np
 from scipy import fft
 
+from boldwarp._utils.validation import Floats
 from boldwarp.changepoints.cusum import Cusum, as_batch, batch_sums
 from boldwarp.changepoints.kernels import gather
 from boldwarp.changepoints.resampling import Null
-from boldwarp.validation import Floats
 
 _BRIDGE_POINTS = 400
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.changepoints.cusum import Cusum, as_batch, batch_sums, binned, levels_at
 from boldwarp.changepoints.kernels import burg, gather
 from boldwarp.changepoints.location import IntervalFit
@@ -11,8 +13,6 @@ from boldwarp.changepoints.resampling import Null, permutations
 from boldwarp.changepoints.series import leading_series, principal_directions, residuals
 from boldwarp.changepoints.sieve import sieve_null
 from boldwarp.changepoints.spectrum import filled, oversampling
-from boldwarp.errors import InputError
-from boldwarp.validation import Floats, Ints
 
 _FEWEST_ROWS = 24
 _EDGE_ROWS = 4

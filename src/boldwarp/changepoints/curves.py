@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from boldwarp._utils.validation import Floats, as_floats, as_time
 from boldwarp.changepoints.change import ChangeTest, change_test
 from boldwarp.changepoints.series import check_length
 from boldwarp.fpca.ordinary import FPCA
 from boldwarp.registration.estimator import ElasticRegistration
-from boldwarp.validation import Floats, as_floats, as_time
 
 _KEPT_SHARE = 0.9
 

@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.changepoints.kernels import partial_sums, widest_pairs
-from boldwarp.validation import Floats, Ints
 
 _MOST_ENDS = 512
 

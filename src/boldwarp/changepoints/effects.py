@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from boldwarp.dataset import Layout
-from boldwarp.validation import Floats
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Layout
 
 _MOST_NODES = 400
 _SAMPLED_NODES = 40

@@ -7,7 +7,7 @@ long, contiguous and free of dependence, however few the components are.
 import numpy as np
 from numba import njit
 
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.validation import Floats, Ints
 
 _kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 

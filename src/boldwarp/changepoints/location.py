@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boldwarp._utils.validation import Floats
 from boldwarp.changepoints.cusum import Levels, as_batch, batch_sums
 from boldwarp.changepoints.sieve import long_run_variances
-from boldwarp.validation import Floats
 
 # Twice the log likelihood ratio at a true change point has the distribution function
 # (1 - exp(-x / 2))^2. This is its 95% point.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boldwarp.parallel import progress
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.parallel import progress
+from boldwarp._utils.validation import Floats, Ints
 
 _BATCH_VALUES = 1 << 15  # a batch and its working copies stay in the processor's cache
 

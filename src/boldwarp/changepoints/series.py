@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.validation import Floats, Ints, as_floats
 from boldwarp.changepoints.cusum import difference_scale
-from boldwarp.errors import InputError
-from boldwarp.fpca.principal import principal_axes
-from boldwarp.validation import Floats, Ints, as_floats
+from boldwarp.stats.principal import principal_axes
 
 _FEWEST_FRAMES = 30
 

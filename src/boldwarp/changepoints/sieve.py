@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.changepoints.cusum import (
     Cusum,
     as_batch,
@@ -12,7 +13,6 @@ from boldwarp.changepoints.cusum import (
 )
 from boldwarp.changepoints.kernels import add_outer, autoregress, burg, gather, widest_pairs
 from boldwarp.changepoints.resampling import Null, permutations
-from boldwarp.validation import Floats, Ints
 
 _BURN_IN = 28
 # Twice the log likelihood ratio beyond which an interval is plainly no autoregressive noise.

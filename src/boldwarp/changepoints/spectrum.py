@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import fft, special
 
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.validation import Floats, Ints
 
 _MOST_COLUMNS = 256
 

@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.validation import Floats, Ints, as_floats, as_time, number
 from boldwarp.classification.folds import label_codes
-from boldwarp.errors import InputError
-from boldwarp.interpolation import fill_gaps, interpolate
-from boldwarp.limits import check_limit
-from boldwarp.validation import Floats, Ints, as_floats, as_time, number
+from boldwarp.geometry.interpolation import fill_gaps, interpolate
 
 _ARRAY: dict[str, Any] = {"allow_nd": True, "dtype": np.float64, "ensure_all_finite": "allow-nan"}
 

@@ -12,11 +12,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.classification.base import completed, mean_curves
 from boldwarp.classification.features import Cycle
-from boldwarp.dataset import Dataset
-from boldwarp.design import response
-from boldwarp.validation import Floats, Ints
+from boldwarp.data.dataset import Dataset
+from boldwarp.stats.design import response
 
 _PEAK_PAIRS = 5  # the smoothing before peak-to-peak heights are measured
 

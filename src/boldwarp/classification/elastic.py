@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
+from boldwarp._utils.parallel import thread_map
+from boldwarp._utils.validation import Floats, Ints, choice
 from boldwarp.classification.base import CurveClassifier
 from boldwarp.classification.folds import assign_folds, group_codes, require_groups
 from boldwarp.classification.ridge import Coefficients, ContrastRidge, KernelRidge
 from boldwarp.classification.stacking import Stack, fit_stack
 from boldwarp.classification.views import Views
-from boldwarp.parallel import thread_map
-from boldwarp.validation import Floats, Ints, choice
 
 # The views whose time course is chosen by the labels, and how strongly each selects among sites.
 _SELECTIVITY = {"pattern": 0.0, "selected patches": 1.0, "selected sites": 2.0}

@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from boldwarp.bases import fourier_basis
-from boldwarp.interpolation import trapezoid_weights
+from boldwarp._utils.validation import Floats, Ints
+from boldwarp.geometry.bases import fourier_basis
+from boldwarp.geometry.interpolation import trapezoid_weights
+from boldwarp.geometry.warps import compose_warps
 from boldwarp.registration.align import optimal_warps
 from boldwarp.registration.karcher import KarcherFit, karcher_template
-from boldwarp.validation import Floats, Ints
-from boldwarp.warps import compose_warps
 
 
 @dataclass(frozen=True)

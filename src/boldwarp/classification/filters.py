@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.linalg import eigh, qr
 
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.validation import Floats, Ints
 
 _MOST_TIMES = 128
 _N_SHAPES = 12

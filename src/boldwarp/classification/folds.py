@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from boldwarp.errors import InputError
-from boldwarp.validation import Ints
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.validation import Ints
 
 
 def group_codes(groups: ArrayLike | None, n_samples: int) -> Ints:

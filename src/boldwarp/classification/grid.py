@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from boldwarp.errors import InputError
-from boldwarp.limits import check_limit
-from boldwarp.validation import Floats, count, number
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.validation import Floats, count, number
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.validation import Floats, Ints
 
 _Z = 1.959964  # for 95% intervals
 

@@ -6,8 +6,8 @@ its output do not (Haufe et al., 2014), and they serve for any classifier.
 
 import numpy as np
 
+from boldwarp._utils.validation import Floats
 from boldwarp.classification.filters import coarsen, time_shapes
-from boldwarp.validation import Floats
 
 
 def decision_maps(curves: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:

@@ -14,13 +14,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from boldwarp.bases import bspline_basis, fourier_basis
-from boldwarp.interpolation import interpolate
+from boldwarp._utils.validation import Floats
+from boldwarp.geometry.bases import bspline_basis, fourier_basis
+from boldwarp.geometry.interpolation import interpolate
+from boldwarp.geometry.srvfs import srvf
+from boldwarp.geometry.warps import apply_warps, invert_warps
 from boldwarp.registration.align import optimal_warps
 from boldwarp.registration.karcher import karcher_template
-from boldwarp.srvfs import srvf
-from boldwarp.validation import Floats
-from boldwarp.warps import apply_warps, invert_warps
 
 _FINE = np.linspace(0.0, 1.0, 513)  # where the template is tabulated
 _BASIS_SIZES = (5, 7, 9, 11, 15, 19, 25, 33, 45)

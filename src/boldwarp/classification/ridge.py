@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.classification.filters import nonzero_axes, positive_eigenpairs
-from boldwarp.validation import Floats, Ints
 
 _PENALTIES = np.array([0.01, 0.1, 1.0, 10.0])  # relative to the kernel's mean diagonal
 

@@ -7,7 +7,7 @@ tens of thousands of tiny fits. This solves the same problem by the same rule.
 import numpy as np
 from numba import njit
 
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.validation import Floats, Ints
 
 _TINY = 1e-12
 _PLACE = 2**14 - 1  # room for the index of any of the most samples that limits.py allows

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from boldwarp.limits import check_limit
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.validation import Floats, Ints
 
 _ROUNDING = 1 + 1e-9  # so that a distance of exactly max_distance is within it
 

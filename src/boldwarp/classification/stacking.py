@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize, nnls
 
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.validation import Floats, Ints
 
 _RIDGE = 0.2  # spreads the weight over views that do equally well
 _SLOPE_PENALTY = 0.3  # keeps probabilities short of 0 and 1 when no held-out sample is wrong

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import check_cv
 from sklearn.svm import SVC
 
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.validation import Floats, Ints, count, number
 from boldwarp.classification.base import CurveClassifier
 from boldwarp.classification.features import Cycle, fit_templates, warps_to
 from boldwarp.classification.folds import assign_folds, group_codes, require_folds
 from boldwarp.classification.grid import Grid, checked_grid
 from boldwarp.classification.spatial import SpatialKernels, gram_matrices, kernel_scales
 from boldwarp.classification.tuning import Split, cross_validate_grid, held_out_decisions, vote
-from boldwarp.errors import InputError
-from boldwarp.validation import Floats, Ints, count, number
 
 _TABLE_2_2 = Grid()
 

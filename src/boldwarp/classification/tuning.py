@@ -9,12 +9,12 @@ from itertools import combinations, product
 
 import numpy as np
 
+from boldwarp._utils.parallel import thread_map
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.classification.features import Cycle, fit_templates, warps_to
 from boldwarp.classification.grid import Grid
 from boldwarp.classification.smo import decision_paths
 from boldwarp.classification.spatial import SpatialKernels, gram_matrices, kernel_scales
-from boldwarp.parallel import thread_map
-from boldwarp.validation import Floats, Ints
 
 Split = tuple[Ints, Ints]
 

@@ -5,6 +5,7 @@ from scipy import fft
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.classification.filters import (
     Whitener,
     coarsen,
@@ -14,7 +15,6 @@ from boldwarp.classification.filters import (
 )
 from boldwarp.classification.response_model import ResponseModel
 from boldwarp.registration.periodic import fold_cycles
-from boldwarp.validation import Floats, Ints
 
 _MOST_REGISTERED = 24  # regions; those with the clearest response
 _FEWEST_TO_REGISTER = 8  # time points in a cycle

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import linalg, sparse
 
-from boldwarp.errors import InputError
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.validation import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -11,17 +11,17 @@ from numpy.typing import ArrayLike
 from scipy import linalg
 from scipy.stats import false_discovery_control
 
-from boldwarp.bases import smooth
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.parallel import thread_map
+from boldwarp._utils.validation import Floats, count
 from boldwarp.comparison.design import Design, make_design
 from boldwarp.comparison.permutation import permutation_tests
-from boldwarp.errors import InputError
-from boldwarp.interpolation import fill_gaps, trapezoid_weights
-from boldwarp.limits import check_limit
-from boldwarp.parallel import thread_map
+from boldwarp.geometry.bases import smooth
+from boldwarp.geometry.interpolation import fill_gaps, trapezoid_weights
+from boldwarp.geometry.srvfs import as_curves
+from boldwarp.geometry.warps import apply_warps
 from boldwarp.registration.estimator import ElasticRegistration
-from boldwarp.srvfs import as_curves
-from boldwarp.validation import Floats, count
-from boldwarp.warps import apply_warps
 
 FEATURES = ("amplitude", "phase")
 # Smooth ways to displace the template, whose traces are removed from the amplitude.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
+from boldwarp._utils.parallel import thread_map
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.comparison.design import Design
-from boldwarp.parallel import thread_map
-from boldwarp.validation import Floats, Ints
 
 _BATCH_VALUES = 1 << 16
 

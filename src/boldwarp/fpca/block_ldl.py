@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import laplacian, reverse_cuthill_mckee
 from scipy.sparse.linalg import splu
 
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.validation import Floats, Ints
 
 _BATCH = 64  # right-hand sides per pass: enough to fill vector registers, few enough for the cache
 

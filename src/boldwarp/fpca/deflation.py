@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from boldwarp._utils.parallel import progress
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.fpca.rank_one import ROUGH, Alternating, Component, Reduced
 from boldwarp.fpca.smoother import MeshSmoother
-from boldwarp.parallel import progress
-from boldwarp.validation import Floats, Ints
 
 # Past this many samples, two n x n matrices per λ would take gigabytes.
 _MOST_REDUCED = 4000

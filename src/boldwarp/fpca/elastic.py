@@ -8,15 +8,15 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from boldwarp.bases import Smoother, SplineBasis
-from boldwarp.errors import InputError
-from boldwarp.estimators import gappy_rows
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.estimators import gappy_rows
+from boldwarp._utils.validation import Floats, as_floats, as_time, choice
 from boldwarp.fpca.ordinary import FPCA
-from boldwarp.interpolation import fill_gaps, trapezoid_weights
+from boldwarp.geometry.bases import Smoother, SplineBasis
+from boldwarp.geometry.interpolation import fill_gaps, trapezoid_weights
+from boldwarp.geometry.srvfs import inverse_srvf, srvf
+from boldwarp.geometry.warps import apply_warps, exp_map, invert_warps, karcher_mean_warp, log_map
 from boldwarp.registration.estimator import ElasticRegistration
-from boldwarp.srvfs import inverse_srvf, srvf
-from boldwarp.validation import Floats, as_floats, as_time, choice
-from boldwarp.warps import apply_warps, exp_map, invert_warps, karcher_mean_warp, log_map
 
 # The parts of a curve that each kind decomposes. The others are held at their means.
 _PARTS = {

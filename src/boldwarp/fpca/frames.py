@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from boldwarp.errors import InputError
-from boldwarp.fpca.principal import BLOCK_VALUES
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.validation import Floats, Ints
+from boldwarp.stats.principal import BLOCK_VALUES
 
 
 class Frames:

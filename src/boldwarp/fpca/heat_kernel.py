@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from boldwarp.fpca.principal import principal_axes
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.meshes import adjacency
-from boldwarp.validation import Floats, Ints
+from boldwarp.stats.principal import principal_axes
 
 _PASSES = 2 ** np.arange(10)
 _FOLDS = 5

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from boldwarp.errors import InputError
-from boldwarp.fpca.principal import centred_blocks, principal_axes, with_fixed_signs
-from boldwarp.validation import Floats, as_floats, as_time, count, number
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.validation import Floats, as_floats, as_time, count, number
+from boldwarp.stats.principal import centred_blocks, principal_axes, with_fixed_signs
 
 
 class FPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse.linalg import eigsh, svds
 
+from boldwarp._utils.parallel import thread_map
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.fpca.smoother import MeshSmoother
-from boldwarp.parallel import thread_map
-from boldwarp.validation import Floats, Ints
 
 _TINY = np.finfo(float).tiny
 # A tolerance and the most rounds. Ranking strengths a factor of ten apart needs little precision.

@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from boldwarp.errors import InputError
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.parallel import progress
+from boldwarp._utils.validation import Floats, count
 from boldwarp.fpca.frames import Frames
 from boldwarp.fpca.ordinary import as_scores
-from boldwarp.fpca.principal import leading_eigenpairs
-from boldwarp.parallel import progress
-from boldwarp.validation import Floats, count
+from boldwarp.stats.principal import leading_eigenpairs
 
 _FEWEST_COLUMNS = 24  # narrower matrices are joined, as one large product beats many tiny ones
 

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from boldwarp._utils.parallel import thread_map
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.fpca.block_ldl import Elimination
 from boldwarp.meshes import adjacency, areas, finite_elements
-from boldwarp.parallel import thread_map
-from boldwarp.validation import Floats, Ints
 
 _PROBES = 64
 

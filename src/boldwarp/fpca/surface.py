@@ -9,15 +9,15 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from boldwarp.errors import InputError
-from boldwarp.estimators import gappy_rows
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.estimators import gappy_rows
+from boldwarp._utils.messages import listed
+from boldwarp._utils.validation import Floats, Ints, as_floats, choice, count
 from boldwarp.fpca.deflation import smooth_components
 from boldwarp.fpca.ordinary import as_scores
-from boldwarp.fpca.principal import with_fixed_signs
 from boldwarp.fpca.smoother import MeshSmoother, default_grid
 from boldwarp.meshes import areas, as_mesh
-from boldwarp.messages import listed
-from boldwarp.validation import Floats, Ints, as_floats, choice, count
+from boldwarp.stats.principal import with_fixed_signs
 
 
 class SurfaceFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

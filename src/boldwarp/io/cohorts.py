@@ -10,9 +10,9 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from boldwarp.errors import InputError
-from boldwarp.io import bids
-from boldwarp.messages import listed
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.messages import listed
+from boldwarp.io.images import bids
 
 Settings = dict[str, Any]
 # A run has a name; files under bold, sidecars, events, confounds and mask; a tr; and the columns
@@ -79,8 +79,8 @@ def bids_runs(settings: Settings, labels: bool) -> tuple[list[Run], list[Run]]:
 
 def sheet_runs(settings: Settings, labels: bool) -> tuple[list[Run], list[Run]]:
     """Return the runs in a sample sheet, and those that `exclude` names."""
-    from boldwarp.io import sheets
-    from boldwarp.io.cells import read_cells
+    from boldwarp.io.tables import sheets
+    from boldwarp.io.tables.cells import read_cells
 
     cells = read_cells(settings["scans"], **settings["format"]).without_totals()
     cells.column(*_SHEET_FILES["bold"])
@@ -120,7 +120,7 @@ def sheet_runs(settings: Settings, labels: bool) -> tuple[list[Run], list[Run]]:
 def _without_excluded(runs: list[Run], exclude: list[str]) -> tuple[list[Run], list[Run]]:
     if not exclude:
         return runs, []
-    from boldwarp.io.sheets import chosen
+    from boldwarp.io.tables.sheets import chosen
 
     names = [name for run in runs for name in (run["name"], run["columns"]["subject"])]
     named = chosen(names, exclude, "exclude")
@@ -132,8 +132,8 @@ def _without_excluded(runs: list[Run], exclude: list[str]) -> tuple[list[Run], l
 
 def _label(runs: list[Run], path: str | None, settings: Settings, own: Any = None) -> None:
     """Add each run's label, group and covariates, from the table in `path` and a sheet's `own`."""
-    from boldwarp.io import sheets
-    from boldwarp.io.cells import Cells, read_cells
+    from boldwarp.io.tables import sheets
+    from boldwarp.io.tables.cells import Cells, read_cells
 
     subjects = [run["columns"]["subject"] for run in runs]
     if own is None:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from boldwarp.dataset import Layout, Surface, Table
-from boldwarp.files import file_name, write_text
+from boldwarp._utils.files import file_name, write_text
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Layout, Surface, Table
+from boldwarp.data.result import Result
 from boldwarp.io.store import FORMAT_VERSION, to_json
-from boldwarp.io.tables import write_curves, write_table
-from boldwarp.results import Result
-from boldwarp.validation import Floats
+from boldwarp.io.tables.frames import write_curves, write_table
 
 
 def write_outputs(result: Result, folder: Path) -> list[Path]:
@@ -71,9 +71,9 @@ def _write_image(
 ) -> list[Path]:
     # Imported here, so that a study of tables never waits for nibabel.
     if isinstance(layout.geometry, Surface):
-        from boldwarp.io.surfaces import write_surface
+        from boldwarp.io.images.surfaces import write_surface
 
         return write_surface(values, layout, stem)
-    from boldwarp.io.volumes import write_volume
+    from boldwarp.io.images.volumes import write_volume
 
     return write_volume(values, layout, stem, time_step)

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from boldwarp.dataset import Dataset
+from boldwarp.data.dataset import Dataset
 
 
 def read_part(spec: dict[str, Any]) -> Dataset:
     """Read a table of curves, or a subject's runs."""
     # Imported here, so that a study of tables never waits for nibabel.
     if "runs" in spec:
-        from boldwarp.io.scans import read_scans
+        from boldwarp.io.images.scans import read_scans
 
         return read_scans(spec)
-    from boldwarp.io.curves import read_curves
+    from boldwarp.io.tables.curves import read_curves
 
     return read_curves(spec)

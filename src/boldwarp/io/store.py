@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from boldwarp.dataset import Dataset, Layout, Surface, Table, Volume, concatenate
-from boldwarp.errors import InputError
-from boldwarp.files import atomic
-from boldwarp.results import Result
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.files import atomic
+from boldwarp.data.dataset import Dataset, Layout, Surface, Table, Volume, concatenate
+from boldwarp.data.result import Result
 
 FORMAT_VERSION = 1
 

@@ -1,1 +1,1 @@
-"""Figures, one module per study method. Only this package imports matplotlib."""
+"""The style, and the maps and curves that every method draws."""

@@ -5,8 +5,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from boldwarp._utils.validation import Floats
 from boldwarp.plotting.style import BLACK, SEQUENTIAL, evenly_spaced
-from boldwarp.validation import Floats
 
 MOST_CURVES = 100
 

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure, FigureBase
 
-from boldwarp.dataset import Layout, Surface, Volume
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Layout, Surface, Volume
 from boldwarp.plotting.style import DIVERGING, SEQUENTIAL, evenly_spaced
-from boldwarp.validation import Floats
 
 _MOST_SLICES = 12
 _MOST_NAMES = 40

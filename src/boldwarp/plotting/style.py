@@ -12,8 +12,8 @@ from cycler import cycler
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext, StrMethodFormatter
 
-from boldwarp.files import atomic, file_name
-from boldwarp.results import Result
+from boldwarp._utils.files import atomic, file_name
+from boldwarp.data.result import Result
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"

@@ -8,8 +8,8 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import FigureBase
 from matplotlib.tri import Triangulation
 
-from boldwarp.dataset import Layout, Surface
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.validation import Floats, Ints
+from boldwarp.data.dataset import Layout, Surface
 
 # Each view's rows are the page's right, the page's up, and the direction of the viewer.
 _FROM_LEFT = np.array([[0, -1, 0], [0, 0, 1], [-1, 0, 0]])

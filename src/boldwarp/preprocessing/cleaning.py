@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boldwarp.dataset import Dataset, Table
-from boldwarp.errors import InputError
-from boldwarp.messages import listed
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.messages import listed
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Dataset, Table
 from boldwarp.preprocessing.confounds import DISPLACEMENT, UNSTEADY, matching
-from boldwarp.validation import Floats
 
 Settings = dict[str, Any]
 Confounds = dict[str, Floats]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from boldwarp.errors import InputError, suggestion
+from boldwarp._utils.errors import InputError, suggestion
 
 DISPLACEMENT = "framewise_displacement"
 UNSTEADY = "non_steady_state"

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boldwarp.dataset import Dataset
-from boldwarp.errors import InputError, suggestion
-from boldwarp.limits import check_limit
-from boldwarp.validation import Floats
+from boldwarp._utils.errors import InputError, suggestion
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Dataset
 
 Settings = dict[str, Any]
 

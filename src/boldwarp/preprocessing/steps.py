@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boldwarp.dataset import Dataset, Table
-from boldwarp.errors import InputError
+from boldwarp._utils.errors import InputError
+from boldwarp.data.dataset import Dataset, Table
 from boldwarp.preprocessing.cleaning import clean
 from boldwarp.preprocessing.epochs import average, cut_cycles, cut_epochs, mean_of_observed
 
@@ -69,7 +69,7 @@ def _region_means(dataset: Dataset) -> Dataset:
 
 
 def _derivative(dataset: Dataset, order: int) -> Dataset:
-    from boldwarp.bases import smooth  # brings in SciPy, which no other step needs
+    from boldwarp.geometry.bases import smooth  # brings in SciPy, which no other step needs
 
     slopes = smooth(dataset.curves, dataset.time, derivative=order)
     slopes[np.isnan(dataset.curves)] = np.nan

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boldwarp.errors import InputError
-from boldwarp.interpolation import interpolate
-from boldwarp.limits import LIMITS, check_limit
-from boldwarp.parallel import n_threads, thread_map
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.limits import LIMITS, check_limit
+from boldwarp._utils.parallel import n_threads, thread_map
+from boldwarp._utils.validation import Floats, choice, number
+from boldwarp.geometry.interpolation import interpolate
+from boldwarp.geometry.srvfs import as_curves
 from boldwarp.registration.kernel_levels import solve
-from boldwarp.srvfs import as_curves
-from boldwarp.validation import Floats, choice, number
 
 SOLVERS = ("boldwarp", "fdasrsf")
 BATCH_CELLS = 4_000_000  # under a tenth of a second

@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from boldwarp.bases import Smoother, SplineBasis
-from boldwarp.interpolation import fill_gaps, interpolate, interpolate_cubic
+from boldwarp._utils.validation import Floats
+from boldwarp.geometry.bases import Smoother, SplineBasis
+from boldwarp.geometry.interpolation import fill_gaps, interpolate, interpolate_cubic
+from boldwarp.geometry.srvfs import srvf
+from boldwarp.geometry.warps import smooth_warps
 from boldwarp.registration.align import even_grid, optimal_warps
 from boldwarp.registration.karcher import KarcherFit, karcher_template
 from boldwarp.registration.noise import signal_to_noise
-from boldwarp.srvfs import srvf
-from boldwarp.validation import Floats
-from boldwarp.warps import smooth_warps
 
 # Curves with at least this signal-to-noise ratio all count fully.
 GOOD_SNR = 100.0

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boldwarp.errors import InputError
-from boldwarp.interpolation import interpolate
-from boldwarp.limits import check_limit
-from boldwarp.parallel import thread_map
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.parallel import thread_map
+from boldwarp._utils.validation import Floats, number
+from boldwarp.geometry.interpolation import interpolate
+from boldwarp.geometry.srvfs import as_curves, srvf
+from boldwarp.geometry.warps import fisher_rao_distance
 from boldwarp.registration.align import batch_size, even_grid, shift_share
 from boldwarp.registration.kernel_levels import solve
-from boldwarp.srvfs import as_curves, srvf
-from boldwarp.validation import Floats, number
-from boldwarp.warps import fisher_rao_distance
 
 
 class ElasticDistances(NamedTuple):

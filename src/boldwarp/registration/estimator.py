@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from boldwarp.estimators import gappy_rows
-from boldwarp.interpolation import fill_gaps
+from boldwarp._utils.estimators import gappy_rows
+from boldwarp._utils.validation import Floats, as_time
+from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.registration.model import central_curve, fit_registration
 from boldwarp.registration.options import Options, check_options
-from boldwarp.validation import Floats, as_time
 
 
 class ElasticRegistration(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

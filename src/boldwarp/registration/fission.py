@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.fft import dct
 
-from boldwarp.interpolation import interpolate
+from boldwarp._utils.validation import Floats
+from boldwarp.geometry.interpolation import interpolate
+from boldwarp.geometry.srvfs import warp_srvf
+from boldwarp.geometry.warps import smooth_warps
 from boldwarp.registration import noise
 from boldwarp.registration.aligner import Aligner, fit_shapes
-from boldwarp.srvfs import warp_srvf
-from boldwarp.validation import Floats
-from boldwarp.warps import smooth_warps
 
 # The a above. Smaller leaves the fit closer to the real one, and the errors less precise.
 SPLIT = 0.5

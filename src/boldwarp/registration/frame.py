@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from boldwarp.bases import Smoother, SplineBasis
-from boldwarp.interpolation import interpolate
+from boldwarp._utils.validation import Floats
+from boldwarp.geometry.bases import Smoother, SplineBasis
+from boldwarp.geometry.interpolation import interpolate
 from boldwarp.registration import periodic
-from boldwarp.validation import Floats
 
 
 @dataclass(frozen=True)

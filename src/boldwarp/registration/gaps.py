@@ -6,11 +6,11 @@ timing, fills a gap without pulling the warp anywhere.
 
 import numpy as np
 
-from boldwarp.interpolation import fill_gaps, interpolate
+from boldwarp._utils.validation import Floats
+from boldwarp.geometry.interpolation import fill_gaps, interpolate
 from boldwarp.registration.aligner import Aligner, fit_shapes
 from boldwarp.registration.noise import signal_to_noise
 from boldwarp.registration.scores import standardize
-from boldwarp.validation import Floats
 
 MOST_ROUNDS = 8
 # A fill has settled once its summed squared change is below this share of one sample's noise.

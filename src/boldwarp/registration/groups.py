@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from boldwarp.interpolation import fill_gaps, interpolate, trapezoid_weights
+from boldwarp._utils.validation import Floats, Ints
+from boldwarp.geometry.interpolation import fill_gaps, interpolate, trapezoid_weights
 from boldwarp.registration import noise, scores
 from boldwarp.registration.aligner import Aligner
 from boldwarp.registration.frame import Frame
 from boldwarp.registration.matching import match
 from boldwarp.registration.model import Registration, central_curve, fit_registration, informative
 from boldwarp.registration.tuning import SURROGATE_CURVES, Auto
-from boldwarp.validation import Floats, Ints
 
 SURROGATES = 19
 # Surrogates of curves that need a finer grid than this are smoothed, to keep them quick.

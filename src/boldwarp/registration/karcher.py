@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boldwarp.interpolation import trapezoid_weights
-from boldwarp.parallel import progress
+from boldwarp._utils.parallel import progress
+from boldwarp._utils.validation import Floats
+from boldwarp.geometry.interpolation import trapezoid_weights
+from boldwarp.geometry.srvfs import warp_srvf
+from boldwarp.geometry.warps import center_warps, root_slopes
 from boldwarp.registration.align import optimal_warps
-from boldwarp.srvfs import warp_srvf
-from boldwarp.validation import Floats
-from boldwarp.warps import center_warps, root_slopes
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.registration.kernel_steps import BOUNDS, N_BOUNDS, N_FEATURES, REACH, STEPS, filters
 from boldwarp.registration.kernel_vectors import LANES, Intrinsic, Vectors, intrinsic, pointer
-from boldwarp.validation import Floats, Ints
 
 # As shares of the greatest possible gain: differences that count as ties, and a penalty just large
 # enough to outweigh them, which straightens the path wherever the curves leave it free.

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.registration import kernel
-from boldwarp.validation import Floats, Ints
 
 EXACT_POINTS = 5_000  # the table of gains then takes up to 200 MB
 RADIUS = 256  # grid steps searched on each side of the guide, past EXACT_POINTS

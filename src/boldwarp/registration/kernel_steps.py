@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boldwarp.validation import Floats
+from boldwarp._utils.validation import Floats
 
 REACH = 10  # the longest side of a step
 

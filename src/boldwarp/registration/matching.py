@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr
 
-from boldwarp.interpolation import interpolate_cubic
+from boldwarp._utils.validation import Floats
+from boldwarp.geometry.interpolation import interpolate_cubic
 from boldwarp.registration.frame import Frame
 from boldwarp.registration.noise import ResidualNoise
 from boldwarp.registration.scores import standardize
-from boldwarp.validation import Floats
 
 FALSE_DISCOVERY_RATE = 0.05
 MOST_SCORES = 5_000_000  # correlations held at once

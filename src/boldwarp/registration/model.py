@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from boldwarp.interpolation import fill_gaps, interpolate
-from boldwarp.parallel import progress
+from boldwarp._utils.parallel import progress
+from boldwarp._utils.validation import Floats, Ints
+from boldwarp.geometry.interpolation import fill_gaps, interpolate
+from boldwarp.geometry.warps import center_warps
 from boldwarp.registration import noise, periodic, tuning
 from boldwarp.registration.aligner import Aligner
 from boldwarp.registration.frame import Frame
 from boldwarp.registration.gaps import align_with_gaps, mean_shape
 from boldwarp.registration.scores import standardize
-from boldwarp.validation import Floats, Ints
-from boldwarp.warps import center_warps
 
 # The template is found, and settings are chosen, on random samples of at most this many curves.
 TEMPLATE_CURVES, TUNING_CURVES = 1000, 100

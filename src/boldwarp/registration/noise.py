@@ -12,8 +12,8 @@ from numba import njit
 from scipy.fft import dct, idct
 from scipy.special import chdtrc, fdtrc
 
+from boldwarp._utils.validation import Floats
 from boldwarp.registration.scores import standardize
-from boldwarp.validation import Floats
 
 # Smoother curves than this AR(1) process count as signal, not as noise.
 MAX_AUTOCORRELATION = 0.9

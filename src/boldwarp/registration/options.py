@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boldwarp.errors import InputError
-from boldwarp.limits import check_limit
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.validation import Floats, choice, number
 from boldwarp.registration.align import SOLVERS, shift_limit
 from boldwarp.registration.aligner import Aligner
 from boldwarp.registration.frame import Frame
 from boldwarp.registration.tuning import Auto
-from boldwarp.validation import Floats, choice, number
 
 
 @dataclass(frozen=True, kw_only=True)

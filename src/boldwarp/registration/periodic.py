@@ -6,11 +6,11 @@ A warp's end points are pinned, so it cannot absorb a pure delay. A circular shi
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boldwarp.errors import InputError
-from boldwarp.interpolation import fill_gaps, interpolate
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.validation import Floats, number
+from boldwarp.geometry.interpolation import fill_gaps, interpolate
+from boldwarp.geometry.srvfs import as_curves
 from boldwarp.registration.scores import standardize
-from boldwarp.srvfs import as_curves
-from boldwarp.validation import Floats, number
 
 # Correlations are evaluated this many times per sample, before a parabola refines their peak.
 OVERSAMPLING = 8

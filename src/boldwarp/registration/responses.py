@@ -7,14 +7,14 @@ nothing, so the response is found first, and only the sites that show it are ali
 import numpy as np
 from numpy.typing import NDArray
 
-from boldwarp.interpolation import fill_gaps
+from boldwarp._utils.validation import Floats, Ints
+from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.registration.frame import Frame
 from boldwarp.registration.matching import discoveries, match
 from boldwarp.registration.model import informative
 from boldwarp.registration.noise import FALSE_ALARMS, excess_pvalues
 from boldwarp.registration.periodic import repeating_part
 from boldwarp.registration.scores import standardize
-from boldwarp.validation import Floats, Ints
 
 # Independent noise yields this many discoveries far more rarely than FALSE_ALARMS.
 CONFIRMING = 5

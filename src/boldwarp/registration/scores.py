@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boldwarp.interpolation import trapezoid_weights
-from boldwarp.validation import Floats, as_time
-from boldwarp.warps import apply_warps, invert_warps
+from boldwarp._utils.validation import Floats, as_time
+from boldwarp.geometry.interpolation import trapezoid_weights
+from boldwarp.geometry.warps import apply_warps, invert_warps
 
 
 def standardize(curves: Floats) -> Floats:

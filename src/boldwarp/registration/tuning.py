@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boldwarp.bases import MAX_BASIS
-from boldwarp.interpolation import fill_gaps
+from boldwarp._utils.validation import Floats
+from boldwarp.geometry.bases import MAX_BASIS
+from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.registration import noise
 from boldwarp.registration.aligner import Aligner
 from boldwarp.registration.fission import Split
 from boldwarp.registration.scores import mean_correlation
-from boldwarp.validation import Floats
 
 # Below this share of noise in the variance, there is nothing to smooth or to search for.
 CLEAN = 1e-5

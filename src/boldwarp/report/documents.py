@@ -6,8 +6,8 @@ from pathlib import Path
 from jinja2 import StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
-from boldwarp.errors import InputError
-from boldwarp.files import file_name
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.files import file_name
 
 
 def render_document(template: Path, analyses: list[str], folder: Path) -> str:

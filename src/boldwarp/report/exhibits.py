@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from boldwarp.errors import InputError, suggestion
-from boldwarp.files import atomic, file_name, write_text
+from boldwarp._utils.errors import InputError, suggestion
+from boldwarp._utils.files import atomic, file_name, write_text
 
 
 def copy_exhibit(folder: Path, name: str, target: Path) -> None:

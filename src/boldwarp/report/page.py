@@ -14,7 +14,7 @@ from typing import Any
 import jinja2
 import yaml
 
-from boldwarp.files import file_name
+from boldwarp._utils.files import file_name
 
 _MOST_ROWS, _MOST_COLUMNS = 30, 12
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boldwarp.dataset import Dataset
-from boldwarp.validation import Floats
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Dataset
 
 
 def as_dataset(

@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from boldwarp.bases import fourier_basis
-from boldwarp.dataset import Dataset
-from boldwarp.design import response
-from boldwarp.limits import check_limit
-from boldwarp.seeds import derive_seed
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.seeds import derive_seed
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Dataset
+from boldwarp.geometry.bases import fourier_basis
+from boldwarp.geometry.warps import apply_warps, exp_map
 from boldwarp.simulation.bold_noise import Noise, field_smoother
 from boldwarp.simulation.bold_setups import SCENARIOS, SETUPS, Setup, Stimulus
-from boldwarp.validation import Floats
-from boldwarp.warps import apply_warps, exp_map
+from boldwarp.simulation.settings import BoldSettings
+from boldwarp.stats.design import response
 
 GROUPS = ("group 1", "group 2")
 _FINE = 0.1  # seconds between the points at which responses are tabulated
@@ -24,16 +25,16 @@ _TANGENTS = fourier_basis((np.arange(100) + 0.5) / 100, 3, period=1.0)[1:]
 _placed = {name: cache(setup.place_regions) for name, setup in SETUPS.items()}
 
 
-def simulate(settings: dict[str, Any], seed: int, part: int = 0) -> tuple[Dataset, xr.Dataset]:
+def simulate(settings: BoldSettings, seed: int, part: int = 0) -> tuple[Dataset, xr.Dataset]:
     """Return a cohort, and its true responses, warps and gains.
 
     Voxel s of subject i in region r is gain_i · fading_s · f_{group, r}(warp_{i, r}(t)) + noise.
     The groups share one noise level, or the noise alone would give the label away. `settings` are
     those of `simulate: {model: bold}`. A subject depends only on `seed` and its own number.
     """
-    setup = SETUPS[settings["setup"]]
-    given = {key: value for key, value in settings.items() if value is not None}
-    chosen = setup.defaults | SCENARIOS[settings["scenario"]] | given
+    setup = SETUPS[settings.setup]
+    given = {key: value for key, value in settings.as_dict().items() if value is not None}
+    chosen = setup.defaults | SCENARIOS[settings.scenario] | given
     n, time = chosen["subjects"], setup.tr * np.arange(setup.n_times)
     sites = _sites(chosen, setup)
     check_limit("simulated values", n * len(sites) * time.size, "simulate")

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from scipy import sparse
 
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.validation import Floats, Ints
 
 _HEART_HZ, _BREATH_HZ, _DRIFT_SECONDS = 1.17, 0.2, 128.0
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from boldwarp.dataset import Volume
-from boldwarp.validation import Floats, Ints
+from boldwarp._utils.validation import Floats, Ints
+from boldwarp.data.dataset import Volume
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,14 @@
 """Noisy copies of one shape under known random warps."""
 
-from typing import Any
-
 import numpy as np
 import xarray as xr
 
-from boldwarp.dataset import Dataset
-from boldwarp.seeds import derive_seed
+from boldwarp._utils.seeds import derive_seed
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Dataset
+from boldwarp.geometry.warps import invert_warps, random_warps
 from boldwarp.simulation.arrays import as_dataset
-from boldwarp.validation import Floats
-from boldwarp.warps import invert_warps, random_warps
+from boldwarp.simulation.settings import CurvesSettings
 
 
 def two_peaks(
@@ -22,12 +21,12 @@ def two_peaks(
     return rng.normal(curves, noise)
 
 
-def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
+def simulate(settings: CurvesSettings, seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
     """Return one sample of two-peaked curves, and the warps that align them."""
     rng = np.random.default_rng(derive_seed(seed, "sample", part))
-    n_curves, time = settings["curves"], np.linspace(0.0, 1.0, settings["points"])
-    clocks = random_warps(n_curves, time, settings["warp"], random_state=rng)
-    curves = two_peaks(clocks, 1.0, settings["noise"], rng)
+    n_curves, time = settings.curves, np.linspace(0.0, 1.0, settings.points)
+    clocks = random_warps(n_curves, time, settings.warp, random_state=rng)
+    curves = two_peaks(clocks, 1.0, settings.noise, rng)
     sites = {"site": [f"curve {i + 1}" for i in range(n_curves)]}
     dataset = as_dataset(curves[None], time, sites, sample=[f"sample {part + 1}"])
     return dataset, xr.Dataset({"warps": (("site", "time"), invert_warps(clocks))})

@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from boldwarp.validation import Floats
+from boldwarp._utils.validation import Floats
 
 TR = 2.0
 _NETWORKS = 8

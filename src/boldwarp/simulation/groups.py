@@ -1,15 +1,14 @@
 """Two groups of subjects whose responses differ in size in one region, and in timing in another."""
 
-from typing import Any
-
 import numpy as np
 import xarray as xr
 
-from boldwarp.dataset import Dataset
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Dataset
+from boldwarp.geometry.warps import random_warps
 from boldwarp.simulation.arrays import as_dataset
 from boldwarp.simulation.curves import two_peaks
-from boldwarp.validation import Floats
-from boldwarp.warps import random_warps
+from boldwarp.simulation.settings import GroupsSettings
 
 TIME = np.linspace(0.0, 1.0, 41)
 REGIONS = ("larger", "later", "same")
@@ -25,14 +24,14 @@ def responses(gains: Floats, delays: Floats, noise: float, rng: np.random.Genera
     return two_peaks(clocks, gains[:, None], noise, rng)
 
 
-def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
+def simulate(settings: GroupsSettings, seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
     """Return the subjects' curves. Patients are older, and age delays every region."""
-    rng, n = np.random.default_rng(seed), settings["subjects"]
+    rng, n = np.random.default_rng(seed), settings.subjects
     patient = np.arange(n) % 2
     age = rng.normal(45 + 10 * patient, 10).round()
-    gains = 1 + np.outer([0.3, 0, 0], patient)
+    gains = 1.0 + np.outer([0.3, 0, 0], patient)
     delays = np.outer([0, 0.08, 0], patient) + 0.002 * (age - 50)
-    curves = responses(gains.ravel(), delays.ravel(), settings["noise"], rng)
+    curves = responses(gains.ravel(), delays.ravel(), settings.noise, rng)
     dataset = as_dataset(
         curves.reshape(len(REGIONS), n, -1).swapaxes(0, 1),
         TIME,

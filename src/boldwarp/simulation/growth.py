@@ -4,17 +4,17 @@ These are real data. They come in as a model because, like simulated data, they 
 """
 
 from importlib.util import find_spec
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from boldwarp.dataset import Dataset, Table
-from boldwarp.errors import InputError
+from boldwarp._utils.errors import InputError
+from boldwarp.data.dataset import Dataset, Table
+from boldwarp.simulation.settings import GrowthSettings
 
 
-def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
+def simulate(settings: GrowthSettings, seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
     """Return the children's heights, one site per child. There is no truth to return."""
     if find_spec("fdars") is None:
         raise InputError("The growth curves come with the fdars package: pip install fdars")
@@ -22,7 +22,7 @@ def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, x
 
     study = load_growth()
     sex = study.meta["sex"].map({"female": "girls", "male": "boys"})
-    chosen = ((sex == settings["children"]) | (settings["children"] == "all")).to_numpy()
+    chosen = ((sex == settings.children) | (settings.children == "all")).to_numpy()
     sites = pd.DataFrame({"site": study.meta["id"], "region": sex})[chosen]
     dataset = Dataset(
         curves=np.asarray(study.data.data, dtype=float)[None, chosen],

@@ -1,15 +1,14 @@
 """Noisy copies of one shape on a square lattice, under warps that vary smoothly in space."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from boldwarp.dataset import Dataset, Volume
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Dataset, Volume
+from boldwarp.geometry.warps import invert_warps
 from boldwarp.simulation.outlier import harmonic_warps
-from boldwarp.validation import Floats
-from boldwarp.warps import invert_warps
+from boldwarp.simulation.settings import LatticeSettings
 
 
 def true_template(time: Floats) -> Floats:
@@ -43,10 +42,10 @@ def lattice_curves(
     return true_template(invert_warps(warps)) + noise * errors, warps
 
 
-def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
+def simulate(settings: LatticeSettings, seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
     """Return the lattice as one slice of an image."""
-    curves, warps = lattice_curves(seed, **{k: v for k, v in settings.items() if k != "model"})
-    i, j = np.divmod(np.arange(len(curves)), settings["side"])
+    curves, warps = lattice_curves(seed, **settings.as_dict())
+    i, j = np.divmod(np.arange(len(curves)), settings.side)
     places = {"i": i, "j": j, "k": 0, "x": i * 1.0, "y": j * 1.0, "z": 0.0}
     names = [f"{row}_{column}" for row, column in zip(i, j, strict=True)]
     dataset = Dataset(
@@ -54,6 +53,6 @@ def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, x
         time=np.linspace(0, 1, curves.shape[1]),
         sites=pd.DataFrame({"site": names, "region": "all"} | places),
         samples=pd.DataFrame({"sample": ["all"]}),
-        geometry=Volume((settings["side"], settings["side"], 1), np.eye(4)),
+        geometry=Volume((settings.side, settings.side, 1), np.eye(4)),
     )
     return dataset, xr.Dataset({"warps": (("sample", "site", "time"), warps[None])})

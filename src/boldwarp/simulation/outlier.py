@@ -1,16 +1,15 @@
 """The dissertation's section 3.4: ten warped sine waves, and one of five times their frequency."""
 
-from typing import Any
-
 import numpy as np
 import xarray as xr
 from scipy import sparse
 
-from boldwarp.bases import fourier_basis
-from boldwarp.dataset import Dataset
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Dataset
+from boldwarp.geometry.bases import fourier_basis
+from boldwarp.geometry.warps import center_warps, exp_map, invert_warps
 from boldwarp.simulation.arrays import as_dataset
-from boldwarp.validation import Floats
-from boldwarp.warps import center_warps, exp_map, invert_warps
+from boldwarp.simulation.settings import OutlierSettings
 
 N_SINES = 10
 
@@ -38,9 +37,9 @@ def hub_and_ring() -> sparse.csr_array:
     return sparse.csr_array(graph + graph.T)
 
 
-def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
+def simulate(settings: OutlierSettings, seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
     """Return the sines as sites on a circle round the outlier; radius 1 gives the paper's graph."""
-    curves, warps = outlier_curves(settings["points"], settings["warp"], settings["noise"], seed)
+    curves, warps = outlier_curves(settings.points, settings.warp, settings.noise, seed)
     places = np.r_[np.exp(2j * np.pi * np.arange(N_SINES) / N_SINES), 0]
     names = [*(f"sine {i + 1}" for i in range(N_SINES)), "outlier"]
     sites = {"site": names, "x": places.real, "y": places.imag}

@@ -1,25 +1,24 @@
 """A resting cohort in which some subjects have one known epidemic change."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from boldwarp.dataset import Dataset, Volume
-from boldwarp.limits import check_limit
-from boldwarp.seeds import derive_seed
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.seeds import derive_seed
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Dataset, Volume
 from boldwarp.simulation.fields import TR, autoregressive, resting_noise, shift_pattern
-from boldwarp.validation import Floats
+from boldwarp.simulation.settings import RestingSettings
 
 _BASELINE, _NOISE_SD, _VOXEL_MM = 1000.0, 10.0, 3.0
 
 
-def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
+def simulate(settings: RestingSettings, seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
     """Return the whole cohort as one part, and each subject's kind of change and its frames."""
-    n, side, count = settings["frames"], settings["side"], settings["subjects"]
+    n, side, count = settings.frames, settings.side, settings.subjects
     check_limit("values", count * side**3 * n, "the simulated cohort")
-    names = [f"sub-{i + 1:03d}" for i in range(count + settings["corrupt"])]
+    names = [f"sub-{i + 1:03d}" for i in range(count + settings.corrupt)]
     time, curves = TR * np.arange(n), np.empty((count, side**3, n), np.float32)
     changes, motion = [], []
     for i, name in enumerate(names[:count]):
@@ -47,22 +46,22 @@ def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, x
 
 
 def subject(
-    rng: np.random.Generator, settings: dict[str, Any]
+    rng: np.random.Generator, settings: RestingSettings
 ) -> tuple[Floats, tuple[str, int, int]]:
     """Return one scan, and what changes in which frames [start, stop).
 
     A change lasts 20% to 50% of the scan, and lies anywhere that is 10% clear of both ends.
     """
-    n = settings["frames"]
-    volumes = resting_noise(rng, settings["noise"], n, settings["side"])
+    n = settings.frames
+    volumes = resting_noise(rng, settings.noise, n, settings.side)
     pattern, duration = shift_pattern(rng, volumes), rng.uniform(0.2, 0.5)
     start = round(n * rng.uniform(0.1, 0.9 - duration))
     stop = start + round(n * duration)
-    if rng.random() < settings["mean_share"]:
-        volumes[start:stop] += settings["shift"] * pattern
+    if rng.random() < settings.mean_share:
+        volumes[start:stop] += settings.shift * pattern
         return volumes, ("mean", start, stop)
-    if rng.random() < settings["covariance_share"]:
+    if rng.random() < settings.covariance_share:
         activity = autoregressive(rng, (stop - start, 1), 0.3)[..., None, None]
-        volumes[start:stop] += np.sqrt(settings["variance_factor"] - 1) * activity * pattern
+        volumes[start:stop] += np.sqrt(settings.variance_factor - 1) * activity * pattern
         return volumes, ("covariance", start, stop)
     return volumes, ("none", 0, 0)

@@ -1,15 +1,14 @@
 """Noisy maps on the left fsaverage5 hemisphere, with three known principal components."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from boldwarp.dataset import Dataset, Layout, Surface
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Dataset, Layout, Surface
 from boldwarp.fpca.heat_kernel import heat_kernel
 from boldwarp.meshes import eigenfunctions, fsaverage5, surface_sites
-from boldwarp.validation import Floats
+from boldwarp.simulation.settings import SurfaceSettings
 
 SCORE_SDS = (5.0, 3.0, 1.0)
 _ORDERS = {"smooth": [1, 2, 3], "detailed": [20, 50, 100]}
@@ -31,17 +30,17 @@ class SurfaceModel:
             functions = eigenfunctions(self.vertices, self.faces, orders[-1] + 1)[1][orders]
         self.functions = np.linalg.qr(functions.T)[0].T * np.sqrt(len(self.vertices))
 
-    def draw(self, settings: dict[str, Any], seed: int) -> tuple[Floats, Floats]:
+    def draw(self, settings: SurfaceSettings, seed: int) -> tuple[Floats, Floats]:
         """Return noisy maps (n_samples, n_vertices), and their scores."""
         rng = np.random.default_rng(seed)
-        scores = rng.normal(0.0, SCORE_SDS, (settings["samples"], len(SCORE_SDS)))
+        scores = rng.normal(0.0, SCORE_SDS, (settings.samples, len(SCORE_SDS)))
         noise = rng.standard_normal((len(self.vertices), len(scores)))
-        if settings["noise_passes"]:
+        if settings.noise_passes:
             kernel = heat_kernel(self.vertices, self.faces)
-            for _ in range(settings["noise_passes"]):
+            for _ in range(settings.noise_passes):
                 noise = kernel @ noise
             noise /= noise.std()
-        return scores @ self.functions + settings["noise"] * noise.T, scores
+        return scores @ self.functions + settings.noise * noise.T, scores
 
     def layout(self, n_samples: int) -> Layout:
         """Return the axes of `n_samples` maps."""
@@ -54,9 +53,9 @@ class SurfaceModel:
         )
 
 
-def simulate(settings: dict[str, Any], seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
+def simulate(settings: SurfaceSettings, seed: int, part: int) -> tuple[Dataset, xr.Dataset]:
     """Return one map per subject, and the true functions and scores."""
-    model = SurfaceModel(settings["signal"])
+    model = SurfaceModel(settings.signal)
     maps, scores = model.draw(settings, seed)
     truth = {
         "functions": (("component", "site"), model.functions),

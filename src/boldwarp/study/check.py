@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterator
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from boldwarp.errors import InputError
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.settings import schema_of
+from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.study.load import Settings, Study
 from boldwarp.study.parts import READS, find_parts, source_of
-from boldwarp.study.schema import paths_in, read_schema
+from boldwarp.study.registry import settings_class
+from boldwarp.study.schema import paths_in
+from boldwarp.study.settings import DatasetSettings
 
 if TYPE_CHECKING:
-    from boldwarp.dataset import Layout
+    from boldwarp.data.dataset import Layout
 
 MOST_SHOWN = 20  # problems per dataset: a cohort can repeat one mistake a thousand times
 
@@ -46,7 +49,7 @@ def _check_dataset(settings: Settings, faults: list[str]) -> tuple["Layout | Non
     faults += _idle_settings(settings, source)
     if source == "simulate":
         return None, [f"simulated, with the model {settings['simulate']['model']}"]
-    named = [path for path in paths_in(settings, read_schema("dataset")) if not _exists(path)]
+    named = [path for path in paths_in(settings, schema_of(DatasetSettings)) if not _exists(path)]
     if absent := [path for path in named if os.path.basename(path) != "fsaverage5"]:
         faults += map(_absence, absent)
         return None, []
@@ -65,8 +68,10 @@ def _check_dataset(settings: Settings, faults: list[str]) -> tuple["Layout | Non
 
 def _idle_settings(settings: Settings, source: str) -> Iterator[str]:
     """A setting that its source never reads would be ignored without a word."""
-    for key, schema in read_schema("dataset")["properties"].items():
-        used = key == source or key in READS[source] or "x-stage" in schema
+    for key, schema in schema_of(DatasetSettings)["properties"].items():
+        used = (
+            key == source or key in READS[source] or key in schema_of(Preprocessing)["properties"]
+        )
         if not used and settings[key] != _default(schema):
             users = " or ".join(f"`{name}`" for name, keys in READS.items() if key in keys)
             yield f"`{key}` does nothing for `{source}`; it goes with {users}."
@@ -78,14 +83,15 @@ def _default(schema: dict[str, Any]) -> Any:
 
 
 def _check_analysis(settings: Settings, layout: "Layout | None") -> Iterator[str]:
-    schema = read_schema(f"methods/{settings['method']}")
+    schema = schema_of(settings_class(settings["method"]))
     absent = [path for path in paths_in(settings, schema) if not _exists(path)]
     yield from map(_absence, absent)
-    if layout is not None and not absent and "x-check" in schema:
-        try:
-            yield from import_module(schema["x-check"]).problems(layout, settings)
-        except InputError as error:
-            yield str(error)
+    if layout is not None and not absent:
+        from boldwarp.study.engine import (
+            problems,  # a study without data of its own needs no pandas
+        )
+
+        yield from problems(layout, settings)
 
 
 def _exists(path: str) -> bool:

@@ -8,19 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boldwarp.dataset import Dataset, Table
-from boldwarp.errors import InputError
-from boldwarp.io import bids
-from boldwarp.io.cells import read_cells
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.settings import schema_of
+from boldwarp.data.dataset import Dataset, Table
 from boldwarp.io.cohorts import TABLES, is_table, stem
-from boldwarp.io.companions import read_events
+from boldwarp.io.images import bids
+from boldwarp.io.images.scans import open_scan
+from boldwarp.io.images.times import read_sidecars, scan_times
 from boldwarp.io.read import read_part
-from boldwarp.io.scans import open_scan
-from boldwarp.io.sheets import REGION_COLUMNS, coordinates
-from boldwarp.io.tables import read_table
-from boldwarp.io.times import read_sidecars, scan_times
+from boldwarp.io.tables.cells import read_cells
+from boldwarp.io.tables.companions import read_events
+from boldwarp.io.tables.frames import read_table
+from boldwarp.io.tables.sheets import REGION_COLUMNS, coordinates
 from boldwarp.study.parts import find_parts
-from boldwarp.study.schema import Resolver, read_schema
+from boldwarp.study.schema import Resolver
+from boldwarp.study.settings import DatasetSettings
 
 FILL_IN = "FILL IN"
 IMAGES = (".nii", ".nii.gz", ".gii", ".mgz", ".mgh", ".head", ".hdr")
@@ -60,7 +62,7 @@ class Draft:
         """Return the parts' specs under the settings so far and `more`."""
         given = {key: value for key, value, _, used in self.lines if used} | more
         typed = {key: str(v) if isinstance(v, Path) else v for key, v in given.items()}
-        settings = Resolver(Path.cwd()).resolve(typed, read_schema("dataset"), "")
+        settings = Resolver(Path.cwd()).resolve(typed, schema_of(DatasetSettings), "")
         return [part.spec for part in find_parts(settings).values()]
 
 

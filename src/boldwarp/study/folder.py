@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from boldwarp.errors import InputError
-from boldwarp.files import PARTIAL, write_text
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.files import PARTIAL, write_text
 from boldwarp.study.job import MISTAKE
 
 _LOCK = Path(".snakemake", "boldwarp.lock")

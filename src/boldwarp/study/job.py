@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from typing import Any
 
-from boldwarp.errors import InputError
+from boldwarp._utils.errors import InputError
 
 MISTAKE = "boldwarp: error: "
 

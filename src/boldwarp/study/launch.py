@@ -12,7 +12,7 @@ from pathlib import Path
 
 import yaml
 
-from boldwarp.files import write_text
+from boldwarp._utils.files import write_text
 from boldwarp.study.job import MISTAKE
 from boldwarp.study.load import Settings, Study
 from boldwarp.study.location import PIPELINE

@@ -8,9 +8,13 @@ from typing import Any
 
 import yaml
 
-from boldwarp.errors import InputError, suggestion
-from boldwarp.files import file_name
-from boldwarp.study.schema import Resolver, Schema, read_schema, schema_names
+from boldwarp._utils.errors import InputError, suggestion
+from boldwarp._utils.files import file_name
+from boldwarp._utils.settings import schema_of
+from boldwarp.simulation.settings import MODELS
+from boldwarp.study.registry import method_packages, settings_class
+from boldwarp.study.schema import Resolver, Schema
+from boldwarp.study.settings import DatasetSettings, StudySettings
 
 Settings = dict[str, Any]
 
@@ -56,13 +60,25 @@ def load_study(path: str | Path, *more: Path, overrides: Mapping[str, Any] | Non
     path = Path(path).absolute()
     resolver = Resolver(path.parent)
     typed = reduce(_merge, [*map(read_yaml, more), overrides or {}], read_yaml(path))
-    content = resolver.resolve(typed, read_schema("study"), "")
+    content = resolver.resolve(typed, schema_of(StudySettings), "")
     if all(isinstance(content.get(key), dict) for key in ("datasets", "analyses", "exhibits")):
         _resolve_sections(content, resolver)
     if resolver.problems:
         raise InputError("\n".join(f"{path.name}: {problem}" for problem in resolver.problems))
     output = Path(content.pop("output") or Path("results", path.stem)).expanduser().resolve()
     return Study(path=path, output=output, **content | {"title": content["title"] or path.stem})
+
+
+def resolve_dataset(typed: Settings) -> Settings:
+    """Return one entry under `datasets` with its defaults; paths start in the working folder."""
+    resolver = Resolver(Path.cwd())
+    return resolver.checked(_resolve_dataset(typed, resolver, "read"))
+
+
+def resolve_analysis(typed: Settings) -> Settings:
+    """Return one entry under `analyses` with its defaults; paths start in the working folder."""
+    resolver = Resolver(Path.cwd())
+    return resolver.checked(_resolve_variant(typed, "method", resolver, "analyse"))
 
 
 def read_yaml(path: Path) -> Settings:
@@ -103,12 +119,7 @@ def _resolve_sections(content: Settings, resolver: Resolver) -> None:
     datasets, analyses = content["datasets"], content["analyses"]
     for name, typed in datasets.items():
         if isinstance(typed, dict):
-            where = f"datasets.{name}"
-            settings = datasets[name] = resolver.resolve(typed, read_schema("dataset"), where)
-            if isinstance(settings.get("simulate"), dict):
-                settings["simulate"] = _resolve_variant(
-                    settings["simulate"], "model", resolver, f"{where}.simulate"
-                )
+            datasets[name] = _resolve_dataset(typed, resolver, f"datasets.{name}")
     for name, typed in analyses.items():
         if isinstance(typed, dict):
             analyses[name] = _resolve_analysis(name, typed, list(datasets), resolver)
@@ -134,6 +145,13 @@ def _exhibit_problem(exhibit: Settings, analyses: list[str]) -> str | None:
     return None
 
 
+def _resolve_dataset(typed: Settings, resolver: Resolver, where: str) -> Settings:
+    settings = resolver.resolve(typed, schema_of(DatasetSettings), where)
+    if isinstance(model := settings.get("simulate"), dict):
+        settings["simulate"] = _resolve_variant(model, "model", resolver, f"{where}.simulate")
+    return settings
+
+
 def _resolve_analysis(name: str, typed: Settings, datasets: list[str], resolver: Resolver) -> Any:
     where = f"analyses.{name}"
     settings = _resolve_variant(typed, "method", resolver, where)
@@ -150,19 +168,17 @@ def _resolve_analysis(name: str, typed: Settings, datasets: list[str], resolver:
 
 def _resolve_variant(typed: Settings, key: str, resolver: Resolver, where: str) -> Settings:
     """Resolve a section whose `key` ("method" or "model") says which schema applies."""
-    folder = {"method": "methods", "model": "simulations"}[key]
-    names = schema_names(folder)
+    names = sorted(MODELS if key == "model" else method_packages())
     given = next((value for name, value in typed.items() if name.casefold() == key), None)
     if str(given).casefold() not in names:
         fault = "is missing" if given is None else f"{given!r} is not known"
         resolver.problems.append(f"{where}.{key}: {fault}; {suggestion(given, names)}")
         return {}
-    schema = read_schema(f"{folder}/{str(given).casefold()}")
+    name = str(given).casefold()
+    schema = schema_of(MODELS[name] if key == "model" else settings_class(name))
     shared: Schema = {key: {"enum": names}}
     if key == "model":
-        shared["note"] = {"type": "string", "default": schema.get("x-note", "Simulated data")}
-    elif schema.get("x-dataset", True):
+        shared["note"] = {"type": "string", "default": MODELS[name].note}
+    elif settings_class(name).needs_dataset:
         shared["dataset"] = {"type": ["string", "null"], "default": None}
-    properties = schema.get("properties", {}) | shared
-    closed = schema | {"properties": properties, "additionalProperties": False}
-    return resolver.resolve(typed, closed, where)
+    return resolver.resolve(typed, schema | {"properties": schema["properties"] | shared}, where)

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boldwarp.dataset import Dataset, Layout, Surface, Table, concatenate, mismatch
-from boldwarp.errors import InputError, suggestion
+from boldwarp._utils.errors import InputError, suggestion
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.messages import listed
+from boldwarp._utils.parallel import progress
+from boldwarp.data.dataset import Dataset, Layout, Surface, Table, concatenate, mismatch
 from boldwarp.io.read import read_part
-from boldwarp.limits import check_limit
-from boldwarp.messages import listed
-from boldwarp.parallel import progress
 from boldwarp.preprocessing.epochs import trial_type
 from boldwarp.preprocessing.steps import keep_classes, preprocess, region_centres
 
@@ -63,7 +63,7 @@ def outline(
 
 def _runs(specs: list[Settings], faults: list[str]) -> list[Dataset]:
     """Each subject's sound runs, on a stand-in site."""
-    from boldwarp.io.scans import join_runs, outline_run  # a table needs no nibabel
+    from boldwarp.io.images.scans import join_runs, outline_run  # a table needs no nibabel
 
     parts, first = [], None
     for spec in progress(specs, "Reading headers"):
@@ -85,7 +85,7 @@ def _runs(specs: list[Settings], faults: list[str]) -> list[Dataset]:
 def _sites(
     settings: Settings, specs: list[Settings], faults: list[str]
 ) -> tuple[pd.DataFrame | None, list[str]]:
-    from boldwarp.io.scans import outline_sites
+    from boldwarp.io.images.scans import outline_sites
 
     try:
         sites, lost = outline_sites(specs) or (None, [])

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
-from boldwarp.errors import InputError
-from boldwarp.files import file_name
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.files import file_name
 from boldwarp.io.cohorts import Run, bids_runs, is_table, sheet_runs, single_run, stem
 
 Settings = dict[str, Any]

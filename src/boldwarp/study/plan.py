@@ -7,12 +7,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from boldwarp.errors import InputError
-from boldwarp.files import file_name
-from boldwarp.seeds import derive_seed
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.files import file_name
+from boldwarp._utils.seeds import derive_seed
+from boldwarp._utils.settings import schema_of
+from boldwarp.preprocessing.settings import Preprocessing
+from boldwarp.simulation.settings import MODELS
 from boldwarp.study.load import Settings, Study
 from boldwarp.study.parts import Part, find_parts
-from boldwarp.study.schema import paths_in, read_schema
+from boldwarp.study.registry import method_packages, settings_class
+from boldwarp.study.schema import paths_in
 
 Wildcards = Any
 Resource = Callable[..., int]
@@ -49,7 +53,7 @@ class Plan:
 
     def seed(self, wildcards: Wildcards) -> int:
         """The analysis's seed."""
-        return derive_seed(self.study.seed, wildcards.analysis)
+        return derive_seed(self.study.seed, self.settings(wildcards)["method"])
 
     def dataset_of(self, wildcards: Wildcards) -> str:
         """The folder name of the analysis's dataset."""
@@ -89,11 +93,11 @@ class Plan:
     def setting_files(self, wildcards: Wildcards) -> list[str]:
         """The files that the analysis's settings name, such as an edge list."""
         settings = self.settings(wildcards)
-        return list(paths_in(settings, read_schema(f"methods/{settings['method']}")))
+        return list(paths_in(settings, schema_of(settings_class(settings["method"]))))
 
     def plotter(self, wildcards: Wildcards) -> str:
         """The module that draws the analysis's figures."""
-        return f"boldwarp.plotting.{self.settings(wildcards)['method']}"
+        return f"{method_packages()[self.settings(wildcards)['method']]}.figures"
 
     def figure_note(self, wildcards: Wildcards) -> str:
         """The line that marks figures of data that are not the user's own."""
@@ -125,15 +129,15 @@ class Plan:
 
     def preprocessing(self, wildcards: Wildcards) -> Settings:
         """The dataset's settings that preprocessing reads."""
-        known = read_schema("dataset")["properties"]
+        known = schema_of(Preprocessing)["properties"]
         settings = self.datasets[wildcards.dataset]
-        return {k: v for k, v in settings.items() if known[k].get("x-stage") == "preprocess"}
+        return {k: v for k, v in settings.items() if k in known}
 
     def _find_parts(self, dataset: str) -> dict[str, Part]:
         settings = self.datasets[dataset]
         if not (model := settings.get("simulate")):
             return find_parts(settings)
-        counter = read_schema(f"simulations/{model['model']}").get("x-parts")
+        counter = MODELS[model["model"]].parts
         # Without the count, so that adding a part leaves the others as they are.
         shared = {key: value for key, value in model.items() if key not in ("note", counter)}
         names = [f"{i + 1:03d}" for i in range(model[counter])] if counter else ["all"]

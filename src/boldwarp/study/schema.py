@@ -3,19 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import yaml
 from jsonschema import Draft202012Validator
 
-from boldwarp.errors import suggestion
-from boldwarp.study.location import PIPELINE
+from boldwarp._utils.errors import InputError, suggestion
+from boldwarp._utils.settings import Schema
 
-Schema = dict[str, Any]
-
-SCHEMAS = PIPELINE / "workflow" / "schemas"
 _WORDS: dict[str, dict[str, bool | None]] = {
     "null": dict.fromkeys(("", "~", "null", "none")),
     "boolean": dict.fromkeys(("true", "yes", "on"), True)
@@ -31,17 +27,6 @@ _KINDS = {
     "object": "a section of `key: value` lines",
     "string": "text",
 }
-
-
-@cache
-def read_schema(name: str) -> Schema:
-    """Return the schema `workflow/schemas/<name>.yaml`."""
-    return yaml.load((SCHEMAS / f"{name}.yaml").read_bytes(), yaml.CSafeLoader)
-
-
-def schema_names(folder: str) -> list[str]:
-    """Return the methods or simulation models that exist."""
-    return sorted(path.stem for path in (SCHEMAS / folder).glob("*.yaml"))
 
 
 @dataclass
@@ -70,8 +55,20 @@ class Resolver:
                 self.problems.append(f"{place}: {error.message}.")
         return value
 
+    def checked(self, value: Any) -> Any:
+        """Return `value`, unless a problem was found on the way to it."""
+        if self.problems:
+            raise InputError("\n".join(self.problems))
+        return value
+
     def _conform(self, value: Any, schema: Schema, where: str) -> Any:
         types = _listed(schema.get("type", []))
+        if isinstance(value, PathLike):
+            value = str(value)
+        elif isinstance(value, tuple):
+            value = list(value)
+        elif hasattr(value, "tolist"):  # NumPy's numbers and arrays
+            value = value.tolist()
         if value == "" and "object" in types and "null" not in types:
             value = {}
         if isinstance(value, str):
@@ -82,6 +79,9 @@ class Resolver:
             return [self._conform(item, schema.get("items", {}), where) for item in value]
         if isinstance(value, dict):
             return self._conform_section(value, schema, where)
+        if isinstance(value, str) and value not in schema.get("x-words", [value]):
+            words = " or ".join(schema["x-words"])
+            self.problems.append(f"{where}: {value!r} must be a number, or {words}.")
         if isinstance(value, str) and schema.get("format") == "path":
             return str(self.base / Path(value).expanduser())
         return value
@@ -127,7 +127,7 @@ def _listed(value: Any) -> list[Any]:
 def _scalar(text: str, schema: Schema) -> Any:
     """Read one scalar as the first type that the schema allows and the text fits."""
     word = text.strip().casefold()
-    for option in schema.get("enum", []):
+    for option in [*schema.get("enum", []), *schema.get("x-words", [])]:
         if str(option).casefold() == word:
             return option
     types = _listed(schema.get("type", list(_KINDS)))

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from boldwarp.dataset import Dataset
-from boldwarp.errors import InputError
+from boldwarp._utils.settings import schema_of
+from boldwarp.data.dataset import Dataset
 from boldwarp.simulation.bold import simulate
-from boldwarp.study.schema import Resolver, read_schema
+from boldwarp.simulation.settings import BoldSettings
+from boldwarp.study.schema import Resolver
 
 
 def simulate_bold(setup: str = "I", *, random_state: int = 0, **settings: Any) -> Dataset:
@@ -16,9 +17,8 @@ def simulate_bold(setup: str = "I", *, random_state: int = 0, **settings: Any) -
     >>> cohort.curves.shape, list(cohort.regions)
     ((6, 98, 100), ['ROI 1', 'ROI 2'])
     """
-    resolver, schema = Resolver(Path()), read_schema("simulations/bold")
-    closed = schema | {"additionalProperties": False}
-    resolved = resolver.resolve(settings | {"setup": setup}, closed, "simulate_bold")
-    if resolver.problems:
-        raise InputError("\n".join(resolver.problems))
-    return simulate(resolved, random_state)[0]
+    resolver = Resolver(Path())
+    resolved = resolver.resolve(
+        settings | {"setup": setup}, schema_of(BoldSettings), "simulate_bold"
+    )
+    return simulate(BoldSettings.of(resolver.checked(resolved)), random_state)[0]

@@ -4,11 +4,11 @@ import math
 
 from numpy.random import Generator
 
+from boldwarp._utils.validation import Floats
 from boldwarp.bayes.kernels.geometry import ERROR, PULL, SPARE, TANGENT, VALUE, dot
 from boldwarp.bayes.kernels.jit import inner
 from boldwarp.bayes.kernels.likelihood import fill_errors, fill_gradient, misfit_at, whiten
 from boldwarp.bayes.state import MAX_AUTOCORRELATION, Model, State
-from boldwarp.validation import Floats
 
 # The marginal noise variance of a standardised curve is inverse gamma. The scale also acts as a
 # floor, which keeps noise-free curves from being fitted down to the error of the bases.

@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
+from boldwarp._utils.validation import Floats
 from boldwarp.bayes.kernels.jit import inner, kernel
 from boldwarp.bayes.state import Grid
-from boldwarp.validation import Floats
 
 TANGENT, ROOT, WARP, INTERVAL, INVERSE, FACTOR, VALUE, SLOPE, ERROR, PULL, SPARE, N_ROWS = range(12)
 ONE = np.uint64(1)  # unsigned indices skip the check for negative ones

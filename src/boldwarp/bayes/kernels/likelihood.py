@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from boldwarp._utils.validation import Floats
 from boldwarp.bayes.kernels.geometry import (
     ERROR,
     FACTOR,
@@ -25,7 +26,6 @@ from boldwarp.bayes.kernels.geometry import (
 )
 from boldwarp.bayes.kernels.jit import inner, kernel
 from boldwarp.bayes.state import Model, State
-from boldwarp.validation import Floats
 
 
 @inner

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.random import Generator
 
+from boldwarp._utils.validation import Floats
 from boldwarp.bayes.kernels.jit import allocating, inner
 from boldwarp.bayes.state import MAX_RHO, Model, State
-from boldwarp.validation import Floats
 
 SMOOTHEST_MODES = 16
 SCALE, PATTERN, DEPENDENCE = range(3)  # the moves of all nodes at once

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
+from boldwarp._utils.validation import Floats
 from boldwarp.bayes.kernels.curve import draw_gain, draw_noise, move_warp
 from boldwarp.bayes.kernels.geometry import N_ROWS
 from boldwarp.bayes.kernels.jit import allocating, kernel
@@ -22,7 +23,6 @@ from boldwarp.bayes.kernels.prior import (
 )
 from boldwarp.bayes.kernels.template import draw_template
 from boldwarp.bayes.state import MAX_RHO, Model, State
-from boldwarp.validation import Floats
 
 
 @allocating

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
+from boldwarp._utils.validation import Floats
 from boldwarp.bayes.kernels.geometry import (
     ERROR,
     FACTOR,
@@ -19,7 +20,6 @@ from boldwarp.bayes.kernels.geometry import (
 from boldwarp.bayes.kernels.jit import inner, kernel
 from boldwarp.bayes.kernels.likelihood import whiten
 from boldwarp.bayes.state import Model, State
-from boldwarp.validation import Floats
 
 TEMPLATE_RIDGE = 0.1  # the prior precision of the template's level
 

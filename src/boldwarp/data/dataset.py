@@ -1,0 +1,271 @@
+"""The one form that real and simulated data take, so no analysis knows where its data came from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.messages import listed
+from boldwarp._utils.validation import Floats, Ints
+
+GRID_TOLERANCE = 0.01  # millimetres, in each entry of an affine
+TIME_TOLERANCE = 0.1  # of a time step; slice-time correction shifts runs by less
+
+
+@dataclass(frozen=True)
+class Table:
+    """Curves from a table. `layout` is "columns" (one curve each), "rows" or "long".
+
+    `time_names` are the times as they were typed. `described` maps each of the table's describing
+    columns to where it is kept: "sample" or "site", and the column there.
+    """
+
+    layout: str = "columns"
+    time_name: str | None = "time"
+    time_names: list[str] = field(default_factory=list)
+    described: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Volume:
+    """Curves from voxels. The sites table holds their indices in columns i, j and k.
+
+    `space_code` is NIfTI's name for the space that `affine` maps to, such as 4 for MNI.
+    """
+
+    shape: Sequence[int]
+    affine: Floats
+    space_code: int = 2
+
+
+@dataclass(frozen=True)
+class Surface:
+    """Curves from a mesh. The sites table holds their rows of `vertices` in column vertex.
+
+    `hemispheres` maps each name ("left", "right") to its number of vertices, in order.
+    """
+
+    vertices: Floats
+    faces: Ints
+    hemispheres: dict[str, int]
+
+
+Geometry = Table | Volume | Surface
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """What the axes of a dataset mean: all that is needed to write results back in its space.
+
+    `sites` has a row per site, with columns site (a unique name) and region, and where known
+    x, y, z (millimetres for images) or latitude, longitude (degrees north and east).
+    `samples` has a row per sample, with column sample (a unique name), and where known label
+    (the class), group (what cross-validation keeps together) and any covariates.
+    """
+
+    time: Floats
+    sites: pd.DataFrame
+    samples: pd.DataFrame
+    geometry: Geometry = field(default_factory=Table)
+    time_label: str = "time"
+    value_label: str = "value"
+
+    @property
+    def coords(self) -> Floats | None:
+        """Cartesian coordinates of the sites, (n_sites, 1 to 3), or None."""
+        axes = [axis for axis in "xyz" if axis in self.sites]
+        return self.sites[axes].to_numpy(float) if axes else None
+
+    @property
+    def regions(self) -> dict[str, Ints]:
+        """The indices of each region's sites, in order of first appearance."""
+        groups = self.sites.groupby("region", sort=False).indices
+        return {str(name): np.asarray(indices) for name, indices in groups.items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset(Layout):
+    """Curves (n_samples, n_sites, n_times), NaN where missing, and what describes them.
+
+    `events` has columns sample, onset, duration and trial_type, in the units of `time`.
+    `confounds` has columns sample and time, then one per regressor; head motion, where known,
+    is framewise_displacement. `quality` has a row per run read. `exclusions` has columns name
+    and reason. A part whose only scan was excluded has no samples.
+    """
+
+    curves: Floats
+    events: pd.DataFrame | None = None
+    confounds: pd.DataFrame | None = None
+    quality: pd.DataFrame | None = None
+    exclusions: pd.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        expected = (len(self.samples), len(self.sites), len(self.time))
+        if self.curves.shape != expected:
+            raise InputError(
+                f"curves has shape {self.curves.shape}; samples, sites and time give {expected}."
+            )
+
+    @property
+    def left_out(self) -> list[tuple[str, str]]:
+        """The names and reasons in `exclusions`."""
+        return [] if self.exclusions is None else list(map(tuple, self.exclusions.to_numpy()))
+
+    def without_curves(self) -> Layout:
+        """Return the axes alone."""
+        return Layout(**{axis.name: getattr(self, axis.name) for axis in fields(Layout)})
+
+    def select_sites(self, indices: Ints) -> Self:
+        """Return the dataset restricted to the sites at `indices`."""
+        sites = self.sites.iloc[indices].reset_index(drop=True)
+        return replace(self, curves=self.curves[:, indices], sites=sites)
+
+    def select_samples(self, indices: Ints) -> Self:
+        """Return the dataset restricted to the samples at `indices`."""
+        samples = self.samples.iloc[indices].reset_index(drop=True)
+        events, confounds = (
+            table if table is None else table[table["sample"].isin(samples["sample"])]
+            for table in (self.events, self.confounds)
+        )
+        curves = self.curves[indices]
+        return replace(self, curves=curves, samples=samples, events=events, confounds=confounds)
+
+    def noting(self, exclusions: Iterable[tuple[str, str]]) -> Self:
+        """Return the dataset with more names and reasons in its `exclusions`."""
+        if not (added := list(exclusions)):
+            return self
+        return replace(self, exclusions=_stacked([self.exclusions, exclusion_table(added)]))
+
+
+def exclusion_table(exclusions: Iterable[tuple[str, str]]) -> pd.DataFrame:
+    """Return names and reasons as the table that `Dataset.exclusions` holds."""
+    return pd.DataFrame(list(exclusions), columns=["name", "reason"])
+
+
+def empty_dataset(exclusions: Iterable[tuple[str, str]]) -> Dataset:
+    """Return a part of which nothing is left but the reasons why."""
+    return Dataset(
+        curves=np.empty((0, 0, 0)),
+        time=np.empty(0),
+        sites=pd.DataFrame(columns=["site", "region"]),
+        samples=pd.DataFrame(columns=["sample"]),
+        exclusions=exclusion_table(exclusions),
+    )
+
+
+def concatenate(parts: Sequence[Dataset]) -> Dataset:
+    """Return the samples of all `parts`, on the sites that they share.
+
+    Shorter parts are padded with NaN. Parts in another space or on another time axis are refused.
+    """
+    exclusions = _stacked([part.exclusions for part in parts])
+    if not (filled := [part for part in parts if len(part.samples)]):
+        reasons = [f"{name}: {reason}" for part in parts for name, reason in part.left_out]
+        raise InputError(f"No sample is left to analyse. {'; '.join(reasons[:3])}".strip())
+    quality = _stacked([part.quality for part in parts])
+    if len(filled) == 1:
+        return replace(filled[0], quality=quality, exclusions=exclusions)
+    longest = max(filled, key=lambda part: len(part.time))
+    for part in filled:
+        if fault := mismatch(part, longest):
+            raise InputError(fault)
+    sites, positions, lost = _shared_sites(filled)
+    samples = pd.concat([part.samples for part in filled], ignore_index=True)
+    shape = (len(samples), len(sites), len(longest.time))
+    check_limit("values", shape[0] * shape[1] * shape[2], "the joined dataset")
+    curves, start = np.full(shape, np.nan, longest.curves.dtype), 0
+    for part, columns in zip(filled, positions, strict=True):
+        curves[start : start + len(part.samples), :, : len(part.time)] = part.curves[:, columns]
+        start += len(part.samples)
+    return replace(
+        longest,
+        curves=curves,
+        sites=sites,
+        samples=samples,
+        events=_stacked([part.events for part in filled]),
+        confounds=_stacked([part.confounds for part in filled]),
+        quality=quality,
+        exclusions=exclusions,
+    ).noting(lost)
+
+
+def mismatch(one: Layout, other: Layout) -> str | None:
+    """Say why two sets of samples cannot be joined, if they cannot."""
+    if (fault := _difference(one, other)) is None:
+        return None
+    return f"{one.samples['sample'].iloc[0]} and {other.samples['sample'].iloc[0]} {fault}"
+
+
+def _difference(one: Layout, other: Layout) -> str | None:
+    if not same_space(one.geometry, other.geometry):
+        return (
+            f"are not in one space ({_space(one.geometry)}, and {_space(other.geometry)}); "
+            "register the scans to one template, or select or `exclude` some."
+        )
+    if one.value_label != other.value_label:
+        return (
+            f"are in different units ({one.value_label}, and {other.value_label}); "
+            "set `scale: zscore`."
+        )
+    shared = min(len(one.time), len(other.time))
+    steps = [np.diff(part.time[:2]).sum() for part in (one, other)]
+    if np.abs(one.time[:shared] - other.time[:shared]).max() > TIME_TOLERANCE * min(steps):
+        return (
+            f"are on different time axes (every {steps[0]:g} from {one.time[0]:g}, and "
+            f"every {steps[1]:g} from {other.time[0]:g}); correct the timing, or make two datasets."
+        )
+    return None
+
+
+def same_space(one: Geometry, other: Geometry) -> bool:
+    """Tell whether a voxel or vertex is the same place in both."""
+    if isinstance(one, Volume) and isinstance(other, Volume):
+        near = bool(np.abs(one.affine - other.affine).max() <= GRID_TOLERANCE)
+        return near and tuple(one.shape) == tuple(other.shape)
+    if isinstance(one, Surface) and isinstance(other, Surface):
+        return one.hemispheres == other.hemispheres
+    return type(one) is type(other)
+
+
+def _space(geometry: Geometry) -> str:
+    if isinstance(geometry, Volume):
+        corner = ", ".join(f"{value:g}" for value in geometry.affine[:3, 3])
+        sizes = " x ".join(
+            f"{size:.3g}" for size in np.linalg.norm(geometry.affine[:3, :3], axis=0)
+        )
+        return f"{' x '.join(map(str, geometry.shape))} voxels of {sizes} mm from {corner}"
+    if isinstance(geometry, Surface):
+        return " + ".join(f"{n:,} {side}" for side, n in geometry.hemispheres.items()) + " vertices"
+    return "a table"
+
+
+def _shared_sites(
+    parts: Sequence[Dataset],
+) -> tuple[pd.DataFrame, list[Ints], list[tuple[str, str]]]:
+    """The sites of all parts, where each part has them, and the regions that this loses."""
+    names = [pd.Index(part.sites["site"]) for part in parts]
+    shared = names[0]
+    for own in names[1:]:
+        shared = shared if own.equals(shared) else shared[own.get_indexer(shared) >= 0]
+    if len(shared) < np.median([len(own) for own in names]) / 2:
+        fewest = sorted(parts, key=lambda part: len(part.sites))[:3]
+        raise InputError(
+            f"Only {len(shared):,} sites have signal in every sample; the fewest are in "
+            f"{listed(part.samples['sample'].iloc[0] for part in fewest)}. "
+            "List the poor scans under `exclude`, or give a `mask` that all of them cover."
+        )
+    positions = [own.get_indexer(shared) for own in names]
+    sites = parts[0].sites.iloc[positions[0]].reset_index(drop=True)
+    regions = {region for part in parts for region in part.sites["region"].unique()}
+    lost = sorted(regions - set(sites["region"]), key=str)
+    return sites, positions, [(f"region {name}", "not covered in every sample") for name in lost]
+
+
+def _stacked(tables: Iterable[pd.DataFrame | None]) -> pd.DataFrame | None:
+    given = [table for table in tables if table is not None]
+    filled = [table for table in given if len(table)] or given[:1]
+    return pd.concat(filled, ignore_index=True) if len(filled) > 1 else next(iter(filled), None)

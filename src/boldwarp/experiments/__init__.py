@@ -1,1 +1,0 @@
-"""The papers' simulation studies: simulate, fit, and score against the truth."""

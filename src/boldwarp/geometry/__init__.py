@@ -1,0 +1,1 @@
+"""SRVFs, warps, bases and interpolation."""

@@ -1,0 +1,1 @@
+"""Volumes, surfaces and the folders that hold them, in and out."""

@@ -1,0 +1,66 @@
+"""The settings of a dataset of scans."""
+
+from boldwarp._utils.settings import File, Section, setting
+
+
+class ScanSettings(Section):
+    """Which scans to read, and which of their voxels or vertices."""
+
+    entities: dict[str, list[str]] = setting(
+        "The BIDS entities to select, such as task, space or acq; each takes a value or a list.",
+        default={},
+    )
+    bids_raw: File | None = setting(
+        "The raw BIDS folder with the events and participants of an fMRIPrep folder. By default,"
+        " the one whose derivatives/ holds it.",
+        default=None,
+    )
+    tr: float | None = setting(
+        "Seconds between volumes, or between a table's points. It overrides sidecars and headers.",
+        default=None,
+        exclusiveMinimum=0,
+    )
+    events: File | None = setting(
+        "A table with columns onset, duration and trial_type, for every run that has none of its"
+        " own.",
+        default=None,
+    )
+    confounds_file: File | None = setting(
+        "The confounds of the run in `bold`, with a row per volume.", default=None
+    )
+    mask: list[File] | None = setting(
+        "An image whose non-zero voxels are kept. By default, each run's brain mask, or the "
+        "voxels with signal.",
+        default=None,
+        minItems=1,
+        maxItems=2,
+    )
+    atlas: list[File] | None = setting(
+        "A label image, with a whole number per region and 0 for the background.",
+        default=None,
+        minItems=1,
+        maxItems=2,
+    )
+    atlas_names: File | None = setting(
+        "A table with columns index and name. By default, the .tsv file beside the atlas.",
+        default=None,
+    )
+    spheres: File | None = setting(
+        "A table of regions with columns name, x, y, z and perhaps radius, in millimetres.",
+        default=None,
+    )
+    radius: float = setting(
+        "The radius in millimetres of spheres that give none.", default=6, exclusiveMinimum=0
+    )
+    regions: list[str] | None = setting("Keep only these regions, by name.", default=None)
+    mesh: list[File] | None = setting(
+        "The mesh of surface data, one file per hemisphere. By default, fsaverage5.",
+        default=None,
+        minItems=1,
+        maxItems=2,
+    )
+    fwhm: float | None = setting(
+        "Smooth each volume with a Gaussian of this full width at half maximum, in millimetres.",
+        default=None,
+        exclusiveMinimum=0,
+    )

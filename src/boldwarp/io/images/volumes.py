@@ -1,0 +1,198 @@
+"""Images of voxels: NIfTI-1 and -2, AFNI and MGH in, and NIfTI on the same grid out."""
+
+import copy
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import nibabel
+import numpy as np
+import pandas as pd
+from nibabel.affines import apply_affine
+from nibabel.arrayproxy import ArrayProxy
+from nibabel.brikhead import AFNIImage
+from nibabel.openers import ImageOpener
+from numpy.typing import NDArray
+
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.files import atomic
+from boldwarp._utils.limits import check_limit
+from boldwarp._utils.validation import Floats, Ints
+from boldwarp.data.dataset import Layout, Volume, same_space
+from boldwarp.io.images.damage import reading
+
+BLOCK_VALUES = 8_000_000  # read at a time, so memory follows the mask rather than the image
+
+_MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
+_AFNI_UNITS = {77001: "msec", 77002: "sec"}
+
+
+class VolumeScan:
+    """A 4-D image, of which only the header has been read. Voxels are numbered in C order."""
+
+    def __init__(self, path: str, fwhm: float | None = None) -> None:
+        self.path, self.fwhm = path, fwhm
+        self.image = _load(path)
+        shape = self.image.shape
+        if len(shape) < 4 or shape[3] == 1 or math.prod(shape[4:]) > 1:
+            raise InputError(
+                f"{path} is a {' x '.join(map(str, shape))} image, not a series of volumes; "
+                "give a 4-D scan."
+            )
+        self.n_frames = int(shape[3])
+        check_limit("points per curve", self.n_frames, path)
+        self.geometry = _geometry(self.image)
+
+    @property
+    def timing(self) -> tuple[float, str, float]:
+        """The header's time step, its unit, and the first volume's time."""
+        header, unit = self.image.header, "unknown"
+        if isinstance(header, nibabel.Nifti1Header):
+            unit = header.get_xyzt_units()[1]
+        elif isinstance(self.image, AFNIImage):
+            unit = _AFNI_UNITS.get(header.info.get("TAXIS_NUMS", [0, 0, 0])[2], unit)
+        elif isinstance(self.image, nibabel.MGHImage):
+            unit = "msec"
+        return float(header.get_zooms()[3]), unit, 0.0
+
+    def series(self, voxels: Ints) -> Floats:
+        """Return the curves of `voxels`, (n_voxels, n_frames)."""
+        shape = self.geometry.shape
+        stored = np.ravel_multi_index(np.unravel_index(voxels, shape), shape, order="F")
+        # float32 holds every 16-bit scan exactly, but not small changes on a large baseline.
+        dtype = np.promote_types(self.image.get_data_dtype(), np.float32)
+        curves, start = np.empty((len(voxels), self.n_frames), dtype), 0
+        for block in self._blocks(self.n_frames):
+            if self.fwhm:
+                from nilearn.image import smooth_img  # takes seconds to import
+
+                image = nibabel.Nifti1Image(block.astype(dtype), self.geometry.affine)
+                block = np.asarray(smooth_img(image, self.fwhm).dataobj)
+            frames = block.reshape(-1, block.shape[3], order="F").T
+            curves[:, start : start + len(frames)] = frames.take(stored, axis=1).T
+            start += len(frames)
+        return curves
+
+    def extremes(self, n_frames: int) -> tuple[Floats, Floats]:
+        """Return each voxel's lowest and highest value in the first `n_frames` volumes."""
+        low = high = np.full(self.geometry.shape, np.nan, order="F")
+        for block in self._blocks(n_frames):
+            low = np.fmin(low, np.fmin.reduce(block, axis=3))
+            high = np.fmax(high, np.fmax.reduce(block, axis=3))
+        return low.ravel(), high.ravel()
+
+    def verify(self) -> None:
+        """Stop if the file is shorter than its header says. A whole file is not decompressed."""
+        proxy = self.image.dataobj
+        if not isinstance(proxy, ArrayProxy):
+            return
+        needed = proxy.offset + math.prod(map(int, proxy.shape)) * proxy.dtype.itemsize
+        with reading(self.path), open(proxy.file_like, "rb") as file:
+            gzipped = file.read(2) == b"\x1f\x8b"
+            size = file.seek(-4, os.SEEK_END) + 4
+            stated = int.from_bytes(file.read(), "little")  # gzip ends with its content's size
+        if stated != needed % 2**32 if gzipped else size < needed:
+            self.extremes(self.n_frames)
+
+    def mask(self, paths: list[str]) -> NDArray[np.bool_]:
+        """Return which voxels a mask keeps."""
+        values, _ = self._on_grid(paths)
+        return values != 0
+
+    def atlas(self, paths: list[str]) -> tuple[Ints, dict[int, str]]:
+        """Return each voxel's label, and every label of the atlas, also those lost on this grid."""
+        values, levels = self._on_grid(paths)
+        if (odd := np.abs(levels - levels.round()) > 1e-3).any():
+            raise InputError(
+                f"{paths[0]} holds the value {levels[odd][0]:g}; an atlas holds a whole number per "
+                "region. For a mask, use `mask:`."
+            )
+        return values.round().astype(int), {n: str(n) for n in map(round, levels) if n}
+
+    def positions(self) -> Floats:
+        """Return the centre of each voxel in millimetres, (n_voxels, 3)."""
+        return apply_affine(self.geometry.affine, np.indices(self.geometry.shape).reshape(3, -1).T)
+
+    def sites(self, voxels: Ints, regions: Any) -> pd.DataFrame:
+        """Return the sites table of `voxels`."""
+        ijk = np.column_stack(np.unravel_index(voxels, self.geometry.shape))
+        xyz = apply_affine(self.geometry.affine, ijk)
+        names = [f"voxel {i} {j} {k}" for i, j, k in ijk.tolist()]
+        places = dict(zip("ijkxyz", [*ijk.T, *xyz.T], strict=True))
+        return pd.DataFrame(
+            {"site": names, "region": "all" if regions is None else regions} | places
+        )
+
+    def _blocks(self, n_frames: int) -> Iterator[NDArray[Any]]:
+        """Yield the first `n_frames` volumes in blocks, decompressing the file once."""
+        proxy, shape = copy.copy(self.image.dataobj), self.geometry.shape
+        step = max(BLOCK_VALUES // math.prod(shape), 1)
+        with reading(self.path), ImageOpener(getattr(proxy, "file_like", self.path)) as file:
+            proxy.file_like = file
+            for start in range(0, n_frames, step):
+                yield proxy[:, :, :, start : min(start + step, n_frames)].reshape(*shape, -1)
+            if n_frames == self.n_frames:
+                file.read(1)  # gzip checks its sum at the end
+
+    def _on_grid(self, paths: list[str]) -> tuple[Floats, Floats]:
+        """Return a 3-D image at this scan's voxels, and the values on its own grid."""
+        image = _load(path := paths[0])
+        if len(paths) > 1 or math.prod(image.shape[3:]) > 1:
+            raise InputError(f"{path} has several volumes; give one 3-D mask or label image.")
+        own = _geometry(image)
+        with reading(path):
+            values = np.nan_to_num(np.asarray(image.dataobj, np.float64)).reshape(own.shape)
+        if not (levels := np.unique(values[values != 0])).size:
+            raise InputError(f"{path} is empty: all of its voxels are zero.")
+        if not same_space(own, self.geometry):
+            from nilearn.image import resample_img  # takes seconds to import
+
+            source, grid = nibabel.Nifti1Image(values, own.affine), self.geometry
+            try:
+                values = resample_img(source, grid.affine, grid.shape, "nearest").get_fdata()
+            except ValueError:  # nilearn's BoundingBoxError: the two do not overlap
+                values = np.zeros(grid.shape)
+        return values.ravel(), levels
+
+
+def write_volume(
+    values: Floats, layout: Layout, stem: Path, time_step: float | None = None
+) -> list[Path]:
+    """Write `values`, (n_sites,) or (k, n_sites), on the input's grid, with zero off the sites."""
+    geometry = layout.geometry
+    assert isinstance(geometry, Volume)
+    data = np.zeros((*geometry.shape, *values.shape[:-1]), np.float32, order="F")
+    data[tuple(layout.sites[axis].to_numpy() for axis in "ijk")] = values.T
+    kind = nibabel.Nifti1Image if max(data.shape) < 2**15 else nibabel.Nifti2Image
+    image = kind(data, geometry.affine)
+    image.set_sform(geometry.affine, geometry.space_code)
+    image.set_qform(geometry.affine, geometry.space_code)
+    image.header.set_xyzt_units("mm", "sec" if time_step else None)
+    if time_step and data.ndim == 4:
+        image.header.set_zooms((*image.header.get_zooms()[:3], time_step))
+        image.header["toffset"] = layout.time[0]
+    path = stem.with_name(f"{stem.name}.nii.gz")
+    with atomic(path) as scratch:
+        image.to_filename(scratch)
+    return [path]
+
+
+def _load(path: str) -> Any:
+    with reading(path):
+        image: Any = nibabel.load(path, mmap=False)
+    if not hasattr(image, "affine"):
+        raise InputError(f"{path} holds surface data, where an image of voxels is needed.")
+    if image.get_data_dtype().kind not in "biuf":
+        raise InputError(f"{path} holds complex or colour values; give the magnitude image.")
+    check_limit("grid voxels", math.prod(map(int, image.shape[:3])), path)
+    return image
+
+
+def _geometry(image: Any) -> Volume:
+    affine, code = np.array(image.affine, float), 2
+    if isinstance(header := image.header, nibabel.Nifti1Header):
+        affine[:3] *= _MILLIMETRES.get(header.get_xyzt_units()[0], 1.0)
+        code = int(header["sform_code"] or header["qform_code"]) or code
+    return Volume([int(n) for n in (*image.shape, 1, 1)[:3]], affine, code)

@@ -1,0 +1,104 @@
+"""The `changepoints` method: the tests of every part, gathered into one result."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from boldwarp._utils.errors import InputError
+from boldwarp.changepoints.cohort import change_locations, decided, location_density
+from boldwarp.data.dataset import Dataset
+from boldwarp.data.result import Result
+from boldwarp.methods.changepoints import findings as wording
+from boldwarp.methods.changepoints.samples import TESTS, analyse_part
+from boldwarp.methods.changepoints.settings import Settings
+from boldwarp.methods.references import cited
+
+
+def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None = None) -> Result:
+    """Test every sample of `dataset` for a change. The workflow does this part by part."""
+    return gather([analyse_part(dataset, settings, seed, n_jobs)])
+
+
+def gather(parts: Sequence[Result]) -> Result:
+    """Control the false discovery rate over all parts, and feature the clearest change."""
+    excluded = [row for part in parts for row in part.summary["excluded"]]
+    homes = {sample: part for part in parts for sample in part.summary.get("samples", ())}
+    if not homes:
+        reasons = " ".join(f"{name}: {reason}" for name, reason in excluded[:3])
+        raise InputError(f"Nothing is left to test. {reasons}")
+    tested = pd.concat([part.tables["tests"] for part in parts if part.tables], ignore_index=True)
+    settings = Settings.of(next(iter(homes.values())).summary["resolved"])
+    table = decided(tested, settings.alpha)
+    ranked = table[table["test"] == min(table["test"], key=TESTS.index)]
+    ranked = ranked.sort_values(["p", "statistic"], ascending=[True, False], kind="stable")
+    featured = ranked["sample"].iloc[0]
+    home, own = homes[featured], _own_outputs(homes[featured], featured, table)
+    arrays = _arrays_of(home, featured)
+    quiet = ranked["sample"].iloc[1:][ranked["conclusion"] != "change"]
+    example = quiet.iloc[len(quiet) // 2] if len(quiet) else None
+    if example is not None:
+        arrays["quiet_null"] = _arrays_of(homes[example], example)["null"]
+    tables = {"tests": table} | own.tables
+    if len(homes) > 1:
+        locations = tables["locations"] = change_locations(table)
+        density = location_density(locations[locations["test"] == ranked["test"].iloc[0]])
+        arrays = arrays if density is None else arrays.assign(density=density)
+    if excluded:
+        tables["exclusions"] = pd.DataFrame(excluded, columns=["name", "reason"])
+    methods = wording.methods(settings, table)
+    assert home.layout is not None
+    return Result(
+        findings=wording.findings(table, settings, home.layout),
+        warnings=wording.warnings(table, settings, excluded),
+        methods=methods,
+        references=cited(methods),
+        summary={
+            "sequence": settings.sequence,
+            "alternative": settings.alternative,
+            "samples": len(homes),
+            "excluded": [name for name, _ in excluded],
+            "featured": featured,
+            "quiet_example": example,
+            "tests": {name: _summary(rows) for name, rows in table.groupby("test", sort=False)},
+        },
+        tables=tables,
+        maps=own.maps,
+        arrays=arrays,
+        layout=home.layout,
+    )
+
+
+def sample_outputs(parts: Sequence[Result], result: Result) -> Iterator[tuple[str, Result]]:
+    """Yield each changed sample of a cohort with its Delta map, in its own space, and its links."""
+    for part in parts if result.summary["samples"] > 1 else ():
+        for sample in part.maps:
+            if (own := _own_outputs(part, sample, result.tables["tests"])).maps:
+                yield sample, own
+
+
+def _own_outputs(part: Result, sample: str, table: pd.DataFrame) -> Result:
+    row = table[(table["sample"] == sample) & (table["test"] == "mean")]
+    if sample not in part.maps or not (row["conclusion"] == "change").any():
+        return Result()
+    links = part.tables["connectivity"]
+    tables = {"connectivity": links[links["sample"] == sample].drop(columns="sample")}
+    return Result(tables=tables, maps={"delta": part.maps[sample]}, layout=part.layout)
+
+
+def _arrays_of(part: Result, sample: str) -> xr.Dataset:
+    return part.arrays.isel(sample=part.summary["samples"].index(sample))
+
+
+def _summary(rows: pd.DataFrame) -> dict[str, Any]:
+    """Counts, and for a single sample its whole row."""
+    counts = {
+        "tested": len(rows),
+        "changed": int((rows["conclusion"] == "change").sum()),
+        "cannot_tell": int((rows["conclusion"] == "cannot tell").sum()),
+    }
+    if len(rows) > 1:
+        return counts
+    row = rows.drop(columns=["sample", "test"]).iloc[0]
+    return counts | {str(key): None if pd.isna(value) else value for key, value in row.items()}

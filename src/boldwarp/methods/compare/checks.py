@@ -1,0 +1,32 @@
+"""What `method: compare` compares in a dataset, and whether its settings fit."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from boldwarp._utils.errors import suggestion
+from boldwarp.data.dataset import Layout, Table
+from boldwarp.methods.compare.settings import Settings
+
+
+def subjects(layout: Layout) -> pd.DataFrame:
+    """Return the table of what is compared: the samples, or the curves of a lone sample."""
+    if len(layout.samples) > 1:
+        return layout.samples.set_index("sample", drop=False)
+    return layout.sites.set_index("site", drop=False)
+
+
+def problems(layout: Layout, settings: Settings) -> Iterator[str]:
+    """Yield a message for each setting that does not fit the data."""
+    if len(layout.samples) == 1 and not isinstance(layout.geometry, Table):
+        yield "compare needs several samples, but there is one scan; give more, or cut `epochs`."
+        return
+    if len(layout.time) < 2:
+        yield "compare needs curves, but the data have a single time point."
+    table = subjects(layout)
+    for key, names in (("label", [settings.label]), ("covariates", settings.covariates)):
+        for name in names:
+            if name not in table:
+                yield f"{key}: there is no column {name!r}; {suggestion(name, table.columns)}"
+            elif (missing := table.index[table[name].isna()]).size:
+                yield f"{key}: {name!r} is missing for {missing[0]!r}; fill it in, or `exclude` it."

@@ -1,0 +1,26 @@
+"""The settings of `method: fpca`."""
+
+from typing import Literal
+
+from boldwarp._utils.settings import setting
+from boldwarp.methods.base import MethodSettings
+
+
+class Settings(MethodSettings):
+    """Principal components of curves, of volumes or of maps on a surface."""
+
+    kind: Literal["auto", "ordinary", "elastic", "separable", "surface"] = setting(
+        "ordinary and elastic decompose the curves; separable (volumes) and surface decompose "
+        "the images. With auto, ordinary for tables, separable for volumes and surface for "
+        "surfaces.",
+        default="auto",
+    )
+    components: int = setting("How many components to keep.", default=3, minimum=1, maximum=1000)
+    variation: Literal["joint", "amplitude", "phase"] = setting(
+        "What kind elastic decomposes.", default="joint"
+    )
+    selection: Literal["kfold", "gcv"] = setting(
+        "How kind surface chooses each component's smoothing; 5-fold or generalised "
+        "cross-validation.",
+        default="kfold",
+    )

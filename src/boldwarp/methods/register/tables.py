@@ -1,0 +1,90 @@
+"""The tables and the summary of a registration's groups."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boldwarp._utils.validation import Floats
+from boldwarp.data.dataset import Dataset
+from boldwarp.registration.groups import Group
+
+
+def group_table(groups: dict[str, Group]) -> pd.DataFrame:
+    """Return a row per template: its settings, scores and test against surrogates."""
+    return pd.DataFrame(
+        {
+            "group": name,
+            "curves": len(group.warps),
+            "curves_used": len(group.used),
+            "has_signal": group.model.has_signal,
+            "penalty": group.model.tuning.aligner.penalty,
+            "smoothing": group.model.tuning.aligner.dof or np.nan,
+            "noise_autocorrelation": group.model.tuning.autocorrelation,
+            **group.scores,
+            **_against_surrogates(group.gains),
+        }
+        for name, group in groups.items()
+    )
+
+
+def template_table(groups: dict[str, Group], time: Floats) -> pd.DataFrame:
+    """Return each template, and the centre of its curves before alignment."""
+    columns = {
+        "group": np.repeat(list(groups), len(time)),
+        "time": np.tile(time, len(groups)),
+        "template": np.concatenate([group.template for group in groups.values()]),
+        "unaligned": np.concatenate([group.mean_before for group in groups.values()]),
+    }
+    return pd.DataFrame(columns)
+
+
+def search_table(groups: dict[str, Group]) -> pd.DataFrame:
+    """Return each setting that was tried, and the prediction error that it saved."""
+    rows = [
+        (name, dof or np.nan, penalty, saving)
+        for name, group in groups.items()
+        for dof, penalty, saving in group.model.tuning.search
+    ]
+    return pd.DataFrame(rows, columns=["group", "smoothing", "penalty", "error_saved"])
+
+
+def curve_table(dataset: Dataset, measures: dict[str, Floats]) -> pd.DataFrame:
+    """Return a row per curve: its `measures` and its count of missing values."""
+    names = dataset.samples[["sample"]].merge(dataset.sites[["site", "region"]], how="cross")
+    missing = np.isnan(dataset.curves).sum(axis=-1).ravel()
+    return names.assign(**{k: v.ravel() for k, v in measures.items()}, missing=missing)
+
+
+def summary(
+    groups: dict[str, Group], table: pd.DataFrame, delays: Floats, dataset: Dataset
+) -> dict[str, Any]:
+    """Pool the groups: settings by their median, and scores by their mean over curves."""
+    sizes = table["curves_used"] if table["curves_used"].any() else table["curves"]
+    scores = table[list(next(iter(groups.values())).scores)]
+    pooled = scores.mul(sizes, axis=0).sum() / scores.notna().mul(sizes, axis=0).sum()
+    gains = np.average([group.gains for group in groups.values()], axis=0, weights=sizes)
+    warped, known = table[np.isfinite(table["penalty"])], delays[np.isfinite(delays)]
+    gaps = np.isnan(dataset.curves)
+    return {
+        "n_curves": int(table["curves"].sum()),
+        "n_curves_used": int(table["curves_used"].sum()),
+        "n_templates": len(table),
+        "n_missing": int(gaps[~gaps.all(axis=-1)].sum()),
+        "has_signal": bool(table["has_signal"].any()),
+        "penalty": warped["penalty"].median(),
+        "smoothing": warped["smoothing"].median(),
+        **pooled.to_dict(),
+        **_against_surrogates(gains),
+        "delay_percentiles_5_95": np.percentile(known, [5, 95]).tolist() if known.size else None,
+    }
+
+
+def _against_surrogates(gains: Floats) -> dict[str, Any]:
+    pvalue = np.mean(gains >= gains[0])
+    return {
+        "gain": gains[0],
+        "surrogate_gain": gains[1:].mean(),
+        "surrogate_pvalue": pvalue,
+        "beats_noise": bool(pvalue <= 0.05),
+    }

@@ -1,0 +1,1 @@
+"""The papers' studies: the only code that sees both a method and the truth."""

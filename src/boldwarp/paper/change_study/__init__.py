@@ -1,0 +1,1 @@
+"""`method: change_study`."""

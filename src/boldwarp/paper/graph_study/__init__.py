@@ -1,0 +1,1 @@
+"""`method: graph_study`."""

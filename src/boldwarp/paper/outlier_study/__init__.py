@@ -1,0 +1,1 @@
+"""`method: outlier_study`."""

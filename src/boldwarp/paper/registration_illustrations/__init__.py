@@ -1,0 +1,1 @@
+"""`method: registration_illustrations`."""

@@ -1,0 +1,9 @@
+"""The settings of `method: svm_concepts`."""
+
+from boldwarp.methods.base import MethodSettings
+
+
+class Settings(MethodSettings):
+    """The dissertation's explanatory Figures 2.1 and 2.4."""
+
+    needs_dataset = False

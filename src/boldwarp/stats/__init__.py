@@ -1,0 +1,1 @@
+"""Noise models, resampling, designs and PCA, which the estimators share."""
