@@ -7,7 +7,6 @@ site, so the check and the run cannot disagree.
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from boldwarp._utils.errors import InputError, suggestion
@@ -18,6 +17,7 @@ from boldwarp.data.dataset import Dataset, Layout, Surface, Table, concatenate, 
 from boldwarp.io.read import read_part
 from boldwarp.preprocessing.epochs import trial_type
 from boldwarp.preprocessing.steps import keep_classes, preprocess, region_centres
+from boldwarp.study.table_notes import table_notes
 
 Settings = dict[str, Any]
 
@@ -30,7 +30,7 @@ def outline(
     """Return the dataset's layout and lines that describe it; add its problems to `faults`."""
     if settings["curves"]:
         raw = [read_part(specs[0])]
-        sites, notes = None, _table_notes(raw[0])
+        sites, notes = None, table_notes(raw[0])
     else:
         raw = _runs(specs, faults)
         sites, lost = _sites(settings, specs, faults)
@@ -121,21 +121,6 @@ def _absent_choices(settings: Settings, raw: list[Dataset], parts: list[Dataset]
         if found
         if name.casefold() not in map(str.casefold, found)
     ]
-
-
-def _table_notes(dataset: Dataset) -> list[str]:
-    table = dataset.geometry
-    assert isinstance(table, Table)
-    shape = {"columns": "A curve per column", "rows": "A curve per row", "long": "A long table"}
-    if table.layout == "rows":
-        timed = "times from the columns' names"
-    elif table.time_name is None:
-        timed = "no time column"
-    else:
-        timed = f"times from column {table.time_name!r}"
-    note = f"{shape[table.layout]}, {timed}"
-    gaps = int(np.isnan(dataset.curves).sum())
-    return [f"{note}, {_count(gaps, 'gap')}" if gaps else note]
 
 
 def _size(layout: Layout, *, rough: bool) -> str:
