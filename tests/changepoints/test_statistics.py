@@ -84,17 +84,6 @@ def test_flat_top_variance_of_an_autoregression():
     np.testing.assert_allclose(classical.flat_top_variances(series), 4, rtol=0.12)
 
 
-def test_burg_matches_the_textbook_recursion():
-    series = np.random.default_rng(0).normal(size=(40, 3)).cumsum(axis=0)
-    errors = series.copy()
-    reflections, forward, backward = kernels.burg(errors, 3), series, series
-    for kappa in reflections:
-        f, b = forward[1:], backward[:-1]
-        np.testing.assert_allclose(kappa, 2 * (f * b).sum(0) / (f * f + b * b).sum(0), **EXACT)
-        forward, backward = f - kappa * b, b - kappa * f
-    np.testing.assert_allclose(errors[3:], forward, **EXACT)
-
-
 def test_replicates_are_filtered_rows():
     rng = np.random.default_rng(0)
     values, rows = rng.normal(size=(9, 2)), rng.integers(9, size=(20, 5))

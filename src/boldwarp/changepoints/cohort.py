@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy import stats
 
 from boldwarp.changepoints.change import conclusion
+from boldwarp.stats.pvalues import benjamini_hochberg
 
 _FEWEST_FOR_DENSITY = 5
 
 
 def decided(tests: pd.DataFrame, alpha: float) -> pd.DataFrame:
     """Add Benjamini-Hochberg p-values, test by test, and conclusions; locate real changes only."""
-    adjusted = tests.groupby("test")["p"].transform(stats.false_discovery_control)
+    adjusted = tests.groupby("test")["p"].transform(benjamini_hochberg)
     changed = adjusted <= alpha
     table = tests.astype({name: "Int64" for name in tests if "_frame" in name})
     table.insert(4, "p_adjusted", adjusted)

@@ -6,13 +6,14 @@ import numpy as np
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.validation import Floats, Ints
-from boldwarp.changepoints.cusum import Cusum, as_batch, batch_sums, binned, levels_at
-from boldwarp.changepoints.kernels import burg, gather
+from boldwarp.changepoints.cusum import Cusum, batch_sums, binned, levels_at
+from boldwarp.changepoints.kernels import gather
 from boldwarp.changepoints.location import IntervalFit
 from boldwarp.changepoints.resampling import Null, permutations
 from boldwarp.changepoints.series import leading_series, principal_directions, residuals
 from boldwarp.changepoints.sieve import sieve_null
 from boldwarp.changepoints.spectrum import filled, oversampling
+from boldwarp.stats.autoregression import Autoregression
 
 _FEWEST_ROWS = 24
 _EDGE_ROWS = 4
@@ -138,12 +139,8 @@ def _thinned(frames: Ints, thinning: int) -> Ints:
 
 def _prediction_errors(series: Floats) -> Floats:
     """Each column's errors under an autoregression, of the one order that suits them on average."""
-    n = len(series)
-    kappa = burg(as_batch(series)[:, :, 0], min(10, n // 10))
-    order = int((n * np.log(1 + 1e-12 - kappa**2).mean(axis=1) + 2).cumsum().argmin()) + 1
-    errors = as_batch(series)[:, :, 0]
-    burg(errors, order)
-    return errors[order:]
+    model = Autoregression.fit(series.T, min(10, len(series) // 10), select=True)
+    return model.whiten(series.T).T[model.reflections.shape[1] :]
 
 
 def _standardised(columns: Floats) -> Floats:

@@ -95,31 +95,3 @@ def widest_pairs(sums: Floats, weights: Floats) -> tuple[Floats, Ints]:
                 where[r] = a * points + b if value > best[r] else where[r]
                 best[r] = max(best[r], value)
     return best, where
-
-
-@_kernel
-def burg(errors: Floats, order: int) -> Floats:
-    """Return each column's reflection coefficients, (order, width), by Burg's method.
-
-    The series is overwritten: its rows from `order` on become the forward prediction errors.
-    """
-    n, width = errors.shape
-    backward, reflections = errors.copy(), np.zeros((order, width))
-    energy = np.empty(width)
-    for lag in range(1, order + 1):
-        kappa = reflections[lag - 1]
-        for i in range(width):
-            energy[i] = 1e-300
-        for t in range(lag, n):
-            ahead, behind = errors[t], backward[t - lag]
-            for i in range(width):
-                kappa[i] += ahead[i] * behind[i]
-                energy[i] += ahead[i] * ahead[i] + behind[i] * behind[i]
-        for i in range(width):
-            kappa[i] *= 2.0 / energy[i]
-        for t in range(lag, n):
-            ahead, behind = errors[t], backward[t - lag]
-            for i in range(width):
-                f, b = ahead[i], behind[i]
-                ahead[i], behind[i] = f - kappa[i] * b, b - kappa[i] * f
-    return reflections

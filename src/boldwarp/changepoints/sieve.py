@@ -11,8 +11,9 @@ from boldwarp.changepoints.cusum import (
     difference_scale,
     levels_at,
 )
-from boldwarp.changepoints.kernels import add_outer, autoregress, burg, gather, widest_pairs
+from boldwarp.changepoints.kernels import add_outer, autoregress, gather, widest_pairs
 from boldwarp.changepoints.resampling import Null, permutations
+from boldwarp.stats.autoregression import Autoregression
 
 _BURN_IN = 28
 # Twice the log likelihood ratio beyond which an interval is plainly no autoregressive noise.
@@ -85,16 +86,14 @@ def _noise_model(data: Floats, residuals: Floats, order: int, gain: float) -> tu
     A positive lag-one correlation is multiplied by `gain`.
     """
     n, d = data.shape
-    errors = np.hstack([data, residuals])
-    kappa = burg(errors, order)
-    errors = errors[order:] - errors[order:].mean(axis=0)
+    both = np.hstack([data, residuals]).T
+    model = Autoregression.fit(both, order)
+    kappa, errors = model.reflections.T, model.whiten(both).T[order:] * model.shocks**0.5
+    errors -= errors.mean(axis=0)
     spread = np.log(errors.var(axis=0) + 1e-300)
     chosen = np.arange(d) + d * (n * (spread[:d] - spread[d:]) > _PLAIN_CHANGE)
     # The fitted mean and line take about 2 / n off each estimate, which would tame the replicates.
     kappa = kappa[:, chosen] + 2 / n
     kappa[0] = np.maximum(kappa[0], gain * kappa[0])
-    kappa = np.minimum(kappa, 0.99)
-    coefficients = kappa[:1]
-    for reflection in kappa[1:]:  # the Levinson-Durbin recursion
-        coefficients = np.vstack([coefficients - reflection * coefficients[::-1], reflection])
+    coefficients = Autoregression(np.ones(d), np.minimum(kappa, 0.99).T).coefficients.T
     return np.ascontiguousarray(coefficients), np.ascontiguousarray(errors[:, chosen])
