@@ -16,12 +16,12 @@ from boldwarp.methods.changepoints.analysis import analyse
 from boldwarp.methods.changepoints.settings import Settings
 from boldwarp.paper.change_study.analysis import decisive, run_replicates, score_sets
 from boldwarp.paper.change_study.cohort import scored
+from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.simulation import resting
 from boldwarp.simulation.fields import NOISES, resting_noise, shift_pattern
 from boldwarp.simulation.settings import RestingSettings
 from boldwarp.stats.design import response
-from boldwarp.study.load import resolve_dataset
 
 START, STOP = 62, 124
 HARDER = ("two-timescale", "mixed", "shared-volatility", "separate-volatility")
@@ -179,7 +179,7 @@ def cohort():
 
     def rows(seed):
         dataset, truth = resting.simulate(RestingSettings(), seed, 0)
-        cleaned = preprocess(dataset, resolve_dataset({}))
+        cleaned = preprocess(dataset, Preprocessing())
         result = scored(analyse(cleaned, Settings(), seed), truth)
         return [[seed, k, *v.values()] for k, v in result.summary["against_truth"].items()]
 

@@ -24,6 +24,7 @@ from harness import SHARED_DATA, markdown
 import boldwarp as bw
 from boldwarp.io.images.export import write_bids
 from boldwarp.io.images.scans import read_scans
+from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.study.check import check_study
 from boldwarp.study.load import load_study
@@ -125,7 +126,7 @@ def _jobs(parts, settings):
     """Each subject's own work, without a job's fixed cost of imports and stored files."""
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     for part in parts:
-        preprocess(read_scans(part.spec), settings)
+        preprocess(read_scans(part.spec), Preprocessing.of(settings))
     return time.process_time(), (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
 
 

@@ -13,6 +13,7 @@ from boldwarp._utils.settings import schema_of
 from boldwarp.io.read import read_part
 from boldwarp.io.tables.frames import write_curves
 from boldwarp.preprocessing.confounds import MOTION
+from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.study.outline import outline
 from boldwarp.study.parts import find_parts
@@ -92,7 +93,7 @@ def _scan(folder, shape):
     return Case(
         "read and clean a scan",
         " x ".join(map(str, shape)),
-        lambda: preprocess(read_part(spec), settings),
+        lambda: preprocess(read_part(spec), Preprocessing.of(settings)),
         {"nilearn": lambda: masker.fit_transform(folder / "bold.nii.gz", confounds=motion)},
         lambda ours, peers: (
             f"largest difference {np.abs(ours.curves[0].T - peers['nilearn']).max():.0e} %"

@@ -17,11 +17,11 @@ from boldwarp.paper.change_study import analysis as change_study
 from boldwarp.paper.change_study import figures as study_figures
 from boldwarp.paper.change_study.cohort import scored
 from boldwarp.paper.change_study.settings import Settings as StudySettings
+from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.simulation import resting
 from boldwarp.simulation.fields import resting_noise
 from boldwarp.simulation.settings import RestingSettings
-from boldwarp.study.load import resolve_dataset
 
 
 def run(dataset, **changes):
@@ -40,7 +40,7 @@ def table_of(curves, names):
 
 def test_a_preprocessed_cohort_gives_up_its_changes():
     dataset, truth = cohort(subjects=30, corrupt=1)
-    result = scored(run(preprocess(dataset, resolve_dataset({}))), truth)
+    result = scored(run(preprocess(dataset, Preprocessing())), truth)
     mean = result.summary["against_truth"]["mean"]
     assert mean["found"] >= 0.9 * mean["planted"]
     assert mean["false_discoveries"] <= 2
@@ -72,7 +72,7 @@ def test_the_order_of_the_voxels_does_not_matter():
 
 def test_the_pipelines_own_high_pass_is_owned_up_to():
     dataset, _ = cohort(subjects=1, mean_share=0)
-    result = run(preprocess(dataset, resolve_dataset({"high_pass": 0.008})))
+    result = run(preprocess(dataset, Preprocessing(high_pass=0.008)))
     assert result.summary["tests"]["mean"]["conclusion"] == "cannot tell"
     assert "high-pass" in result.warnings[0]
 

@@ -9,6 +9,7 @@ import yaml
 from boldwarp.data.dataset import concatenate
 from boldwarp.io.read import read_part
 from boldwarp.preprocessing.confounds import MOTION
+from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.study.check import check_study
 from boldwarp.study.load import load_study
@@ -74,7 +75,9 @@ class Bench:
     def read(self, **dataset):
         settings = self.study(**dataset).datasets["d"]
         parts = find_parts(settings).values()
-        return concatenate([preprocess(read_part(part.spec), settings) for part in parts])
+        return concatenate(
+            [preprocess(read_part(part.spec), Preprocessing.of(settings)) for part in parts]
+        )
 
     def check(self, **dataset):
         return check_study(self.study(**dataset))

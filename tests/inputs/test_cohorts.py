@@ -8,6 +8,7 @@ import pytest
 from boldwarp._utils.errors import InputError
 from boldwarp.io import store
 from boldwarp.io.read import read_part
+from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.study.parts import find_parts
 
@@ -201,7 +202,7 @@ def test_parts_without_samples_survive_their_files(cohort):
     settings = cohort.study(bids=PREP, scrub=0.5, exclude="02").datasets["d"]
     for name, part in find_parts(settings).items():
         store.save(read_part(part.spec), path := cohort.folder / f"{name}.nc")
-        store.save(preprocess(store.load(path), settings), path)
+        store.save(preprocess(store.load(path), Preprocessing.of(settings)), path)
     dataset = store.load_dataset(paths := sorted(cohort.folder.glob("*.nc")))
     assert set(dataset.samples["subject"]) == {"sub-01"}
     assert [name[:6] for name in dataset.exclusions["name"]] == ["sub-02", "sub-03", "sub-04"]

@@ -56,6 +56,6 @@ def test_snakemake_runs_a_study_that_inherits_nothing_from_the_demo(table_study,
     assert done.stdout.splitlines()[-1] == f"Report: {output / 'report.html'}"
     study = json.loads((output / "study.json").read_text())
     assert (list(study["datasets"]), list(study["analyses"])) == (["bumps"], ["mine"])
-    assert json.loads((output / "mine" / "summary.json").read_text())["format_version"] == 1
+    assert json.loads((output / "mine" / "summary.json").read_text())["format_version"] == 2
     assert (output / "exhibits" / "text.md").read_text() == "We used register."
     assert (output / "exhibits" / "table_1.tex").read_text().startswith(r"\begin{tabular}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from boldwarp._utils.errors import InputError
 from boldwarp._utils.limits import check_limit
 from boldwarp._utils.messages import listed
 from boldwarp._utils.validation import Floats, Ints
+from boldwarp.data.units import stated_origin, stated_unit
 
 GRID_TOLERANCE = 0.01  # millimetres, in each entry of an affine
 TIME_TOLERANCE = 0.1  # of a time step; slice-time correction shifts runs by less
@@ -65,6 +66,13 @@ class Layout:
     x, y, z (millimetres for images) or latitude, longitude (degrees north and east).
     `samples` has a row per sample, with column sample (a unique name), and where known label
     (the class), group (what cross-validation keeps together) and any covariates.
+
+    `modality` is "bold" for fMRI, also as a table of regions, and else "other". `time_unit` is
+    "ms", "s", "min", "hour", "day", "week", "month", "year" or None, and `time_origin` is the ISO
+    date of time 0 or None. Those left as "auto" are settled once, on construction: images are
+    BOLD in seconds, and `time_label` may state a unit and an origin.
+
+    `offsets` is (n_samples, n_sites) or None: a site was acquired at `time + offset`.
     """
 
     time: Floats
@@ -73,6 +81,20 @@ class Layout:
     geometry: Geometry = field(default_factory=Table)
     time_label: str = "time"
     value_label: str = "value"
+    modality: Literal["auto", "bold", "other"] = "auto"
+    time_unit: str | None = "auto"
+    time_origin: str | None = "auto"
+    offsets: Floats | None = None
+
+    def __post_init__(self) -> None:
+        if self.modality == "auto":
+            modality = "other" if isinstance(self.geometry, Table) else "bold"
+            object.__setattr__(self, "modality", modality)
+        if self.time_unit == "auto":
+            usual = "s" if self.modality == "bold" else None
+            object.__setattr__(self, "time_unit", stated_unit(self.time_label) or usual)
+        if self.time_origin == "auto":
+            object.__setattr__(self, "time_origin", stated_origin(self.time_label))
 
     @property
     def coords(self) -> Floats | None:
@@ -93,27 +115,45 @@ class Dataset(Layout):
 
     `events` has columns sample, onset, duration and trial_type, in the units of `time`.
     `confounds` has columns sample and time, then one per regressor; head motion, where known,
-    is framewise_displacement. `quality` has a row per run read. `exclusions` has columns name
+    is framewise_displacement. `removed` is laid out alike, and holds what preprocessing has
+    regressed out of each sample. `quality` has a row per run read. `exclusions` has columns name
     and reason. A part whose only scan was excluded has no samples.
     """
 
     curves: Floats
     events: pd.DataFrame | None = None
     confounds: pd.DataFrame | None = None
+    removed: pd.DataFrame | None = None
     quality: pd.DataFrame | None = None
     exclusions: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         expected = (len(self.samples), len(self.sites), len(self.time))
         if self.curves.shape != expected:
             raise InputError(
                 f"curves has shape {self.curves.shape}; samples, sites and time give {expected}."
+            )
+        if self.offsets is not None and self.offsets.shape != expected[:2]:
+            raise InputError(
+                f"offsets has shape {self.offsets.shape}; samples and sites give {expected[:2]}."
             )
 
     @property
     def left_out(self) -> list[tuple[str, str]]:
         """The names and reasons in `exclusions`."""
         return [] if self.exclusions is None else list(map(tuple, self.exclusions.to_numpy()))
+
+    def removed_from(self, sample: int) -> Floats:
+        """Return the regressors removed from the sample at this index, (n_times, n_regressors).
+
+        They are 0 past the end of a run that is shorter than the others.
+        """
+        if (table := self.removed) is None:
+            return np.zeros((len(self.time), 0))
+        own = table[table["sample"] == self.samples["sample"].iloc[sample]]
+        values = own.drop(columns=["sample", "time"]).dropna(axis=1, how="all").to_numpy(float)
+        return np.pad(values, ((0, len(self.time) - len(values)), (0, 0)))
 
     def without_curves(self) -> Layout:
         """Return the axes alone."""
@@ -122,17 +162,25 @@ class Dataset(Layout):
     def select_sites(self, indices: Ints) -> Self:
         """Return the dataset restricted to the sites at `indices`."""
         sites = self.sites.iloc[indices].reset_index(drop=True)
-        return replace(self, curves=self.curves[:, indices], sites=sites)
+        offsets = None if self.offsets is None else self.offsets[:, indices]
+        return replace(self, curves=self.curves[:, indices], sites=sites, offsets=offsets)
 
     def select_samples(self, indices: Ints) -> Self:
         """Return the dataset restricted to the samples at `indices`."""
         samples = self.samples.iloc[indices].reset_index(drop=True)
-        events, confounds = (
+        events, confounds, removed = (
             table if table is None else table[table["sample"].isin(samples["sample"])]
-            for table in (self.events, self.confounds)
+            for table in (self.events, self.confounds, self.removed)
         )
-        curves = self.curves[indices]
-        return replace(self, curves=curves, samples=samples, events=events, confounds=confounds)
+        return replace(
+            self,
+            curves=self.curves[indices],
+            samples=samples,
+            offsets=None if self.offsets is None else self.offsets[indices],
+            events=events,
+            confounds=confounds,
+            removed=removed,
+        )
 
     def noting(self, exclusions: Iterable[tuple[str, str]]) -> Self:
         """Return the dataset with more names and reasons in its `exclusions`."""
@@ -178,16 +226,22 @@ def concatenate(parts: Sequence[Dataset]) -> Dataset:
     shape = (len(samples), len(sites), len(longest.time))
     check_limit("values", shape[0] * shape[1] * shape[2], "the joined dataset")
     curves, start = np.full(shape, np.nan, longest.curves.dtype), 0
+    offsets = np.zeros(shape[:2])
     for part, columns in zip(filled, positions, strict=True):
-        curves[start : start + len(part.samples), :, : len(part.time)] = part.curves[:, columns]
+        rows = slice(start, start + len(part.samples))
+        curves[rows, :, : len(part.time)] = part.curves[:, columns]
+        if part.offsets is not None:
+            offsets[rows] = part.offsets[:, columns]
         start += len(part.samples)
     return replace(
         longest,
         curves=curves,
         sites=sites,
         samples=samples,
+        offsets=offsets if offsets.any() else None,
         events=_stacked([part.events for part in filled]),
         confounds=_stacked([part.confounds for part in filled]),
+        removed=_stacked([part.removed for part in filled]),
         quality=quality,
         exclusions=exclusions,
     ).noting(lost)

@@ -20,10 +20,14 @@ from boldwarp._utils.files import atomic
 from boldwarp.data.dataset import Dataset, Layout, Surface, Table, Volume, concatenate
 from boldwarp.data.result import Result
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _CLASSES = {cls.__name__: cls for cls in (Dataset, Layout, Result, Surface, Table, Volume)}
-_DATASET_AXES = {"curves": ("sample", "site", "time"), "time": ("time",)}
+_DATASET_AXES = {
+    "curves": ("sample", "site", "time"),
+    "time": ("time",),
+    "offsets": ("sample", "site"),
+}
 
 
 def save(value: Dataset | Result | xr.Dataset, path: str | Path) -> None:
@@ -131,7 +135,17 @@ def _value(node: h5py.Group | h5py.Dataset) -> Any:
         name: plain[key] if key in plain else _value(node[key])
         for name, key in described["names"].items()
     }
+    if described["class"] in ("Dataset", "Layout") and "modality" not in members:
+        members["modality"] = _modality_in_version_1(members)
     return _CLASSES.get(described["class"], dict)(**members)
+
+
+def _modality_in_version_1(layout: dict[str, Any]) -> str:
+    """Version 1 kept only labels, which the readers of scans wrote in these words."""
+    timed = layout["time_label"].startswith(("time (s)", "time from onset (s)"))
+    imaged = not isinstance(layout["geometry"], Table)
+    averaged = layout["value_label"].endswith(("BOLD signal", "signal change (%)"))
+    return "bold" if timed and (imaged or averaged) else "other"
 
 
 def _column(values: np.ndarray, about: dict[str, Any]) -> Any:

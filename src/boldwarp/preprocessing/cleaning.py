@@ -13,8 +13,8 @@ from boldwarp._utils.messages import listed
 from boldwarp._utils.validation import Floats
 from boldwarp.data.dataset import Dataset, Table
 from boldwarp.preprocessing.confounds import DISPLACEMENT, UNSTEADY, matching
+from boldwarp.preprocessing.settings import Preprocessing
 
-Settings = dict[str, Any]
 Confounds = dict[str, Floats]
 
 MIN_FREEDOM = 3  # points that must be left once every regressor has taken one
@@ -23,38 +23,42 @@ _DEGREES = {"none": 0, "linear": 1, "quadratic": 2, "cubic": 3}
 _BLOCK_VALUES = 2_000_000
 
 
-def clean(dataset: Dataset, settings: Settings) -> Dataset:
+def clean(dataset: Dataset, settings: Preprocessing) -> Dataset:
     """Return `dataset` scrubbed, without its drifts and confounds, and scaled.
 
     Drifts and confounds go in one regression on the volumes that are kept, so that no step
     puts back what another took out (Lindquist et al., 2019).
     """
-    is_scan = not isinstance(dataset.geometry, Table)
-    detrend, scale = settings["detrend"], settings["scale"]
+    # A table of BOLD series was extracted by another tool, and is cleaned only on request.
+    is_scan = dataset.modality == "bold" and not isinstance(dataset.geometry, Table)
+    detrend, scale = settings.detrend, settings.scale
     detrend = detrend if detrend != "auto" else "linear" if is_scan else "none"
-    regress = detrend != "none" or bool(settings["high_pass"] or settings["confounds"])
-    if not (is_scan or regress or settings["scrub"] or scale not in ("auto", "none")):
+    regress = detrend != "none" or bool(settings.high_pass or settings.confounds)
+    if not (is_scan or regress or settings.scrub or scale not in ("auto", "none")):
         return dataset
     curves = dataset.curves.copy()
     level, spread = np.full((2, *curves.shape[:2]), np.nan)
     names = dataset.samples["sample"].tolist()
     missing, motion = np.zeros(len(names), int), np.full((2, len(names)), np.nan)
-    reasons = {}
+    reasons, removed = {}, []
     for i, (name, confounds) in enumerate(zip(names, _own_confounds(dataset), strict=True)):
         recorded = ~np.isnan(curves[i]).all(axis=0)
         length = len(recorded) - int(np.argmax(recorded[::-1]))
-        kept = recorded & ~_flagged(confounds, settings["scrub"], name)
+        kept = recorded & ~_flagged(confounds, settings.scrub, name)
         curves[i][:, ~kept] = np.nan
         missing[i] = length - kept.sum()
         if DISPLACEMENT in confounds:
             motion[:, i] = np.nanmean(confounds[DISPLACEMENT]), np.nanmax(confounds[DISPLACEMENT])
-        design = _design(dataset.time[:length], confounds, detrend, settings, name)
-        if (is_scan or settings["scrub"]) and missing[i] > settings["max_missing"] * length:
+        regressors = _design(dataset.time[:length], confounds, detrend, settings, name)
+        design = np.column_stack(list(regressors.values()))
+        if (is_scan or settings.scrub) and missing[i] > settings.max_missing * length:
             reasons[name] = f"{missing[i]} of its {length} volumes are scrubbed or missing"
         elif regress and kept.sum() < design.shape[1] + min(MIN_FREEDOM, length - 2):
             reasons[name] = f"{kept.sum()} volumes are too few for {design.shape[1]} regressors"
         else:
             level[i], spread[i] = _regress_out(curves[i, :, :length], design, apply=regress)
+            if regress:
+                removed.append({"sample": name, "time": dataset.time[:length]} | regressors)
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         tsnr = level / spread
         median_tsnr = [np.nanmedian(row) for row in tsnr]  # NaN for a run that is left out
@@ -66,7 +70,9 @@ def clean(dataset: Dataset, settings: Settings) -> Dataset:
         scale = "percent" if is_scan and (tsnr > 3).sum() > (~np.isnan(tsnr)).sum() / 2 else "none"
     if scale != "none" or detrend != "none":
         curves -= level[..., None]
-    cleaned = _scaled(replace(dataset, curves=curves, quality=quality), scale, level, spread)
+    table = pd.concat(map(pd.DataFrame, removed), ignore_index=True) if removed else None
+    cleaned = replace(dataset, curves=curves, quality=quality, removed=table)
+    cleaned = _scaled(cleaned, scale, level, spread)
     if reasons:
         cleaned = cleaned.select_samples(np.flatnonzero(included))
     return cleaned.noting(reasons.items())
@@ -115,30 +121,30 @@ def _flagged(confounds: Confounds, threshold: float | None, sample: str) -> Any:
 
 
 def _design(
-    time: Floats, confounds: Confounds, detrend: str, settings: Settings, sample: str
-) -> Floats:
-    """Columns of unit size: polynomials, SPM's cosines below the cut-off, and confounds."""
+    time: Floats, confounds: Confounds, detrend: str, settings: Preprocessing, sample: str
+) -> Confounds:
+    """Regressors of unit size: polynomials, SPM's cosines below the cut-off, and confounds."""
     step = np.median(np.diff(time)) if len(time) > 1 else 1.0
     duration = time[-1] - time[0] + step
     phase = (time - time[0] + step / 2) / duration
-    columns = [np.polynomial.legendre.legvander(2 * phase - 1, _DEGREES[detrend])]
-    if cutoff := settings["high_pass"]:
+    polynomials = np.polynomial.legendre.legvander(2 * phase - 1, _DEGREES[detrend])
+    columns = {f"polynomial {degree}": column for degree, column in enumerate(polynomials.T)}
+    if cutoff := settings.high_pass:
         if cutoff >= 0.5 / step:
             raise InputError(
                 f"high_pass: {cutoff:g} Hz would remove everything, at a step of {step:g} s; "
                 f"for a cut-off of {cutoff:g} s, give {1 / cutoff:.3g}."
             )
-        columns.append(
-            np.cos(np.pi * np.outer(phase, np.arange(1, int(2 * duration * cutoff) + 1)))
-        )
-    if settings["confounds"]:
-        names = matching(list(confounds), settings["confounds"], sample)
+        for k in range(1, int(2 * duration * cutoff) + 1):
+            columns[f"cosine {k}"] = np.cos(np.pi * k * phase)
+    if names := matching(list(confounds), settings.confounds, sample):
         values = np.column_stack([confounds[name][: len(time)] for name in names])
         if np.isnan(values).any():  # a derivative starts with n/a
             values = pd.DataFrame(values).bfill().ffill().to_numpy()
         values = values - values.mean(axis=0)
-        columns.append(values / np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny))
-    return np.hstack(columns)
+        values /= np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)
+        columns |= dict(zip(names, values.T, strict=True))
+    return columns
 
 
 def _regress_out(curves: Floats, design: Floats, *, apply: bool) -> tuple[Floats, Floats]:

@@ -10,22 +10,22 @@ from boldwarp._utils.errors import InputError, suggestion
 from boldwarp._utils.limits import check_limit
 from boldwarp._utils.validation import Floats
 from boldwarp.data.dataset import Dataset
-
-Settings = dict[str, Any]
+from boldwarp.preprocessing.settings import Epochs
 
 _ON_GRID = 1e-6  # of a time step
+_NO_RUN_TABLES: dict[str, Any] = dict.fromkeys(("events", "confounds", "removed"))
 
 
-def cut_epochs(dataset: Dataset, epochs: Settings, max_missing: float) -> Dataset:
+def cut_epochs(dataset: Dataset, epochs: Epochs, max_missing: float) -> Dataset:
     """Return a sample for each event, labelled with its trial type unless its run has a label."""
     step = _step(dataset.time)
-    time = epochs["start"] + _window(epochs["length"], step, "epochs.length")
+    time = epochs.start + _window(epochs.length, step, "epochs.length")
     pieces, late = [], []
     for i, run in enumerate(dataset.samples["sample"]):
         events = _own_events(dataset, run, epochs)
         end = _last_time(dataset, i) + step
         after = (events["onset"] >= end).to_numpy()
-        if after.any() and not epochs["drop_late"]:
+        if after.any() and not epochs.drop_late:
             raise InputError(
                 f"{run}: an event starts at {events['onset'][after].iloc[0]:g} s, but the run ends "
                 f"at {end:g} s. Check the events and the TR, or set `epochs: {{drop_late: true}}`."
@@ -38,14 +38,15 @@ def cut_epochs(dataset: Dataset, epochs: Settings, max_missing: float) -> Datase
     if "label" not in dataset.samples:
         table["label"] = table["trial_type"]
     cut = _cut(dataset, table, time, max_missing)
-    return replace(cut, time_label="time from onset (s)").noting(late)
+    unit = dataset.time_unit or "s"
+    return replace(cut, time_label=f"time from onset ({unit})", time_unit=unit).noting(late)
 
 
 def cut_cycles(dataset: Dataset, period: float, max_missing: float) -> Dataset:
-    """Return a sample for each cycle, counting from 0 s in a scan and from a table's start."""
+    """Return a sample for each cycle, counting seconds from 0, and other times from the first."""
     step = _step(dataset.time)
     n_points = len(_window(period, step, "period"))
-    origin = 0.0 if dataset.time_label == "time (s)" else dataset.time[0]
+    origin = 0.0 if dataset.time_unit == "s" else dataset.time[0]
     # Where the volumes allow it, every cycle's points fall on them, and nothing is interpolated.
     offset = ((dataset.time[0] - origin) / step + _ON_GRID) % 1 - _ON_GRID
     time = (np.arange(n_points) + offset.round(6)) * period / n_points
@@ -82,7 +83,9 @@ def average(dataset: Dataset, within: str) -> Dataset:
     if "group" in samples and "group" not in means:
         means["group"] = means[unit]
     means = means[["sample", *means.columns.drop("sample")]]
-    return replace(dataset, curves=curves, samples=means, events=None, confounds=None)
+    if (offsets := dataset.offsets) is not None:
+        offsets = np.stack([offsets[rows].mean(axis=0) for rows in members])
+    return replace(dataset, curves=curves, samples=means, offsets=offsets, **_NO_RUN_TABLES)
 
 
 def mean_of_observed(values: Floats, axis: int) -> Floats:
@@ -119,20 +122,20 @@ def _last_time(dataset: Dataset, sample: int) -> float:
     return float(dataset.time[-1])
 
 
-def _own_events(dataset: Dataset, run: str, epochs: Settings) -> pd.DataFrame:
+def _own_events(dataset: Dataset, run: str, epochs: Epochs) -> pd.DataFrame:
     """A run's events of the chosen types, numbered as they were before the choice."""
     if dataset.events is None:
         raise InputError(f"{run} has no events to cut `epochs` at; give `events:` or `bids_raw:`.")
     events = dataset.events[dataset.events["sample"] == run].reset_index(drop=True)
     if events.empty:
         raise InputError(f"{run} has no events; add its events file, or list it under `exclude`.")
-    if (column := epochs["column"]) not in events:
+    if (column := epochs.column) not in events:
         hint = suggestion(column, events.columns.drop("sample"))
         raise InputError(f"epochs.column: the events of {run} have no column {column!r}; {hint}")
     events = events.dropna(subset=column)
     kinds = events[column].map(trial_type)
     events = events.assign(trial_type=kinds)
-    if wanted := epochs["trial_types"]:
+    if wanted := epochs.trial_types:
         return events[kinds.str.casefold().isin([kind.casefold() for kind in wanted])]
     return events
 
@@ -140,20 +143,28 @@ def _own_events(dataset: Dataset, run: str, epochs: Settings) -> pd.DataFrame:
 def _cut(dataset: Dataset, pieces: pd.DataFrame, time: Floats, max_missing: float) -> Dataset:
     """Cut the window `time` out of sample `position` at each `onset` of `pieces`.
 
-    Between volumes, values are interpolated linearly; next to a missing one they are missing.
+    Values are interpolated linearly between each site's own times of acquisition, so the pieces
+    have no offsets. Next to a missing volume they are missing.
     """
     check_limit("values", len(pieces) * len(dataset.sites) * len(time), "epochs or cycles")
     positions, grid = pieces["position"].to_numpy(int), dataset.time
     curves = np.empty((len(pieces), len(dataset.sites), len(time)), dataset.curves.dtype)
     # Half a step at either end is held: slice-time correction moves the first volume by that.
     margin = (0.5 + _ON_GRID) * _step(grid)
-    for out, position, onset in zip(curves, positions, pieces["onset"], strict=True):
-        at = onset + time
-        index = np.interp(at, grid, np.arange(len(grid)))
-        below, above = np.floor(index + _ON_GRID).astype(int), np.ceil(index - _ON_GRID).astype(int)
-        run = dataset.curves[position]
-        out[:] = run[:, below] + (index - below) * (run[:, above] - run[:, below])
-        out[:, (at < grid[0] - margin) | (at > grid[-1] + margin)] = np.nan
+    for position in np.unique(positions):
+        own = np.flatnonzero(positions == position)
+        at = pieces["onset"].to_numpy(float)[own, None] + time
+        recorded = grid[grid <= _last_time(dataset, position) + margin]
+        offsets = np.zeros(len(dataset.sites))
+        if dataset.offsets is not None:
+            offsets = dataset.offsets[position]
+        for offset in np.unique(offsets):
+            sites = np.flatnonzero(offsets == offset)
+            values = _interpolated(dataset.curves[position, sites], recorded + offset, at)
+            curves[np.ix_(own, sites)] = values.swapaxes(0, 1)
+        first, last = recorded[0] + offsets.min(), recorded[-1] + offsets.max()
+        outside, points = np.nonzero((at < first - margin) | (at > last + margin))
+        curves[own[outside], :, points] = np.nan
     runs = dataset.samples.iloc[positions].reset_index(drop=True)
     if "group" not in runs and len(dataset.samples) > 1:
         runs["group"] = runs["sample"]
@@ -161,7 +172,14 @@ def _cut(dataset: Dataset, pieces: pd.DataFrame, time: Floats, max_missing: floa
     samples = runs.assign(**pieces.drop(columns="position"))
     missing = np.isnan(curves).all(axis=1).sum(axis=1)
     poor = (missing > max_missing * len(time)) | (missing == len(time))
-    cut = replace(dataset, curves=curves, time=time, samples=samples, events=None, confounds=None)
+    axes: dict[str, Any] = {"time": time, "time_origin": None, "offsets": None}
+    cut = replace(dataset, curves=curves, samples=samples, **axes, **_NO_RUN_TABLES)
     reasons = [f"{count} of its {len(time)} points are missing" for count in missing[poor]]
     cut = cut.select_samples(np.flatnonzero(~poor)) if poor.any() else cut
     return cut.noting(zip(samples["sample"][poor], reasons, strict=True))
+
+
+def _interpolated(curves: Floats, time: Floats, at: Floats) -> Floats:
+    index = np.interp(at, time, np.arange(len(time)))
+    below, above = np.floor(index + _ON_GRID).astype(int), np.ceil(index - _ON_GRID).astype(int)
+    return curves[:, below] + (index - below) * (curves[:, above] - curves[:, below])

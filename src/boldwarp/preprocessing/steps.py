@@ -1,8 +1,8 @@
 """Preprocessing: the steps that a dataset's settings ask for, in their order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,37 +11,44 @@ from boldwarp._utils.errors import InputError
 from boldwarp.data.dataset import Dataset, Table
 from boldwarp.preprocessing.cleaning import clean
 from boldwarp.preprocessing.epochs import average, cut_cycles, cut_epochs, mean_of_observed
+from boldwarp.preprocessing.settings import Preprocessing
 
-Settings = dict[str, Any]
 
-
-def preprocess(dataset: Dataset, settings: Settings) -> Dataset:
-    """Return one part, preprocessed. `settings` are the dataset's; docs/data.md lists them."""
+def preprocess(dataset: Dataset, settings: Preprocessing) -> Dataset:
+    """Return one part, preprocessed."""
     if len(dataset.time) == 2:  # one point is a map, which needs no cleaning
         raise InputError(f"{dataset.samples['sample'].iloc[0]} has 2 volumes; it needs at least 3.")
-    series, limit = len(dataset.time) > 1, settings["max_missing"]
-    steps: list[tuple[Any, Callable[[Dataset], Dataset]]] = [
-        (settings["dummy_scans"] or settings["keep_volumes"], lambda d: _trim(d, settings)),
-        (series, lambda d: clean(d, settings)),
-        (settings["average_regions"], _region_means),
-        (settings["derivative"], lambda d: _derivative(d, settings["derivative"])),
-        (settings["epochs"], lambda d: cut_epochs(d, settings["epochs"], limit)),
-        (settings["period"], lambda d: cut_cycles(d, settings["period"], limit)),
-        (settings["classes"], lambda d: keep_classes(d, settings["classes"])),
-        (settings["average"] != "none", lambda d: average(d, settings["average"])),
-    ]
     result = dataset
-    for wanted, step in steps:
-        if wanted and len(result.samples):
+    for step in _steps(settings, series=len(dataset.time) > 1):
+        if len(result.samples):
             result = step(result)
     if isinstance(result.geometry, Table) and not np.array_equal(result.time, dataset.time):
         return replace(result, geometry=replace(result.geometry, time_names=[]))
     return result
 
 
-def _trim(dataset: Dataset, settings: Settings) -> Dataset:
-    start = settings["dummy_scans"]
-    kept = slice(start, settings["keep_volumes"] and start + settings["keep_volumes"])
+def _steps(settings: Preprocessing, *, series: bool) -> Iterator[Callable[[Dataset], Dataset]]:
+    if settings.dummy_scans or settings.keep_volumes:
+        yield partial(_trim, settings=settings)
+    if series:
+        yield partial(clean, settings=settings)
+    if settings.average_regions:
+        yield _region_means
+    if settings.derivative:
+        yield partial(_derivative, order=settings.derivative)
+    if settings.epochs:
+        yield partial(cut_epochs, epochs=settings.epochs, max_missing=settings.max_missing)
+    if settings.period:
+        yield partial(cut_cycles, period=settings.period, max_missing=settings.max_missing)
+    if settings.classes:
+        yield partial(keep_classes, classes=settings.classes)
+    if settings.average != "none":
+        yield partial(average, within=settings.average)
+
+
+def _trim(dataset: Dataset, settings: Preprocessing) -> Dataset:
+    start = settings.dummy_scans
+    kept = slice(start, settings.keep_volumes and start + settings.keep_volumes)
     if len(time := dataset.time[kept]) < 3:
         raise InputError(
             f"dummy_scans: dropping {start} of the {len(dataset.time)} volumes of "
@@ -65,7 +72,10 @@ def _region_means(dataset: Dataset) -> Dataset:
     means = [mean_of_observed(dataset.curves[:, rows], axis=1) for rows in dataset.regions.values()]
     geometry = dataset.geometry if isinstance(dataset.geometry, Table) else Table()
     sites = region_centres(dataset.sites)
-    return replace(dataset, curves=np.stack(means, axis=1), sites=sites, geometry=geometry)
+    if (offsets := dataset.offsets) is not None:  # to first order, a mean is taken at the mean time
+        offsets = np.stack([offsets[:, rows].mean(axis=1) for rows in dataset.regions.values()], 1)
+    curves = np.stack(means, axis=1)
+    return replace(dataset, curves=curves, sites=sites, geometry=geometry, offsets=offsets)
 
 
 def _derivative(dataset: Dataset, order: int) -> Dataset:
@@ -75,7 +85,7 @@ def _derivative(dataset: Dataset, order: int) -> Dataset:
     slopes[np.isnan(dataset.curves)] = np.nan
     kind = "rate of change" if order == 1 else "second derivative"
     label = kind if dataset.value_label == "value" else f"{kind} of {dataset.value_label}"
-    return replace(dataset, curves=slopes, value_label=label)
+    return replace(dataset, curves=slopes, value_label=label, removed=None)
 
 
 def keep_classes(dataset: Dataset, classes: list[str]) -> Dataset:

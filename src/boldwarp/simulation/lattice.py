@@ -54,5 +54,6 @@ def simulate(settings: LatticeSettings, seed: int, part: int) -> tuple[Dataset, 
         sites=pd.DataFrame({"site": names, "region": "all"} | places),
         samples=pd.DataFrame({"sample": ["all"]}),
         geometry=Volume((settings.side, settings.side, 1), np.eye(4)),
+        modality="other",
     )
     return dataset, xr.Dataset({"warps": (("sample", "site", "time"), warps[None])})

@@ -50,6 +50,7 @@ class SurfaceModel:
             sites=surface_sites(mesh, np.arange(len(self.vertices))),
             samples=pd.DataFrame({"sample": [f"subject {i + 1}" for i in range(n_samples)]}),
             geometry=mesh,
+            modality="other",
         )
 
 

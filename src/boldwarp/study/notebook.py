@@ -11,12 +11,13 @@ from boldwarp.study.load import resolve_analysis, resolve_dataset
 def read(**settings: Any) -> Dataset:
     """Return an entry under `datasets`, read and preprocessed."""
     from boldwarp.io.read import read_part
+    from boldwarp.preprocessing.settings import Preprocessing
     from boldwarp.preprocessing.steps import preprocess
     from boldwarp.study.parts import find_parts
 
     entry = resolve_dataset(settings)
-    parts = find_parts(entry).values()
-    return concatenate([preprocess(read_part(part.spec), entry) for part in parts])
+    parts, steps = find_parts(entry).values(), Preprocessing.of(entry)
+    return concatenate([preprocess(read_part(part.spec), steps) for part in parts])
 
 
 def analyse(

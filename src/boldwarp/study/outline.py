@@ -16,6 +16,7 @@ from boldwarp._utils.parallel import progress
 from boldwarp.data.dataset import Dataset, Layout, Surface, Table, concatenate, mismatch
 from boldwarp.io.read import read_part
 from boldwarp.preprocessing.epochs import trial_type
+from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import keep_classes, preprocess, region_centres
 from boldwarp.study.table_notes import table_notes
 
@@ -40,7 +41,7 @@ def outline(
     parts = []
     for part in progress(raw, "Checking"):
         try:
-            parts.append(preprocess(part, settings | {"classes": None}))
+            parts.append(preprocess(part, Preprocessing.of(settings | {"classes": None})))
         except InputError as error:
             faults.append(str(error))
     if not faults:

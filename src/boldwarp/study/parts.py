@@ -22,10 +22,10 @@ _SITES = ("sites", "sites_by_position", "region_column", "regions")
 _REGIONS = ("mask", "atlas", "atlas_names", "spheres", "radius", "regions", "mesh", "fwhm")
 # The settings that reading each source uses; preprocessing's apply to all of them.
 READS = {
-    "curves": (*_TABLE, *_SITES, *_LABELS, "tr", "events"),
-    "bold": (*_REGIONS, "tr", "events", "confounds_file"),
-    "bids": (*_REGIONS, *_LABELS, "tr", "events", "entities", "bids_raw"),
-    "scans": (*_REGIONS, *_LABELS, *_TABLE, *_SITES, "tr", "events"),
+    "curves": (*_TABLE, *_SITES, *_LABELS, "tr", "modality", "events"),
+    "bold": (*_REGIONS, "tr", "modality", "events", "confounds_file"),
+    "bids": (*_REGIONS, *_LABELS, "tr", "modality", "events", "entities", "bids_raw"),
+    "scans": (*_REGIONS, *_LABELS, *_TABLE, *_SITES, "tr", "modality", "events"),
     "simulate": (),
 }
 
@@ -86,7 +86,7 @@ def _by_subject(runs: list[Run]) -> dict[str, list[Run]]:
 
 
 def _scan_part(runs: list[Run], excluded: list[Run], settings: Settings) -> Part:
-    spec = {key: settings[key] for key in (*_REGIONS, "confounds")}
+    spec = {key: settings[key] for key in (*_REGIONS, "confounds", "modality")}
     if spec["atlas"] and not spec["atlas_names"]:
         spec["atlas_names"] = next(filter(os.path.isfile, [f"{stem(spec['atlas'][0])}.tsv"]), None)
     if spec["mesh"] and os.path.basename(spec["mesh"][0]) == "fsaverage5":

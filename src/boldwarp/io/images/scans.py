@@ -17,6 +17,7 @@ from boldwarp.io.images.damage import Unreadable
 from boldwarp.io.images.regions import Scan, Selection, select, with_signal
 from boldwarp.io.images.times import read_sidecars, scan_times
 from boldwarp.io.images.volumes import VolumeScan
+from boldwarp.io.read import with_modality
 from boldwarp.io.tables.companions import read_confounds, read_events
 from boldwarp.io.tables.curves import read_curves
 
@@ -143,6 +144,7 @@ def _dataset(scan: Scan, run: Spec, spec: Spec, sites: pd.DataFrame, curves: Flo
         sites=sites,
         geometry=scan.geometry,
         exclusions=_NOTHING_EXCLUDED,
+        modality=spec["modality"],
         time_label="time (s)",
         value_label="BOLD signal" if len(time) > 1 else "value",
         **_tables(run, spec, time, source, len(sites)),
@@ -155,6 +157,7 @@ def _read_table(run: Spec, spec: Spec) -> Dataset:
     dataset = read_curves(spec["table"] | {"curves": path, "tr": run["tr"]})
     if len(dataset.samples) > 1:
         raise InputError(f"{path} holds several samples; a sample sheet needs a file for each.")
+    dataset = with_modality(dataset, spec["modality"], run["tr"])
     source = "tr" if run["tr"] else "table"
     return replace(dataset, **_tables(run, spec, dataset.time, source, len(dataset.sites)))
 

@@ -1,5 +1,7 @@
 """The settings of a dataset of scans."""
 
+from typing import Literal
+
 from boldwarp._utils.settings import File, Section, setting
 
 
@@ -19,6 +21,11 @@ class ScanSettings(Section):
         "Seconds between volumes, or between a table's points. It overrides sidecars and headers.",
         default=None,
         exclusiveMinimum=0,
+    )
+    modality: Literal["auto", "bold", "other"] = setting(
+        "Whether the curves are fMRI signals, which sets the methods' defaults. With auto, images "
+        "are, and so are tables that have a `tr`.",
+        default="auto",
     )
     events: File | None = setting(
         "A table with columns onset, duration and trial_type, for every run that has none of its"

@@ -6,7 +6,7 @@ import numpy as np
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.validation import Ints
-from boldwarp.data.dataset import Layout, Table
+from boldwarp.data.dataset import Layout
 from boldwarp.methods.register.settings import Settings
 from boldwarp.registration.options import Options, check_options
 
@@ -31,7 +31,7 @@ def problems(layout: Layout, settings: Settings) -> Iterator[str]:
 
 
 def is_scan(layout: Layout) -> bool:
-    return not isinstance(layout.geometry, Table)
+    return layout.modality == "bold"
 
 
 def options_for(layout: Layout, settings: Settings, n_jobs: int | None) -> Options:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MultipleLocator
 
-from boldwarp.data.dataset import Layout, Table
+from boldwarp.data.dataset import Layout
 from boldwarp.data.result import Result
 from boldwarp.plotting.curves import draw_curves, draw_warps
 from boldwarp.plotting.maps import map_figure
@@ -48,7 +48,7 @@ def _title(result: Result, name: str, title: str = "") -> str:
 
 
 def _time_unit(layout: Layout) -> str:
-    return layout.time_label.rpartition("(")[2].rstrip(")")
+    return layout.time_unit or layout.time_label
 
 
 def _grid(names: list[str]) -> tuple[Any, np.ndarray]:
@@ -144,7 +144,7 @@ def _maps(result: Result, layout: Layout) -> Iterator[Plot]:
         if np.isfinite(values).any():
             options: dict[str, Any] = {"diverging": name == "delay" or np.nanmin(values) < 0}
             # The one false discovery in twenty has an arbitrary delay, and must not set the scale.
-            if name == "delay" and not isinstance(layout.geometry, Table):
+            if name == "delay" and layout.modality == "bold":
                 reach = np.nanpercentile(np.abs(values), 95) or 1.0
                 options["limits"] = (-reach, reach)
             figure = map_figure(values, layout, label, **options)

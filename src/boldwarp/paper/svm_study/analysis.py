@@ -15,6 +15,7 @@ from boldwarp.methods.classify.models import build, count_cycles
 from boldwarp.methods.classify.settings import Settings as ClassifySettings
 from boldwarp.paper.svm_study.checks import NEEDS_SIMULATOR, held_out
 from boldwarp.paper.svm_study.settings import Settings
+from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.simulation.bold import simulate
 from boldwarp.simulation.settings import BoldSettings
@@ -74,4 +75,6 @@ def _new_cohort(source: dict[str, Any], size: int, seed: int) -> Dataset:
     model = source["simulate"] or {}
     if model.get("model") != "bold" or source["epochs"] or source["period"]:
         raise InputError(NEEDS_SIMULATOR)
-    return preprocess(simulate(BoldSettings.of(model | {"subjects": size}), seed)[0], source)
+    return preprocess(
+        simulate(BoldSettings.of(model | {"subjects": size}), seed)[0], Preprocessing.of(source)
+    )

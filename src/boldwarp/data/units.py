@@ -1,0 +1,40 @@
+"""The unit and origin of time that a column's heading states."""
+
+import re
+
+_SPELLINGS = {
+    "ms": "ms|msecs?|milliseconds?",
+    "s": "s|secs?|seconds?",
+    "min": "mins?|minutes?",
+    "hour": "h|hrs?|hours?",
+    "day": "d|days?",
+    "week": "wks?|weeks?",
+    "month": "months?",
+    "year": "y|yrs?|years?",
+}
+
+
+def stated_unit(heading: str) -> str | None:
+    """Return the unit of time that `heading` names, in its one spelling.
+
+    >>> [stated_unit(text) for text in ("Time (S)", "age_years", "days since 2020-01-01", "t")]
+    ['s', 'year', 'day', None]
+    """
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", heading).casefold())
+    if len(words) == 1 and len(words[0]) == 1:  # a variable's letter, such as y
+        return None
+    for word in reversed(words):
+        for unit, spellings in _SPELLINGS.items():
+            if re.fullmatch(spellings, word):
+                return unit
+    return None
+
+
+def stated_origin(heading: str) -> str | None:
+    """Return the ISO date from which `heading` counts.
+
+    >>> stated_origin("days since 2020-01-01 06:30"), stated_origin("day")
+    ('2020-01-01T06:30', None)
+    """
+    since = re.search(r"since (\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?)", heading)
+    return since[1].replace(" ", "T") if since else None
