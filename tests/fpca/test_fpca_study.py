@@ -12,7 +12,7 @@ from boldwarp.methods.fpca import figures as fpca
 from boldwarp.methods.fpca.observations import join
 from boldwarp.paper.surface_study import figures as study_plots
 from boldwarp.simulation import curves
-from boldwarp.simulation.settings import CurvesSettings
+from boldwarp.simulation.settings import CurvesSettings, SurfaceSettings
 from boldwarp.simulation.surface import SurfaceModel
 
 BUMPS = curves.simulate(CurvesSettings(curves=12, points=41, warp=0.1, noise=0.01), 0, 0)[0]
@@ -20,7 +20,7 @@ BUMPS = curves.simulate(CurvesSettings(curves=12, points=41, warp=0.1, noise=0.0
 
 def test_a_series_with_a_medial_wall_runs_to_component_maps(run_study, tmp_path):
     model = SurfaceModel("smooth")
-    series = model.draw({"samples": 24, "noise": 1, "noise_passes": 0}, 0)[0]
+    series = model.draw(SurfaceSettings(samples=24, noise=1), 0)[0]
     wall = model.vertices[:, 0] > -3
     series[:, wall] = 0
     image = nibabel.MGHImage(np.float32(series.T[:, None, None]), np.eye(4))

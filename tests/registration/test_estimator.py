@@ -210,7 +210,7 @@ def test_tiny_inputs_give_valid_warps(ar_noise, n_curves, n_times):
         ({"center": "medain"}, "did you mean 'median'"),
         ({"max_shift": -2}, "max_shift=-2"),
         ({"period": 60}, "period=60 must be between"),
-        ({"time": TIME[::-1]}, "time must increase"),
+        ({"time": np.roll(TIME, 1)}, "time must increase"),
         ({"time": TIME[:5]}, "time has 5 points"),
     ],
 )

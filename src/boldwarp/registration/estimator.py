@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from boldwarp._utils.estimators import gappy_rows
-from boldwarp._utils.validation import Floats, as_time
+from boldwarp._utils.validation import Floats
 from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.registration.model import central_curve, fit_registration
 from boldwarp.registration.options import Options, check_options
@@ -78,13 +78,13 @@ class ElasticRegistration(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the template and the warps of the curves `X`, which may hold NaN."""
         curves = self._validated(X, reset=True)
-        time = as_time(self.time, curves.shape[1])
+        time = self.axis_.grid
         options = Options(**{field.name: getattr(self, field.name) for field in fields(Options)})
         rng = np.random.default_rng(self.random_state)
-        self._model, self.warps_ = fit_registration(curves, *check_options(options, time), rng)
+        self._model, warps = fit_registration(curves, *check_options(options, time), rng)
         chosen = self._model.tuning.aligner
         self.penalty_, self.smoothing_ = chosen.penalty, chosen.dof
-        self.aligned_ = self._aligned(curves, self.warps_)
+        self.warps_, self.aligned_ = self.axis_.sign * warps, self._aligned(curves, warps)
         self.missing_ = np.isnan(curves)
         self.template_ = central_curve(self.aligned_, chosen.center)
         if (gappy := np.flatnonzero(self.missing_.any(axis=1))).size:
@@ -98,7 +98,7 @@ class ElasticRegistration(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
     def warp(self, X: ArrayLike) -> Floats:
         """Return the warps that align new curves to the fitted template."""
         check_is_fitted(self)
-        return self._model.warps(self._validated(X, reset=False))
+        return self.axis_.sign * self._model.warps(self._validated(X, reset=False))
 
     def transform(self, X: ArrayLike) -> Floats:
         """Return new curves aligned to the fitted template. Each is aligned on its own."""
