@@ -8,10 +8,11 @@ import pytest
 from fdasrsf.utility_functions import optimum_reparam
 
 from boldwarp import align_srvf, elastic_distances
-from boldwarp.geometry.srvfs import srvf
+from boldwarp.geometry.srvfs import inverse_srvf, srvf
 from boldwarp.geometry.warps import random_warps
 from boldwarp.registration import kernel_levels
 from boldwarp.registration.align import optimal_warps
+from boldwarp.registration.karcher import karcher_template
 
 STEPS = [(a, b) for a in range(1, 11) for b in range(1, 11) if math.gcd(a, b) == 1]
 
@@ -19,9 +20,12 @@ STEPS = [(a, b) for a in range(1, 11) for b in range(1, 11) if math.gcd(a, b) ==
 def step_cost(x, y, i, j, a, b, penalty):
     """Integrate the objective from cell (i, j) along step (a, b), by Gauss-Legendre quadrature."""
     u = ((np.arange(a * b)[:, None] + 0.5 + np.array([-1, 1]) / 12**0.5) / (a * b)).ravel()
-    grid, root = np.arange(len(x)), math.sqrt(b / a)
-    residual = np.interp(i + a * u, grid, x) - root * np.interp(j + b * u, grid, y)
-    return a * (np.mean(residual**2) + penalty * (1 - root) ** 2) / (len(x) - 1)
+    grid, root = np.arange(x.shape[-1]), math.sqrt(b / a)
+    squares = sum(
+        np.mean((np.interp(i + a * u, grid, left) - root * np.interp(j + b * u, grid, right)) ** 2)
+        for left, right in zip(np.atleast_2d(x), np.atleast_2d(y), strict=True)
+    )
+    return a * (squares + penalty * (1 - root) ** 2) / grid[-1]
 
 
 def slow_alignment(x, y, penalty=0.0, band=math.inf):
@@ -39,9 +43,9 @@ def slow_alignment(x, y, penalty=0.0, band=math.inf):
                 options.append((cost, (*nodes, (i, j))))
         return min(options)
 
-    last = len(x) - 1
+    last = x.shape[-1] - 1
     cost, nodes = best(last, last)
-    return cost, np.interp(np.arange(len(x)), *np.transpose(nodes)) / last
+    return cost, np.interp(np.arange(last + 1), *np.transpose(nodes)) / last
 
 
 def smooth(n_curves, n_times, seed=0, spread=0.25):
@@ -67,12 +71,48 @@ def test_matches_the_slow_dynamic_program(n_times, penalty, band):
     np.testing.assert_allclose(warp, slow_alignment(x, y, penalty, band)[1], atol=1e-12)
 
 
-def test_distances_are_those_of_the_slow_dynamic_program():
-    curves = noise(2, 20)
-    cost, warp = slow_alignment(*srvf(curves))
+@pytest.mark.parametrize(("n_channels", "penalty", "band"), [(2, 0, math.inf), (5, 0.7, 4)])
+def test_channels_match_the_slow_dynamic_program(n_channels, penalty, band):
+    x, y = noise(2 * n_channels, 19).reshape(2, n_channels, 19)
+    warp = align_srvf(x, y, penalty=penalty, max_shift=band / 18, channels=True)
+    np.testing.assert_allclose(warp, slow_alignment(x, y, penalty, band)[1], atol=1e-12)
+
+
+def test_the_srvf_of_a_circle_is_its_scaled_tangent():
+    time = np.linspace(0, 1, 200)
+    circle = np.array([np.cos(4 * time), np.sin(4 * time)])
+    q = srvf(circle, channels=True)
+    np.testing.assert_allclose(q, 2 * np.array([-circle[1], circle[0]]), atol=1e-4)
+    np.testing.assert_allclose(inverse_srvf(q, start=[1, 0], channels=True), circle, atol=1e-6)
+
+
+def test_channels_that_are_flat_in_turn_share_one_warp():
+    truth = random_warps(6, 101, random_state=0)
+    curves = np.stack([np.sin(20 * np.minimum(truth, 0.5)), np.sin(20 * np.maximum(truth, 0.5))], 1)
+    fit = karcher_template(srvf(curves, channels=True))
+    undone = [
+        np.interp(w, np.linspace(0, 1, 101), t) for w, t in zip(fit.warps, truth, strict=True)
+    ]
+    assert fit.template.shape == (2, 101)
+    assert np.std(undone, axis=0).max() < 0.01
+
+
+def test_pruning_by_a_guide_changes_nothing_with_channels(monkeypatch):
+    warps = random_warps(8, 202, 0.25, random_state=0)
+    q = srvf(np.sin(np.array([[5], [9], [13]]) * warps[:, None]), channels=True)
+    guided = optimal_warps(q[0], q, 0.1)
+    monkeypatch.setattr(kernel_levels, "GUIDED_POINTS", math.inf)
+    np.testing.assert_array_equal(guided, optimal_warps(q[0], q, 0.1))
+
+
+@pytest.mark.parametrize("shape", [(2, 20), (2, 3, 14)])
+def test_distances_are_those_of_the_slow_dynamic_program(shape):
+    curves = np.random.default_rng(0).normal(size=shape)
+    cost, warp = slow_alignment(*srvf(curves, channels=len(shape) == 3))
     distances = elastic_distances(curves)
     assert distances.amplitude[0, 1] == pytest.approx(math.sqrt(cost), rel=1e-10)
-    assert distances.phase[0, 1] == pytest.approx(np.arccos(np.sqrt(np.diff(warp) / 19).sum()))
+    angle = np.arccos(np.sqrt(np.diff(warp) / (shape[-1] - 1)).sum())
+    assert distances.phase[0, 1] == pytest.approx(angle)
 
 
 @pytest.mark.parametrize("make", [smooth, noise, spiky])

@@ -14,17 +14,18 @@ from boldwarp.geometry.interpolation import fill_gaps, interpolate, spline_slope
 RINGING = 1e-4
 
 
-def srvf(curves: ArrayLike, time: ArrayLike | None = None) -> Floats:
+def srvf(curves: ArrayLike, time: ArrayLike | None = None, *, channels: bool = False) -> Floats:
     """Return q = sign(f') sqrt(|f'|) for each curve f, in the shape of `curves`.
 
     f' is the slope of the cubic spline through the samples, with gaps (NaN) bridged by straight
     lines. A spline rings at a sharp corner, so a monotone curve whose spline turns back gets
-    central differences: the SRVF of a warp is never negative.
+    central differences: the SRVF of a warp is never negative. With `channels`, a curve is
+    (n_channels, n_times), and q = f' / sqrt(|f'|), where |f'| is the length of the velocity.
 
     >>> srvf([0.0, 2.0, 4.0])
     array([2., 2., 2.])
     """
-    values, grid = as_curves(curves, "curves", time, allow_nan=True)
+    values, grid = as_curves(curves, "curves", time, allow_nan=True, channels=channels)
     rows = fill_gaps(values, grid).reshape(-1, len(grid))
     slopes = spline_slopes(rows, grid)
     rises = np.diff(rows)
@@ -33,17 +34,24 @@ def srvf(curves: ArrayLike, time: ArrayLike | None = None) -> Floats:
         if (slopes[row] * mean).min() < -RINGING * mean**2:
             slopes[row] = _central_slopes(rows[row], grid)
         slopes[row, slopes[row] * mean < 0] = 0.0
-    return np.copysign(np.sqrt(np.abs(slopes)), slopes).reshape(values.shape)
+    slopes = slopes.reshape(values.shape)
+    if channels and slopes.shape[-2] > 1:
+        return slopes / np.sqrt(np.maximum(_length(slopes), np.finfo(float).tiny))
+    return np.copysign(np.sqrt(np.abs(slopes)), slopes)
 
 
-def inverse_srvf(q: ArrayLike, time: ArrayLike | None = None, start: ArrayLike = 0.0) -> Floats:
+def inverse_srvf(
+    q: ArrayLike, time: ArrayLike | None = None, start: ArrayLike = 0.0, *, channels: bool = False
+) -> Floats:
     """Return the curves f(t) = start + integral of q |q|; `start` is one value, or one per curve.
+
+    With `channels`, an SRVF is (n_channels, n_times), and `start` may have a value per channel.
 
     >>> inverse_srvf([2.0, 2.0, 2.0], start=1.0)
     array([1., 3., 5.])
     """
-    values, grid = as_curves(q, "q", time)
-    slopes, steps = values * np.abs(values), np.diff(grid)
+    values, grid = as_curves(q, "q", time, channels=channels)
+    slopes, steps = values * (_length(values) if channels else np.abs(values)), np.diff(grid)
     # The exact integral of the cubic spline through the slopes: trapezoids with end corrections.
     rises = steps / 2 * (slopes[..., 1:] + slopes[..., :-1])
     rises -= steps**2 / 12 * np.diff(spline_slopes(slopes, grid))
@@ -64,11 +72,16 @@ def warp_srvf(q: Floats, warps: Floats, time: ArrayLike | None = None) -> Floats
 
 
 def as_curves(
-    curves: ArrayLike, name: str, time: ArrayLike | None, *, allow_nan: bool = False
+    curves: ArrayLike,
+    name: str,
+    time: ArrayLike | None,
+    *,
+    allow_nan: bool = False,
+    channels: bool = False,
 ) -> tuple[Floats, Floats]:
     """Return one curve, or an array of them with time last, as floats, and their time grid."""
     try:
-        ndim = max(np.ndim(curves), 1)
+        ndim = max(np.ndim(curves), 2 if channels else 1)
     except ValueError as error:
         raise InputError(f"{name} must be a rectangular array of numbers: {error}") from None
     values = as_floats(curves, name, ndim, allow_nan=allow_nan)
@@ -78,6 +91,10 @@ def as_curves(
             "time runs along the last axis."
         )
     return values, as_time(time, values.shape[-1])
+
+
+def _length(vectors: Floats) -> Floats:
+    return np.linalg.norm(vectors, axis=-2, keepdims=True)
 
 
 def _central_slopes(values: Floats, time: Floats) -> Floats:

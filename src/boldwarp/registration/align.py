@@ -25,6 +25,8 @@ def align_srvf(
     max_shift: float | None = None,
     solver: str = "boldwarp",
     n_jobs: int | None = None,
+    *,
+    channels: bool = False,
 ) -> Floats:
     """Return the warps that best align the SRVFs `q` to `q_reference`, in the shape of `q`.
 
@@ -37,17 +39,20 @@ def align_srvf(
 
     `q_reference` is one SRVF, or one per curve. `penalty` has the units of q^2. `max_shift` bounds
     |g(t) - t|, in the units of `time`. `solver="fdasrsf"` hands the same problem to that package.
+    With `channels`, an SRVF is (n_channels, n_times), from `srvf(..., channels=True)`, and has one
+    warp.
 
     >>> warp = align_srvf([0, 0, 1, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0, 0], time=range(7))
     >>> float(warp[2])  # the reference peaks at time 2, and the curve at time 3
     3.0
     """
-    curves, grid = as_curves(q, "q", time)
+    curves, grid = as_curves(q, "q", time, channels=channels)
     references, n_times = as_curves(q_reference, "q_reference", None)[0], len(grid)
-    if references.shape not in [(n_times,), (1, n_times), curves.shape]:
+    one = curves.shape[-2:] if channels else (n_times,)
+    if references.shape not in [one, (1, *one), curves.shape]:
         raise InputError(
             f"q_reference has shape {references.shape} but q has shape {curves.shape}; pass one "
-            f"reference of {n_times} points, or one per curve, with time along the last axis."
+            f"reference of shape {one}, or one per curve, with time along the last axis."
         )
     check_limit("points per curve", n_times, "q")
     penalty, solver = number(penalty, "penalty", 0), choice(solver, "solver", SOLVERS)
@@ -60,8 +65,8 @@ def align_srvf(
         moves = span * (optimal_warps(references, curves, penalty, shift, solver) - identity)
         return grid + (moves if even is grid else interpolate(grid, even, moves))
 
-    rows = curves.reshape(-1, n_times)
-    return _in_batches(align, references, rows, len(even), n_jobs).reshape(curves.shape)
+    warps = _in_batches(align, references, curves.reshape(-1, *one), len(even), n_jobs)
+    return warps.reshape(*curves.shape[: -len(one)], n_times)
 
 
 def optimal_warps(
@@ -72,14 +77,17 @@ def optimal_warps(
     solver: str = "boldwarp",
     n_jobs: int | None = None,
 ) -> Floats:
-    """`align_srvf` unchecked, for finite (n_curves, n_times) `q` on the even grid on [0, 1]."""
+    """`align_srvf` unchecked, for finite `q` on the even grid on [0, 1].
+
+    `q` is (n_curves, n_times) or (n_curves, n_channels, n_times); each curve has one warp.
+    """
 
     def align(references: Floats, curves: Floats) -> Floats:
         if solver == "fdasrsf":
             return _fdasrsf_warps(references, curves, penalty, max_shift)
         return solve(references, curves, penalty, max_shift).warps
 
-    return _in_batches(align, q_reference, q, q.shape[1], n_jobs)
+    return _in_batches(align, q_reference, q, q.shape[-1], n_jobs)
 
 
 def even_grid(time: Floats) -> Floats:
@@ -122,17 +130,17 @@ def _in_batches(
     n_times: int,
     n_jobs: int | None,
 ) -> Floats:
-    references = q_reference.reshape(-1, q.shape[1])
+    references = q_reference.reshape(-1, *q.shape[1:])
     size = min(batch_size(n_times), -(-len(q) // n_threads(n_jobs)))
-    if size == len(q):
-        return align(references, q) if size else np.empty(q.shape)
-    warps = np.empty(q.shape)
+    if size == len(q) > 0:
+        return align(references, q)
+    warps = np.empty((len(q), q.shape[-1]))
 
     def fill(start: int) -> None:
         rows = slice(start, start + size)
         warps[rows] = align(references if len(references) == 1 else references[rows], q[rows])
 
-    starts = range(0, len(q), size)
+    starts = range(0, len(q), size or 1)
     thread_map(fill, starts, n_jobs, "Aligning" if len(starts) > 16 else None)
     return warps
 
@@ -140,6 +148,9 @@ def _in_batches(
 def _fdasrsf_warps(references: Floats, q: Floats, penalty: float, shift: float | None) -> Floats:
     if shift is not None:
         raise InputError("solver='fdasrsf' cannot bound shifts; drop max_shift or the solver.")
+    if q.size > len(q) * q.shape[-1]:
+        raise InputError("solver='fdasrsf' aligns one channel; drop the solver to align several.")
+    references, q = references.reshape(len(references), -1), q.reshape(len(q), -1)
     try:
         from fdasrsf.utility_functions import optimum_reparam
     except ModuleNotFoundError:

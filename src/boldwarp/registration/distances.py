@@ -40,7 +40,8 @@ def elastic_distances(
 
     (Tucker, Wu and Srivastava, 2013, Computational Statistics & Data Analysis 61). Both integrals
     are exact for linearly interpolated SRVFs, so swapping two curves changes neither. Gaps (NaN)
-    are bridged by straight lines.
+    are bridged by straight lines. Curves of shape (n_curves, n_channels, n_times) have one warp
+    for all channels, which count in their own units.
 
     >>> elastic_distances([[0, 1, 2], [0, 4, 8], [5, 6, 7]]).amplitude[0].round(3)
     array([0.   , 1.414, 0.   ])
@@ -54,9 +55,14 @@ def elastic_distances(
                 f"others has {len(other_grid)} time points but curves has {len(grid)}; "
                 "sample both at the same times."
             )
+        if targets.shape[1] != q.shape[1]:
+            raise InputError(
+                f"others has {targets.shape[1]} channels but curves has {q.shape[1]}; "
+                "pass the same channels in both."
+            )
     check_limit("pairs of curves", len(q) * len(targets), "curves")
     penalty, shift = number(penalty, "penalty", 0), shift_share(max_shift, grid)
-    span, size = grid[-1] - grid[0], batch_size(q.shape[1])
+    span, size = grid[-1] - grid[0], batch_size(q.shape[-1])
     amplitude, phase = np.zeros((2, len(q), len(targets)))
 
     def fill(row: int) -> None:
@@ -72,15 +78,19 @@ def elastic_distances(
 
 
 def _even_srvfs(curves: ArrayLike, name: str, time: ArrayLike | None) -> tuple[Floats, Floats]:
-    """Return the curves' SRVFs on an even grid, and the grid that the curves came on."""
+    """Return SRVFs (n_curves, n_channels, n_even_times), and the grid that the curves came on."""
     values, grid = as_curves(curves, name, time, allow_nan=True)
-    if values.ndim > 2:
-        raise InputError(f"{name} has shape {values.shape}; reshape it to (n_curves, n_times).")
+    if values.ndim > 3:
+        raise InputError(
+            f"{name} has shape {values.shape}; reshape it to (n_curves, n_times) or "
+            "(n_curves, n_channels, n_times)."
+        )
+    values = values if values.ndim == 3 else values.reshape(-1, 1, len(grid))
     check_limit("points per curve", len(grid), name)
-    empty = np.flatnonzero(np.isnan(values).all(axis=-1))
+    empty = np.flatnonzero(np.isnan(values).all(axis=(1, 2)))
     if empty.size:
         raise InputError(f"{name}[{empty[0]}] is all NaN, so it has no distance; leave it out.")
-    return interpolate(even_grid(grid), grid, srvf(np.atleast_2d(values), grid)), grid
+    return interpolate(even_grid(grid), grid, srvf(values, grid, channels=True)), grid
 
 
 def _compare(
@@ -95,6 +105,6 @@ def _compare(
 
 
 def _mean_square(q: Floats) -> Floats:
-    """The exact mean square of the linear interpolant."""
+    """The exact mean square length of the linear interpolant."""
     left, right = q[..., :-1], q[..., 1:]
-    return np.mean(left * left + left * right + right * right, axis=-1) / 3
+    return np.mean(left * left + left * right + right * right, axis=-1).sum(axis=-1) / 3

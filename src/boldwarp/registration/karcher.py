@@ -43,8 +43,9 @@ def karcher_template(
     solver: str = "boldwarp",
     n_jobs: int | None = None,
 ) -> KarcherFit:
-    """Alternate between aligning the SRVFs `q` (n_curves, n_times) and averaging them.
+    """Alternate between aligning the SRVFs `q` and averaging them.
 
+    `q` is (n_curves, n_times), or (n_curves, n_channels, n_times) for one warp per curve.
     Minimises the sum of d_i^2 (`center="mean"`) or of d_i ("median", by Weiszfeld's weights), with
     d_i^2 = |template - (q_i o warp_i) sqrt(warp_i')|^2 + penalty |1 - sqrt(warp_i')|^2. It starts
     from `start`, or the SRVF that points most nearly along their mean, and stops once a pass
@@ -55,19 +56,22 @@ def karcher_template(
     >>> karcher_template(q).warps.shape
     (2, 40)
     """
-    grid = np.linspace(0.0, 1.0, q.shape[1])
-    quadrature = trapezoid_weights(grid)
-    energies = q**2 @ quadrature
+    quadrature = trapezoid_weights(np.linspace(0.0, 1.0, q.shape[-1]))
+
+    def energy(srvfs: Floats) -> Floats:
+        return (srvfs**2 @ quadrature).reshape(len(q), -1).sum(axis=1)
+
+    energies = energy(q)
     negligible = 1e-4 * energies.mean() + np.finfo(float).tiny
 
     def average(warps: Floats, around: Floats) -> tuple[Floats, float]:
-        aligned = warp_srvf(q, warps)
+        aligned = warp_srvf(q, warps if q.ndim == 2 else warps[:, None])
         cost = penalty * np.mean((1 - root_slopes(warps)) ** 2, axis=1) if penalty else 0.0
         if center == "mean":
             mean = aligned.mean(axis=0)
-            return mean, np.mean((aligned - mean) ** 2 @ quadrature + cost) + negligible
+            return mean, np.mean(energy(aligned - mean) + cost) + negligible
         for _ in range(10):
-            distances = np.sqrt((aligned - around) ** 2 @ quadrature + cost + negligible)
+            distances = np.sqrt(energy(aligned - around) + cost + negligible)
             around = np.average(aligned, axis=0, weights=1 / distances)
         return around, distances.mean()
 
@@ -78,7 +82,7 @@ def karcher_template(
 
     template = start
     if template is None:
-        directions = q / np.sqrt(energies + negligible)[:, None]
+        directions = q.reshape(len(q), -1) / np.sqrt(energies + negligible)[:, None]
         template = q[np.argmax(directions @ directions.mean(axis=0))]
     # A penalty or a band is measured from the identity, so the template must sit mid-way.
     anchored = penalty > 0 or max_shift is not None

@@ -2,14 +2,14 @@
 
 A warp is a path of steps from cell (0, 0) to cell (n - 1, n - 1); rows are points of x, and columns
 points of y. Warping keeps the norm, so the path of least penalised distance is that of greatest
-*gain*, the integral of (x(t) y(g(t)) + penalty) sqrt(g'(t)).
+*gain*, the integral of (x(t) . y(g(t)) + penalty) sqrt(g'(t)). The dot product runs over channels.
 
 Columns 1 to n - 1 are solved in *strips* of LANES, a row at a time, so that a strip's operands stay
 in the first-level cache. A strip covers only rows that can still beat a known path.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,59 +52,122 @@ def _filter(_: Any, samples: Any, features: Any) -> Intrinsic:
     return types.void(samples, features), emit
 
 
+def _emit_steps(
+    v: Vectors,
+    x: ir.Value,
+    y: ir.Value,
+    start: Callable[[int], ir.Value],
+    finish: Callable[[int, ir.Value], None],
+) -> None:
+    """Add each step's products to `start(step)`, and hand the sum to `finish`."""
+    # Loads limit the speed, so the samples that most steps share are held in registers. Long
+    # chains of products start first, and so overlap with the rest.
+    for side, read, base, apart, n_held in [
+        ("y", v.load, y, LANES, 4),
+        ("x", v.broadcast, x, 1, 8),
+    ]:
+        held = {(side, lag): read(base, lag * apart) for lag in range(n_held)}
+        for step in np.argsort(-STEPS[:, :2].min(axis=1), stable=True).tolist():
+            a, b, of_x, of_y = STEPS[step].tolist()
+            if side == ("y" if a >= b else "x"):
+                total = start(step)
+                for k in range(min(a, b) + 1):
+                    left = held.get(("x", of_x + k)) or v.broadcast(x, of_x + k)
+                    right = held.get(("y", of_y + k)) or v.load(y, (of_y + k) * LANES)
+                    total = v.multiply_add(left, right, total)
+                finish(step, total)
+                v.keep_order()
+
+
+def _emit_bound(v: Vectors, x: ir.Value, y: ir.Value, gains: ir.Value) -> ir.Value:
+    """Add this channel's bound on the gain still to come to that of the others, in `gains`."""
+    total = v.load(gains, len(STEPS) * LANES)
+    for k in range(BOUNDS, BOUNDS + N_BOUNDS):
+        total = v.multiply_add(v.broadcast(x, k), v.load(y, k * LANES), total)
+    return total
+
+
+@intrinsic
+def _add_channel(_: Any, x: Any, y: Any, gains: Any, sums: Any) -> Intrinsic:
+    """Write to `sums` the steps' `gains` in one row of a strip, plus those of one more channel."""
+
+    def emit(_: Any, builder: ir.IRBuilder, __: Any, values: Sequence[ir.Value]) -> None:
+        v, (x, y, gains, sums) = Vectors(builder), values
+
+        def finish(step: int, total: ir.Value) -> None:
+            v.store(total, sums, step * LANES)
+
+        _emit_steps(v, x, y, lambda step: v.load(gains, step * LANES), finish)
+        finish(len(STEPS), _emit_bound(v, x, y, gains))
+
+    return types.void(x, y, gains, sums), emit
+
+
 @intrinsic
 def _solve_row(
-    _: Any, x: Any, y: Any, bonus: Any, barrier: Any, window: Any, table: Any, floor: Any
+    _: Any, x: Any, y: Any, gains: Any, barrier: Any, window: Any, table: Any, floor: Any
 ) -> Intrinsic:
-    """Solve one row of a strip. Return a bit for each cell on a path that may gain `floor`."""
+    """Solve one row of a strip. Return a bit for each cell on a path that may gain `floor`.
+
+    `gains` holds what each step gains from the penalty and from the other channels.
+    """
 
     def emit(_: Any, builder: ir.IRBuilder, __: Any, values: Sequence[ir.Value]) -> ir.Value:
-        v, (x, y, bonus, barrier, window, table, floor) = Vectors(builder), values
-        held: dict[tuple[str, int], ir.Value] = {}
-
-        def add_products(total: ir.Value, of_x: int, of_y: int, n_terms: int) -> ir.Value:
-            for k in range(n_terms):
-                left = held.get(("x", of_x + k)) or v.broadcast(x, (of_x + k) * LANES)
-                right = held.get(("y", of_y + k)) or v.load(y, (of_y + k) * LANES)
-                total = v.multiply_add(left, right, total)
-            return total
-
-        # Loads limit the speed, so the samples that most steps share are held in registers. Long
-        # chains of products start first, and so overlap with the rest.
+        v, (x, y, gains, barrier, window, table, floor) = Vectors(builder), values
         best = v.constant(-math.inf)
-        for side, read, base, n_held in [("y", v.load, y, 4), ("x", v.broadcast, x, 8)]:
-            held = {(side, lag): read(base, lag * LANES) for lag in range(n_held)}
-            for step in np.argsort(-STEPS[:, :2].min(axis=1), stable=True).tolist():
-                a, b, of_x, of_y = STEPS[step].tolist()
-                if side == ("y" if a >= b else "x"):
-                    start = v.add(v.load(window, -a * STRIDE - b), v.broadcast(bonus, step))
-                    best = v.maximum(best, add_products(start, of_x, of_y, min(a, b) + 1))
-                    v.keep_order()
+
+        def start(step: int) -> ir.Value:
+            a, b = STEPS[step, :2].tolist()
+            return v.add(v.load(window, -a * STRIDE - b), v.load(gains, step * LANES))
+
+        def finish(_: int, total: ir.Value) -> None:
+            nonlocal best
+            best = v.maximum(best, total)
+
+        _emit_steps(v, x, y, start, finish)
         best = v.add(best, v.load(barrier, 0))
         v.store(best, window, 0)
         v.store(best, table, 0)
-        return v.at_least(add_products(best, BOUNDS, BOUNDS, N_BOUNDS), v.splat(floor))
+        return v.at_least(v.add(best, _emit_bound(v, x, y, gains)), v.splat(floor))
 
-    return types.intp(x, y, bonus, barrier, window, table, floor), emit
+    return types.intp(x, y, gains, barrier, window, table, floor), emit
 
 
 @_inner
 def _place(point: int) -> int:
-    """Locate a point's first feature; the rest follow LANES apart. Point 0 ends no step."""
+    """Locate a column's first feature; the rest follow LANES apart. Point 0 ends no step."""
     return (point - 1) // LANES * (N_FEATURES * LANES) + (point - 1) % LANES
 
 
 @_inner
+def _transpose(columns: Floats, rows: Floats) -> None:
+    """Put each point's features side by side, so that a row reads few lines of the cache."""
+    for channel in range(len(rows)):
+        for i in range(1, rows.shape[1]):
+            features = pointer(columns, channel * columns.shape[1] + _place(i))
+            for k in range(N_FEATURES):
+                rows[channel, i, k] = features[k * LANES]
+
+
+@_inner
 def _describe(q: Floats, samples: Floats, features: Floats) -> float:
-    """Write the features of q over its root mean square, and return that."""
-    n, peak, energy = len(q), 0.0, 0.0
-    for i in range(n):
-        peak = max(peak, abs(q[i]))
+    """Write the features of q (n_channels, n) over its root mean square length; return that."""
+    peak = energy = 0.0
+    for value in q.flat:
+        peak = max(peak, abs(value))
     if peak == 0:
         return 0.0
-    for i in range(n):
-        energy += (q[i] / peak) * (q[i] / peak)
-    size = peak * math.sqrt(energy / n)
+    for value in q.flat:
+        energy += (value / peak) * (value / peak)
+    size = peak * math.sqrt(energy / q.shape[1])
+    for channel in range(len(q)):
+        _describe_channel(q[channel], size, samples, features[channel])
+    return size
+
+
+@_inner
+def _describe_channel(q: Floats, size: float, samples: Floats, features: Floats) -> None:
+    n = len(q)
     for i in range(n):  # far tails become zero, because subnormal products are slow
         samples[REACH + i] = q[i] / size if abs(q[i]) > 1e-30 * size else 0.0
     for i in range(1, n, LANES):
@@ -125,17 +188,17 @@ def _describe(q: Floats, samples: Floats, features: Floats) -> float:
         else:
             positive += high * high * high / (3 * (high - low))
             negative -= low * low * low / (3 * (high - low))
-    return size
 
 
 @_inner
 def _product(x: Floats, y: Floats, i: int, j: int, step: int) -> float:
     """Return the gain, penalty apart, of a step that ends in cell (i, j)."""
-    left = pointer(x, _place(i) + STEPS[step, 2] * LANES)
-    right = pointer(y, _place(j) + STEPS[step, 3] * LANES)
     total = 0.0
-    for k in range(min(STEPS[step, 0], STEPS[step, 1]) + 1):
-        total += left[k * LANES] * right[k * LANES]
+    for channel in range(len(x)):
+        left = pointer(x, (channel * x.shape[1] + i) * N_FEATURES + STEPS[step, 2])
+        right = pointer(y, channel * y.shape[1] + _place(j) + STEPS[step, 3] * LANES)
+        for k in range(min(STEPS[step, 0], STEPS[step, 1]) + 1):
+            total += left[k] * right[k * LANES]
     return total
 
 
@@ -178,10 +241,12 @@ def _sweep(
     n: int,
     band: int,
     floor: float,
-    room: tuple[Ints, Floats, Floats, Floats],
+    room: tuple[Ints, Floats, Floats, Floats, Floats],
 ) -> None:
     """Tabulate the best gain up to each cell that a path gaining `floor` or more could visit."""
-    strips, table, window, barrier = room
+    strips, table, window, barrier, gains = room
+    for k in range(len(STEPS) * LANES):
+        gains[0, k] = bonus[k // LANES]
     for k in range(len(window)):
         window[k] = -np.inf
     window[ORIGIN] = 0.0
@@ -202,10 +267,16 @@ def _sweep(
         strips[strip, FIRST], strips[strip, OFFSET] = first, used - first * LANES
         i = first
         while i <= min(last, reach):
+            known = pointer(gains, 0)
+            for channel in range(1, len(x)):
+                sums = pointer(gains, gains.shape[1])
+                row = pointer(x, (channel * n + i) * N_FEATURES)
+                _add_channel(row, pointer(y, channel * y.shape[1] + _place(j)), known, sums)
+                known = sums
             promising = _solve_row(
-                pointer(x, _place(i)),
+                pointer(x, i * N_FEATURES),
                 pointer(y, _place(j)),
-                pointer(bonus, 0),
+                known,
                 pointer(barrier, n + j - i),
                 pointer(window, ORIGIN + i * STRIDE + j),
                 pointer(table, used),
@@ -265,6 +336,14 @@ def _trace(
     return total
 
 
+@njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _aligned_zeros(n_rows: int, n_columns: int) -> Floats:
+    """Return zeros that start on a cache line, as a load that straddles two costs double."""
+    room = np.zeros(n_rows * n_columns + LANES)
+    start = -np.int64(room.ctypes.data // 8) % LANES
+    return room[start : start + n_rows * n_columns].reshape(n_rows, n_columns)
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
 def solve(
     references: Floats,
@@ -275,24 +354,27 @@ def solve(
     paths: Ints,
     warps: Floats,
 ) -> Floats:
-    """Align each row of `q` to its row of `references`, or to the only one.
+    """Align each of `q` (n_curves, n_channels, n) to its one of `references`, or to the only one.
 
     Warps move no point by more than `band` grid steps, and stay within `radius` rows of the guides
     that `paths` holds as rows of STEPS, padded with the diagonal step 0. The best paths replace the
     guides, and their warps go in `warps`, in grid steps. Returns each mean of x (y o g) sqrt(g').
     """
-    n = q.shape[1]
+    _, n_channels, n = q.shape
     n_strips = (n + LANES - 2) // LANES
     height = min(n, min(2 * band + LANES, 2 * radius + REACH * LANES + 1))
     table, strips = np.empty(n_strips * LANES * height), np.empty((n_strips, 3), np.int64)
-    x, y = np.zeros(n_strips * LANES * N_FEATURES), np.zeros(n_strips * LANES * N_FEATURES)
+    x = np.zeros((n_channels, n, N_FEATURES))
+    y = _aligned_zeros(n_channels, n_strips * LANES * N_FEATURES)
+    gains = _aligned_zeros(2, (len(STEPS) + 1) * LANES)  # the penalty's; then with channels added
     samples, bonus, products = np.zeros(REACH + n + LANES), np.empty(len(STEPS)), np.zeros(len(q))
     window, barrier = np.empty(ORIGIN + (n + 1) * (STRIDE + 1) + LANES), np.empty(2 * n + LANES)
 
     size_x = 0.0
     for curve in range(len(q)):
         if curve < len(references):
-            size_x = _describe(references[curve], samples, x)
+            size_x = _describe(references[curve], samples, y)
+            _transpose(y, x)
         size_y = _describe(q[curve], samples, y)
         for i in range(n):
             warps[curve, i] = i
@@ -303,12 +385,12 @@ def solve(
         for step in range(len(STEPS)):
             bonus[step] = rate * math.sqrt(STEPS[step, 0] * STEPS[step, 1])
         for i in range(1, n):  # the penalty's factor of the bound
-            k = _place(i) + (BOUNDS + 2) * LANES
-            x[k] = y[k] = math.sqrt(rate * (n - 1 - i))
+            x[0, i, BOUNDS + 2] = math.sqrt(rate * (n - 1 - i))
+            y[0, _place(i) + (BOUNDS + 2) * LANES] = x[0, i, BOUNDS + 2]
         tie = ROUNDING * n * (1 + rate)
         # The margin covers the rounding of n steps, so that no tied path is pruned.
         floor = _follow(x, y, bonus, paths[curve], n, radius, strips) - 100 * n * tie
-        _sweep(x, y, bonus, n, band, floor, (strips, table, window, barrier))
+        _sweep(x, y, bonus, n, band, floor, (strips, table, window, barrier, gains))
         total = _trace(x, y, bonus, tie, strips, table, paths[curve], warps[curve])
         products[curve] = total / (n - 1) * size_x * size_y
     return products

@@ -27,18 +27,21 @@ class Solution(NamedTuple):
 
 
 def solve(references: Floats, q: Floats, penalty: float, max_shift: float | None) -> Solution:
-    """Align `q` (n_curves, n_times) to `references` (1 or n_curves, n_times) on [0, 1]."""
-    last = q.shape[1] - 1
+    """Align `q` (n_curves, [n_channels,] n_times) to 1 or n_curves `references`, on [0, 1]."""
+    last = q.shape[-1] - 1
     band = last if max_shift is None else int(min(max_shift, 1) * last + 1e-9)
     # Copies have the one array type that the kernel is compiled for.
-    references, q = np.array(references, np.float64, order="C"), np.array(q, np.float64, order="C")
+    references, q = (
+        np.array(rows, np.float64, order="C").reshape(len(rows), -1, last + 1)
+        for rows in (references, q)
+    )
     return _refine(references, q, np.full(len(q), float(penalty)), band)
 
 
 def _refine(references: Floats, q: Floats, penalties: Floats, band: int) -> Solution:
-    n = q.shape[1]
+    n_curves, _, n = q.shape
     height = min(n, 2 * band + 1)
-    paths, warps = np.zeros(q.shape, np.int8), np.empty(q.shape)
+    paths, warps = np.zeros((n_curves, n), np.int8), np.empty((n_curves, n))
     exact = n * height <= EXACT_POINTS**2
     if not exact or (height >= GUIDED_POINTS and _survives_coarsening(q)):
         # Detail that the coarse grid loses gains in proportion to sqrt(g'), just as a penalty does.
@@ -55,14 +58,15 @@ def _refine(references: Floats, q: Floats, penalties: Floats, band: int) -> Solu
 
 def _coarsen(q: Floats) -> Floats:
     """Average the samples around every FACTOR-th."""
-    starts = np.arange(0, q.shape[1], FACTOR) - FACTOR // 2
+    starts = np.arange(0, q.shape[-1], FACTOR) - FACTOR // 2
     starts[0] = 0
-    return np.add.reduceat(q, starts, axis=1) / FACTOR
+    return np.add.reduceat(q, starts, axis=-1) / FACTOR
 
 
 def _detail(q: Floats) -> Floats:
     """Return the root mean square of what coarsening takes from each curve."""
-    return np.sqrt(np.maximum(np.mean(q**2, axis=1) - np.mean(_coarsen(q) ** 2, axis=1), 0))
+    lost = np.mean(q**2, axis=-1) - np.mean(_coarsen(q) ** 2, axis=-1)
+    return np.sqrt(np.maximum(lost.sum(axis=1), 0))
 
 
 def _survives_coarsening(q: Floats) -> bool:
