@@ -14,7 +14,7 @@ from boldwarp._utils.validation import Floats, as_floats, as_time, choice
 from boldwarp.fpca.ordinary import FPCA
 from boldwarp.geometry.bases import Smoother, SplineBasis
 from boldwarp.geometry.interpolation import fill_gaps, trapezoid_weights
-from boldwarp.geometry.srvfs import inverse_srvf, srvf
+from boldwarp.geometry.srvfs import inverse_srvf, soften, srvf, unsoften
 from boldwarp.geometry.warps import apply_warps, exp_map, invert_warps, karcher_mean_warp, log_map
 from boldwarp.registration.estimator import ElasticRegistration
 
@@ -43,7 +43,7 @@ class ElasticFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     all components together give the curves back exactly.
 
     A square root magnifies noise where a curve is flat. So when curves are smoothed, the shape is
-    a' / sqrt(|a'| + e), with e in proportion to the noise. Otherwise e = 0, which is the SRVF.
+    a' / (a'^2 + e^2)^(1/4), with e in proportion to the noise. Otherwise e = 0: the SRVF.
 
     Parameters
     ----------
@@ -173,9 +173,7 @@ class ElasticFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _split(self, curves: Floats, warps: Floats) -> Parts:
         """Each curve's shape, level and phase, and the rest that those do not give back."""
         aligned = apply_warps(self._smoothed(curves), warps, self._unit)
-        q = srvf(aligned, self._unit)
-        if self._softening:
-            q *= np.abs(q) / np.sqrt(q**2 + self._softening)
+        q = soften(srvf(aligned, self._unit), self._softening)
         parts = {
             "shape": q,
             "level": aligned @ trapezoid_weights(self._unit)[:, None],
@@ -222,9 +220,7 @@ class ElasticFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return held | dict(zip(names, np.split(features, ends[:-1], axis=1), strict=True))
 
     def _aligned_of(self, parts: Parts) -> Floats:
-        q = parts["shape"]
-        steepness = (q**2 + np.abs(q) * np.sqrt(q**2 + 4 * self._softening)) / 2
-        aligned = inverse_srvf(np.sign(q) * np.sqrt(steepness), self._unit)
+        aligned = inverse_srvf(unsoften(parts["shape"], self._softening), self._unit)
         return aligned - aligned @ trapezoid_weights(self._unit)[:, None] + parts["level"]
 
     def _warps_of(self, parts: Parts) -> Floats:

@@ -60,6 +60,30 @@ def inverse_srvf(
     return curves + np.asarray(start, dtype=float)[..., None]
 
 
+def soften(q: Floats, knee: Floats | float, *, channels: bool = False) -> Floats:
+    """Return the SRVFs `q` as f' / (f'^2 + knee^2)^(1/4), which is linear in slopes below `knee`.
+
+    The plain square root, which is `knee=0`, magnifies noise wherever a curve is flat.
+
+    >>> soften(np.array([0.1, 10.0]), 1.0).round(2)
+    array([ 0.01, 10.  ])
+    """
+    size = _length(q) if channels else np.abs(q)
+    steepness = size * size
+    return q * (size / np.sqrt(np.sqrt(steepness * steepness + (knee * knee + 1e-300))))
+
+
+def unsoften(softened: Floats, knee: Floats | float, *, channels: bool = False) -> Floats:
+    """Return the SRVFs that `soften` turns into `softened`.
+
+    >>> unsoften(soften(np.array([-0.5, 0.0, 3.0]), 2.0), 2.0)
+    array([-0.5,  0. ,  3. ])
+    """
+    size = _length(softened) if channels else np.abs(softened)
+    steepness = size * np.sqrt((size**2 + np.hypot(size**2, 2 * knee)) / 2)
+    return softened * (np.sqrt(steepness) / np.maximum(size, 1e-300))
+
+
 def warp_srvf(q: Floats, warps: Floats, time: ArrayLike | None = None) -> Floats:
     """Return (q o warp) sqrt(warp'), the SRVF of the warped curve. Leading axes broadcast.
 

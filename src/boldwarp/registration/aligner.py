@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from boldwarp._utils.validation import Floats
 from boldwarp.geometry.bases import Smoother, SplineBasis
 from boldwarp.geometry.interpolation import fill_gaps, interpolate, interpolate_cubic
-from boldwarp.geometry.srvfs import srvf
+from boldwarp.geometry.srvfs import soften, srvf
 from boldwarp.geometry.warps import smooth_warps
 from boldwarp.registration.align import even_grid, optimal_warps
 from boldwarp.registration.karcher import KarcherFit, karcher_template
@@ -96,9 +96,8 @@ class Aligner:
             return q
         snr = signal_to_noise(curves, self.time) if snr is None else snr
         q = _unit(q)
-        power = q**2 * q**2
-        power += SOFTENING**2 * power.mean(axis=1, keepdims=True) / snr[:, None] + 1e-300
-        return _unit(q * np.abs(q) / np.sqrt(np.sqrt(power))) * self.weights(snr)[:, None]
+        knee = SOFTENING * np.sqrt(np.mean(q**2 * q**2, axis=1) / snr)
+        return _unit(soften(q, knee[:, None])) * self.weights(snr)[:, None]
 
     def template(self, q: Floats, max_iter: int = 20) -> KarcherFit:
         """Return the Karcher mean or median of SRVFs on `grid`."""

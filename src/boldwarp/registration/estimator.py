@@ -6,17 +6,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from boldwarp._utils.estimators import gappy_rows
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.estimators import PlotMixin, gappy_rows
 from boldwarp._utils.validation import Floats
 from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.registration.model import central_curve, fit_registration
 from boldwarp.registration.options import Options, check_options
 
 
-class ElasticRegistration(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class ElasticRegistration(PlotMixin, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Align curves (n_curves, n_times) to their Karcher mean, without aligning noise.
 
     Minimises the sum over curves of |mu - (q o warp) sqrt(warp')|^2 + penalty |1 - sqrt(warp')|^2
@@ -121,3 +122,25 @@ class ElasticRegistration(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
 
     def _validated(self, X: ArrayLike, *, reset: bool) -> Floats:
         return gappy_rows(self, X, "(n_curves, n_times)", reset=reset, ensure_min_features=2)
+
+
+def fresh_registration(
+    registration: ElasticRegistration | None, time: Any, n_jobs: int | None = None, **defaults: Any
+) -> ElasticRegistration:
+    """Return an unfitted copy of the `registration=` that another estimator was given.
+
+    If that is None, the copy has `defaults`. The estimator's own `time` and `n_jobs` are passed on,
+    unless they are None.
+
+    >>> fresh_registration(ElasticRegistration(max_shift=2), None, n_jobs=4)
+    ElasticRegistration(max_shift=2, n_jobs=4)
+    """
+    if registration is None:
+        registration = ElasticRegistration(**defaults)
+    elif not isinstance(registration, ElasticRegistration):
+        raise InputError(
+            f"registration={registration!r} must be an ElasticRegistration, such as "
+            "ElasticRegistration(max_shift=2), or None."
+        )
+    shared = {"time": time, "n_jobs": n_jobs}
+    return clone(registration).set_params(**{k: v for k, v in shared.items() if v is not None})

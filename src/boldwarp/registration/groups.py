@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boldwarp._utils.validation import Floats, Ints
-from boldwarp.geometry.interpolation import fill_gaps, interpolate, trapezoid_weights
+from boldwarp.geometry.interpolation import fill_gaps, interpolate
 from boldwarp.registration import noise, scores
 from boldwarp.registration.aligner import Aligner
+from boldwarp.registration.delays import mean_delay
 from boldwarp.registration.frame import Frame
 from boldwarp.registration.matching import match
 from boldwarp.registration.model import Registration, central_curve, fit_registration, informative
@@ -62,7 +63,7 @@ def register_group(
 
     shape = frame.denoised(template) if scan else template
     measures = {"delay": np.full(len(curves), np.nan)}
-    measures["delay"][timed] = _mean_displacement(warps[timed], shape, time)
+    measures["delay"][timed] = mean_delay(warps[timed], shape, time)
     if scan:
         measures["delay_error"] = np.full(len(curves), np.nan)
         measures["responsive"] = np.isfinite(measures["delay"]).astype(float)
@@ -99,12 +100,6 @@ def _take_up_lags(curves: Floats, warps: Floats, frame: Frame) -> Floats:
         room = np.minimum(time - time[0], time[-1] - time) / 2
         lags = interpolate(time + np.clip(lags, -room, room), time, warps) - warps
     return time + frame.limited(warps - time + lags)
-
-
-def _mean_displacement(warps: Floats, shape: Floats, time: Floats) -> Floats:
-    """Average warp(t) - t where `shape` is steep: only there does a curve tell its timing."""
-    weights = np.gradient(shape, time) ** 2 * trapezoid_weights(time)
-    return (warps - time) @ weights / max(weights.sum(), 1e-300)
 
 
 def _scores(curves: Floats, aligned: Floats, warps: Floats, time: Floats) -> dict[str, float]:

@@ -10,9 +10,6 @@ from boldwarp.data.dataset import Layout
 from boldwarp.methods.register.settings import Settings
 from boldwarp.registration.options import Options, check_options
 
-# Haemodynamic responses differ between places by a few seconds, not by more than this.
-SCAN_MAX_SHIFT = 10.0
-
 
 def problems(layout: Layout, settings: Settings) -> Iterator[str]:
     """Yield a message for each setting that does not fit the data."""
@@ -35,19 +32,8 @@ def is_scan(layout: Layout) -> bool:
 
 
 def options_for(layout: Layout, settings: Settings, n_jobs: int | None) -> Options:
-    max_shift, period = settings.max_shift, settings.period
-    if max_shift == "auto":
-        # Past a quarter of a cycle, a late response looks more like an inverted one.
-        max_shift = min(SCAN_MAX_SHIFT, (period or np.inf) / 4) if is_scan(layout) else None
-    return Options(
-        penalty=settings.penalty,
-        smoothing=settings.smoothing,
-        center=settings.center,
-        max_shift=max_shift,
-        period=period,
-        solver=settings.solver,
-        n_jobs=n_jobs,
-    )
+    alignment = settings.alignment(layout.modality)
+    return Options(**alignment, center=settings.center, solver=settings.solver, n_jobs=n_jobs)
 
 
 def template_members(layout: Layout, templates: str) -> dict[str, Ints]:
