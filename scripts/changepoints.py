@@ -9,7 +9,7 @@ from boldwarp.study.job import job
 
 with job(snakemake):
     parts = [store.load(path) for path in snakemake.input.parts]
-    result, folder = gather(parts), Path(snakemake.output.samples)
+    result, folder = gather(parts, None, 0, 1), Path(snakemake.output.samples)
     folder.mkdir(exist_ok=True)
     for sample, outputs in sample_outputs(parts, result):
         write_outputs(outputs, folder / file_name(sample))

@@ -13,6 +13,7 @@ from boldwarp.bayes.problem import Options, Problem
 from boldwarp.bayes.published import PublishedChain
 from boldwarp.bayes.sampling import sample
 from boldwarp.graphs import lattice_graph
+from boldwarp.io import store
 from boldwarp.methods.bayes import jobs
 from boldwarp.simulation.lattice import lattice_curves
 
@@ -47,13 +48,13 @@ def test_jobs_killed_again_and_again_give_the_draws_of_an_unbroken_run(
 
     monkeypatch.setattr(kind, "draw", dying)
     monkeypatch.setattr(chain.time, "monotonic", lambda: len(calls) // 100 * 3.0)
-    files = [tmp_path / f"chain-{index}.npz" for index in range(2)]
-    for index, file in enumerate(files):
-        restarted(jobs.run_chain, index, file, "code")
-    found = restarted(jobs.gather, files, "code", 1)
+    states = [restarted(jobs.run_chain, index, tmp_path) for index in range(2)]
+    for index, state in enumerate(states):
+        store.save(state, tmp_path / "state.nc")
+        states[index] = store.load(tmp_path / "state.nc")
+    found = restarted(jobs.bring_together, states, tmp_path, 1)
     assert found.sweeps == expected.sweeps
     np.testing.assert_array_equal(found.pooled("coefficients"), expected.pooled("coefficients"))
-    assert sorted(tmp_path.iterdir()) == files
 
 
 def test_a_chain_whose_process_is_killed_resumes_to_the_same_draws(tmp_path):
@@ -61,22 +62,16 @@ def test_a_chain_whose_process_is_killed_resumes_to_the_same_draws(tmp_path):
     options = Options(n_chains=1, min_ess=3000, max_sweeps=15_000)  # one long stage
     problem = Problem(curves, None, lattice_graph((3, 3)), options)
 
-    def started(name):
-        job = problem, 7, 0, tmp_path / name, "code"
-        process = multiprocessing.get_context("spawn").Process(target=jobs.run_chain, args=job)
-        process.start()
-        return process
-
-    started("unbroken.npz").join()
-    process = started("killed.npz")
-    while process.is_alive() and not list(tmp_path.rglob("1-*.npz")):
+    expected = jobs.run_chain(problem, 7, 0, None)
+    job = problem, 7, 0, tmp_path
+    process = multiprocessing.get_context("spawn").Process(target=jobs.run_chain, args=job)
+    process.start()
+    while process.is_alive() and not list(tmp_path.glob("1-*.npz")):
         time.sleep(0.01)
     process.kill()
     process.join()
-    assert not (tmp_path / "killed.npz").exists()
-    started("killed.npz").join()
-    with np.load(tmp_path / "killed.npz") as found, np.load(tmp_path / "unbroken.npz") as expected:
-        np.testing.assert_array_equal(found["draws.coefficients"], expected["draws.coefficients"])
+    found = jobs.run_chain(*job)
+    np.testing.assert_array_equal(found["draws.coefficients"], expected["draws.coefficients"])
 
 
 def test_a_study_writes_maps_bands_and_a_file_for_arviz(run_study):

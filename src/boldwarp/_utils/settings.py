@@ -4,7 +4,7 @@ The schema that checks a study file, and the manual's tables, are made from thes
 Every job reads them, so a module of settings imports nothing heavy.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, Field, asdict, dataclass, field, fields
 from functools import cache
 from inspect import cleandoc
@@ -74,6 +74,18 @@ class Section:
 def schema_of(section: type[Section]) -> Schema:
     """Return the JSON Schema of a section."""
     return _section_schema(cast(Any, section))
+
+
+def paths_in(value: Any, schema: Schema, kind: str = "path") -> Iterator[str]:
+    """Yield the files that resolved settings point to, or their values of another `kind`."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from paths_in(item, schema.get("properties", {}).get(key, {}), kind)
+    elif isinstance(value, list):
+        for item in value:
+            yield from paths_in(item, schema.get("items", {}), kind)
+    elif isinstance(value, str) and schema.get("format") == kind:
+        yield value
 
 
 @cache

@@ -4,6 +4,7 @@ import json
 import logging
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -75,23 +76,31 @@ class Chain(ABC):
         self._finish_stage()
         return True
 
-    def save(self, path: Path) -> None:
-        """Write all that the chain needs in order to go on."""
+    def state(self) -> dict[str, Any]:
+        """Return all that the chain needs in order to go on, as arrays and one text."""
         counters = [self.thinning, self.position, self.sweeps, self.rng.bit_generator.state]
         content: dict[str, Any] = {f"arrays.{name}": value for name, value in self.arrays.items()}
         content |= {f"draws.{name}": value for name, value in self.draws.items()}
+        return content | {"counters": json.dumps(counters)}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Take up the chain that gave this `state`."""
+        counters = json.loads(str(state["counters"]))
+        self.arrays, self.draws = (
+            {key.removeprefix(group): state[key] for key in state if key.startswith(group)}
+            for group in ("arrays.", "draws.")
+        )
+        self.thinning, self.position, self.sweeps, self.rng.bit_generator.state = counters
+
+    def save(self, path: Path) -> None:
+        """Write the chain's state."""
         with atomic(path) as scratch:
-            np.savez(scratch, counters=json.dumps(counters), **content)
+            np.savez(scratch, **self.state())
 
     def load(self, path: Path) -> None:
         """Take up the chain that `save` wrote."""
         with np.load(path) as saved:
-            counters = json.loads(saved["counters"].item())
-            self.arrays, self.draws = (
-                {key.removeprefix(group): saved[key] for key in saved if key.startswith(group)}
-                for group in ("arrays.", "draws.")
-            )
-        self.thinning, self.position, self.sweeps, self.rng.bit_generator.state = counters
+            self.restore(saved)
 
     def _finish_stage(self) -> None:
         # A file per stage lets a restarted job replay every decision, and so reach the same end.

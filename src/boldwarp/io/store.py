@@ -30,7 +30,7 @@ _DATASET_AXES = {
 }
 
 
-def save(value: Dataset | Result | xr.Dataset, path: str | Path) -> None:
+def save(value: Dataset | Result | xr.Dataset | dict[str, Any], path: str | Path) -> None:
     """Write a dataset, a result or plain labelled arrays to `path`."""
     if isinstance(value, Result) and isinstance(value.layout, Dataset):
         value = replace(value, layout=value.layout.without_curves())

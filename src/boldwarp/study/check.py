@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from boldwarp._utils.errors import InputError
-from boldwarp._utils.settings import schema_of
+from boldwarp._utils.settings import paths_in, schema_of
 from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.study.load import Settings, Study
 from boldwarp.study.parts import READS, find_parts, source_of
 from boldwarp.study.registry import settings_class
-from boldwarp.study.schema import paths_in
 from boldwarp.study.settings import DatasetSettings
 
 if TYPE_CHECKING:

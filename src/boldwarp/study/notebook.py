@@ -24,5 +24,6 @@ def analyse(
     data: Dataset | None, method: str, *, seed: int = 1, n_jobs: int | None = None, **settings: Any
 ) -> Result:
     """Return the result of an entry under `analyses`: a study's numbers for that `seed`."""
+    settings, inputs = engine.named_results(settings)
     entry = resolve_analysis(settings | {"method": method})
-    return engine.describe(engine.compute(data, entry, seed, n_jobs), entry)
+    return engine.describe(engine.compute(data, entry, seed, n_jobs, inputs=inputs), entry)

@@ -10,13 +10,12 @@ from typing import Any
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.files import file_name
 from boldwarp._utils.seeds import derive_seed
-from boldwarp._utils.settings import schema_of
+from boldwarp._utils.settings import paths_in, schema_of
 from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.simulation.settings import MODELS
 from boldwarp.study.load import Settings, Study
 from boldwarp.study.parts import Part, find_parts
 from boldwarp.study.registry import method_packages, settings_class
-from boldwarp.study.schema import paths_in
 
 Wildcards = Any
 Resource = Callable[..., int]

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
+from boldwarp._utils.settings import paths_in, schema_of
 from boldwarp.methods.base import MethodSettings
 from boldwarp.study.location import PACKAGE
 
@@ -34,6 +35,19 @@ def has_module(method: str, name: str) -> bool:
 def settings_class(method: str) -> type[MethodSettings]:
     """Return the declaration of a method's settings."""
     return method_module(method, "settings").Settings
+
+
+def pieces(entry: Mapping[str, Any]) -> list[range]:
+    """Return the chains or replicates that each job of a split analysis takes."""
+    split = settings_class(entry["method"]).split
+    assert split is not None
+    count, step = entry[split.over], entry[split.batch] if split.batch else 1
+    return [range(start, min(start + step, count)) for start in range(0, count, step)]
+
+
+def named_in(entry: Mapping[str, Any], kind: str) -> list[str]:
+    """Return each "path", or each "analysis", that an entry under `analyses` names."""
+    return list(paths_in(dict(entry), schema_of(settings_class(entry["method"])), kind))
 
 
 def method_settings(entry: Mapping[str, Any]) -> Any:

@@ -1,7 +1,6 @@
 """Settings against their schema: types, defaults, and one-line complaints."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -106,18 +105,6 @@ class Resolver:
                 section[key] = self._conform(setting["default"], setting, key)
         # In the schema's order, so that reordering a study file reruns nothing.
         return {key: section[key] for key in known if key in section} | section
-
-
-def paths_in(value: Any, schema: Schema) -> Iterator[str]:
-    """Yield the files that resolved settings point to."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from paths_in(item, schema.get("properties", {}).get(key, {}))
-    elif isinstance(value, list):
-        for item in value:
-            yield from paths_in(item, schema.get("items", {}))
-    elif isinstance(value, str) and schema.get("format") == "path":
-        yield value
 
 
 def _listed(value: Any) -> list[Any]:

@@ -1,5 +1,7 @@
 """`method: bayes`: a posterior as tables, maps and sentences."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.geometry.srvfs import srvf
 from boldwarp.geometry.warps import fisher_rao_distance
 from boldwarp.methods.bayes.checks import graph_kind, select
-from boldwarp.methods.bayes.jobs import pose
+from boldwarp.methods.bayes.jobs import State, bring_together, pose, run_chain
 from boldwarp.methods.bayes.settings import Settings
 from boldwarp.methods.references import cited
 from boldwarp.registration.scores import ipc_score, standardize, sync_score
@@ -33,6 +35,30 @@ def curve_names(chosen: Layout) -> pd.Series:
 def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None = None) -> Result:
     """Run the chains until they agree. The workflow gives each a job of its own."""
     return summarise(dataset, settings, sample(pose(dataset, settings), seed, n_jobs))
+
+
+def analyse_piece(
+    dataset: Dataset, settings: Settings, seed: int, chains: range, *, checkpoints: Path | None
+) -> State:
+    """Run one chain."""
+    return run_chain(pose(dataset, settings), seed, chains[0], checkpoints)
+
+
+def gather(
+    states: Sequence[State],
+    settings: Settings,
+    seed: int,
+    n_jobs: int | None,
+    *,
+    dataset: Dataset,
+    checkpoints: Path | None,
+    folder: Path,
+) -> Result:
+    """Bring the chains to agree, and write their draws into `folder`, for ArviZ."""
+    posterior = bring_together(pose(dataset, settings), seed, states, checkpoints, n_jobs)
+    tree = posterior.as_tree(list(curve_names(select(dataset, settings))))
+    tree.to_netcdf(folder / "posterior.nc", engine="h5netcdf")
+    return summarise(dataset, settings, posterior)
 
 
 def summarise(dataset: Dataset, settings: Settings, posterior: Posterior) -> Result:

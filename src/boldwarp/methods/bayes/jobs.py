@@ -1,13 +1,10 @@
 """The workflow's jobs: one for each chain, and one that brings the chains to agree."""
 
-import hashlib
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from boldwarp._utils.errors import InputError
-from boldwarp.bayes.chain import Chain
 from boldwarp.bayes.posterior import Posterior
 from boldwarp.bayes.problem import Options, Problem
 from boldwarp.bayes.sampling import converge, make_chains
@@ -15,6 +12,8 @@ from boldwarp.data.dataset import Dataset
 from boldwarp.io.tables.frames import read_table
 from boldwarp.methods.bayes.checks import build_graph, select
 from boldwarp.methods.bayes.settings import Settings
+
+State = dict[str, Any]
 
 
 def pose(dataset: Dataset, settings: Settings) -> Problem:
@@ -32,35 +31,24 @@ def pose(dataset: Dataset, settings: Settings) -> Problem:
     return problem
 
 
-def run_chain(problem: Problem, seed: int, index: int, output: Path, code: str) -> None:
-    """Run one chain to its share of the effective sample size, and save it in `output`."""
+def run_chain(problem: Problem, seed: int, index: int, checkpoints: Path | None) -> State:
+    """Run one chain to its share of the effective sample size, and return its state."""
     chain = make_chains(problem, seed)[index]
-    with _checkpointed([chain], output.with_suffix(".checkpoints"), seed, code):
-        chain.run()
-        chain.save(output)
+    chain.checkpoints = checkpoints
+    chain.run()
+    return chain.state()
 
 
-def gather(problem: Problem, seed: int, files: Sequence[str], code: str, n_jobs: int) -> Posterior:
-    """Return the posterior of the saved chains, after lengthening them if they disagree."""
+def bring_together(
+    problem: Problem,
+    seed: int,
+    states: Iterable[State],
+    checkpoints: Path | None,
+    n_jobs: int | None,
+) -> Posterior:
+    """Return the posterior of the chains in `states`, after lengthening them if they disagree."""
     chains = make_chains(problem, seed)
-    for chain, file in zip(chains, files, strict=True):
-        chain.load(Path(file))
-    with _checkpointed(chains, Path(files[0]).with_name("together.checkpoints"), seed, code):
-        return converge(chains, n_jobs)
-
-
-@contextmanager
-def _checkpointed(chains: list[Chain], folder: Path, seed: int, code: str) -> Iterator[None]:
-    """Snakemake deletes a restarted job's outputs, so checkpoints are not among them.
-
-    They are keyed by all that the draws depend on, so a changed study never takes up a stale one.
-    """
-    problem = chains[0].problem
-    key = hashlib.sha256(repr((problem.options, seed, code)).encode())
-    graph = problem.graph
-    for array in (problem.given, problem.time, graph.indptr, graph.indices, graph.data):
-        key.update(array.tobytes())
-    for chain in chains:
-        chain.checkpoints = folder / key.hexdigest()[:16]
-    yield
-    shutil.rmtree(folder, ignore_errors=True)
+    for chain, state in zip(chains, states, strict=True):
+        chain.restore(state)
+        chain.checkpoints = checkpoints
+    return converge(chains, n_jobs)

@@ -3,11 +3,14 @@
 from typing import Annotated, Literal
 
 from boldwarp._utils.settings import File, Limits, setting
-from boldwarp.methods.base import MethodSettings
+from boldwarp.methods.base import Cost, MethodSettings, Split
 
 
 class Settings(MethodSettings):
     """Bayesian registration with credible bands, under a prior that ties neighbours' warps."""
+
+    cost = Cost(threads=4, memory=2000, memory_per_mb=4, minutes=120)
+    split = Split(rule="bayes_chain", over="chains", cost=Cost(memory=2000, minutes=120))
 
     region: str | None = setting(
         "Register only this region's sites. By default, all sites together.", default=None

@@ -18,11 +18,12 @@ from boldwarp.methods.references import cited
 
 def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None = None) -> Result:
     """Test every sample of `dataset` for a change. The workflow does this part by part."""
-    return gather([analyse_part(dataset, settings, seed, n_jobs)])
+    return gather([analyse_part(dataset, settings, seed, n_jobs)], settings, seed, n_jobs)
 
 
-def gather(parts: Sequence[Result]) -> Result:
+def gather(parts: Sequence[Result], settings: Settings, seed: int, n_jobs: int | None) -> Result:
     """Control the false discovery rate over all parts, and feature the clearest change."""
+    parts = list(parts)
     excluded = [row for part in parts for row in part.summary["excluded"]]
     homes = {sample: part for part in parts for sample in part.summary.get("samples", ())}
     if not homes:

@@ -3,11 +3,14 @@
 from typing import Literal
 
 from boldwarp._utils.settings import setting
-from boldwarp.methods.base import MethodSettings
+from boldwarp.methods.base import Cost, MethodSettings, Split
 
 
 class Settings(MethodSettings):
     """Test each scan, or a sequence of curves, for a change in its mean and its covariance."""
+
+    cost = Cost(memory_per_mb=4)
+    split = Split(rule="change_tests", cost=Cost(memory_per_mb=14, minutes_per_mb=0.1))
 
     sequence: Literal["auto", "frames", "curves"] = setting(
         "What follows one another, frames in time or whole curves. With auto, curves if a "

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from boldwarp._utils.settings import Limits, Section, setting
-from boldwarp.methods.base import MethodSettings
+from boldwarp.methods.base import Cost, MethodSettings
 
 
 class Grid(Section):
@@ -56,6 +56,8 @@ class Settings(ClassSettings):
     """Tell classes of samples apart, with nested cross-validation, a permutation test and
     baselines.
     """
+
+    cost = Cost(threads=5, memory_per_mb=60, minutes=30, minutes_per_mb=1)
 
     classifier: list[Literal["elastic", "fSVM", "rfSVM", "sfSVM", "srfSVM"]] = setting(
         "One classifier, or several. The first gets the permutation test and the maps. The "

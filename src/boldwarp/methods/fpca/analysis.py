@@ -19,6 +19,7 @@ from boldwarp.fpca.surface import SurfaceFPCA
 from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.methods.fpca.checks import chosen_kind, problems
 from boldwarp.methods.fpca.observations import curve_rows, image_rows
+from boldwarp.methods.fpca.observations import join as join  # the engine joins parts with it
 from boldwarp.methods.fpca.settings import Settings
 from boldwarp.methods.references import cited
 

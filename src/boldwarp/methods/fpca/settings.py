@@ -3,11 +3,13 @@
 from typing import Literal
 
 from boldwarp._utils.settings import setting
-from boldwarp.methods.base import MethodSettings
+from boldwarp.methods.base import Cost, MethodSettings
 
 
 class Settings(MethodSettings):
     """Principal components of curves, of volumes or of maps on a surface."""
+
+    cost = Cost(threads=8, memory=3000, memory_per_mb=30, minutes_per_mb=1)
 
     kind: Literal["auto", "ordinary", "elastic", "separable", "surface"] = setting(
         "ordinary and elastic decompose the curves; separable (volumes) and surface decompose "

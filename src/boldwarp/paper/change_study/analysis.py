@@ -31,6 +31,17 @@ _METHODS = {
 }
 
 
+def analyse_piece(_: None, settings: Settings, seed: int, replicates: range) -> Result:
+    """Run one batch of replicates."""
+    return Result(tables={"replicates": run_replicates(settings, seed, replicates)})
+
+
+def gather(batches: Sequence[Result], settings: Settings, seed: int, n_jobs: int | None) -> Result:
+    """Return the rejection rates over all batches."""
+    tables = [batch.tables["replicates"] for batch in batches]
+    return collect(pd.concat(tables, ignore_index=True), settings)
+
+
 def run_replicates(settings: Settings, seed: int, replicates: Sequence[int]) -> pd.DataFrame:
     """Return a row with a p-value for each cell of each replicate."""
     cells = _size_cells if settings.table == "size" else _power_cells

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from boldwarp._utils.settings import setting
-from boldwarp.methods.base import MethodSettings
+from boldwarp.methods.base import Cost, MethodSettings, Split
 from boldwarp.simulation.settings import NoiseLaw
 
 
@@ -13,6 +13,10 @@ class Settings(MethodSettings):
     """
 
     needs_dataset = False
+    cost = Cost()
+    split = Split(
+        rule="change_replicates", over="replicates", batch="batch_size", ignores=("replicates",)
+    )
 
     table: Literal["size", "power"] = setting("The table to compute.", default="size")
     batch_size: int = setting("Replicates per job. It changes no number.", default=50, minimum=1)

@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from boldwarp._utils.settings import Limits, setting
-from boldwarp.methods.base import MethodSettings
+from boldwarp.methods.base import Cost, MethodSettings
 
 
 class Settings(MethodSettings):
     """Warp error and coverage on simulated lattices, for several graphs and values of rho."""
 
     needs_dataset = False
+    cost = Cost(threads=8, memory=2000, minutes=30)
 
     replicates: int = setting("The number of simulated data sets.", default=4, minimum=2)
     rho: list[Annotated[float, Limits(minimum=0, maximum=0.999)]] = setting(

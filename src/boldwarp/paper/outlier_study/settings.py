@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from boldwarp._utils.settings import Limits, setting
-from boldwarp.methods.base import MethodSettings
+from boldwarp.methods.base import Cost, MethodSettings
 
 
 class Settings(MethodSettings):
     """Ten sine waves and an outlier, under the dissertation's sampler and under the default."""
 
     needs_dataset = False
+    cost = Cost(threads=8, memory=2000, minutes=30)
 
     replicates: int = setting("The number of simulated data sets.", default=10, minimum=2)
     points: int = setting("Time points per curve.", default=101, minimum=21)

@@ -1,11 +1,13 @@
 """The settings of `method: prior_study`."""
 
 from boldwarp._utils.settings import setting
-from boldwarp.methods.base import MethodSettings
+from boldwarp.methods.base import Cost, MethodSettings
 
 
 class Settings(MethodSettings):
     """One region under the CAR prior and under independent priors, as published and by default."""
+
+    cost = Cost(threads=4, memory=2000, minutes=120)
 
     region: str | None = setting(
         "The region to register. By default, all sites together.", default=None

@@ -3,13 +3,14 @@
 from typing import Literal
 
 from boldwarp._utils.settings import setting
-from boldwarp.methods.base import MethodSettings
+from boldwarp.methods.base import Cost, MethodSettings
 
 
 class Settings(MethodSettings):
     """Plain, heat-kernel and smooth-manifold PCA compared on simulated fsaverage5 maps."""
 
     needs_dataset = False
+    cost = Cost(threads=8, memory=2000, minutes=30)
 
     replicates: int = setting("The number of simulated data sets.", default=15, minimum=2)
     samples: int = setting("Subjects per data set.", default=50, minimum=10)

@@ -1,24 +1,57 @@
 """The dissertation's comparison of four SVMs (section 2.5), beside other classifiers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.parallel import progress
 from boldwarp._utils.seeds import derive_seed
 from boldwarp.classification.baselines import baselines
 from boldwarp.data.dataset import Dataset
+from boldwarp.data.result import Result
 from boldwarp.methods.classify.checks import check_training_set, labelled, model_problems
 from boldwarp.methods.classify.models import build, count_cycles
 from boldwarp.methods.classify.settings import Settings as ClassifySettings
-from boldwarp.paper.svm_study.checks import NEEDS_SIMULATOR, held_out
+from boldwarp.paper.svm_study.checks import held_out, simulates_bold
 from boldwarp.paper.svm_study.settings import Settings
+from boldwarp.paper.svm_study.summary import collect
 from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.simulation.bold import simulate
 from boldwarp.simulation.settings import BoldSettings
+
+
+def analyse_piece(
+    dataset: Dataset,
+    settings: Settings,
+    seed: int,
+    replicates: range,
+    *,
+    source: dict[str, Any] | None,
+) -> Result:
+    """Run one batch of replicates."""
+    table = run_replicates(dataset, source or {}, settings, seed, list(replicates))
+    return Result(tables={"replicates": table})
+
+
+def gather(
+    batches: Sequence[Result],
+    settings: Settings,
+    seed: int,
+    n_jobs: int | None,
+    *,
+    dataset: Dataset,
+    truth: xr.Dataset | None,
+    source: dict[str, Any] | None,
+) -> Result:
+    """Return the errors over all batches."""
+    tables = [batch.tables["replicates"] for batch in batches]
+    truth = truth if simulates_bold(source) else None
+    return collect(pd.concat(tables, ignore_index=True), dataset, truth, settings)
 
 
 def run_replicates(
@@ -72,9 +105,7 @@ def compare(cohort: Dataset, size: int, settings: Settings, seed: int) -> list[d
 
 
 def _new_cohort(source: dict[str, Any], size: int, seed: int) -> Dataset:
-    model = source["simulate"] or {}
-    if model.get("model") != "bold" or source["epochs"] or source["period"]:
-        raise InputError(NEEDS_SIMULATOR)
+    model = source["simulate"]
     return preprocess(
         simulate(BoldSettings.of(model | {"subjects": size}), seed)[0], Preprocessing.of(source)
     )

@@ -1,6 +1,7 @@
 """Whether the study's splits can be made of a dataset."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from sklearn.model_selection import train_test_split
@@ -11,15 +12,22 @@ from boldwarp.data.dataset import Layout
 from boldwarp.methods.classify.checks import Labelled, check_training_set, labelled, model_problems
 from boldwarp.paper.svm_study.settings import Settings
 
-NEEDS_SIMULATOR = (
-    "`draw: cohorts` needs whole runs from `simulate: {model: bold}`; otherwise use `draw: splits`."
-)
+
+def simulates_bold(source: dict[str, Any] | None) -> bool:
+    """Tell whether `source`, an entry under `datasets`, is simulated task fMRI."""
+    return source is not None and (source["simulate"] or {}).get("model") == "bold"
 
 
-def problems(layout: Layout, settings: Settings) -> Iterator[str]:
-    """Yield what would stop the study on real data of this layout."""
-    if settings.draw == "cohorts":
-        yield NEEDS_SIMULATOR
+def problems(
+    layout: Layout, settings: Settings, *, source: dict[str, Any] | None = None
+) -> Iterator[str]:
+    """Yield what would stop the study on data of this layout."""
+    whole_runs = source and simulates_bold(source) and not (source["epochs"] or source["period"])
+    if settings.draw == "cohorts" and not whole_runs:
+        yield (
+            "`draw: cohorts` needs whole runs from a study's `simulate: {model: bold}`; "
+            "otherwise use `draw: splits`."
+        )
     yield from model_problems(layout, settings, settings.classifier)
     samples = labelled(layout, settings)
     test = held_out(samples, np.full(samples.rows.size, True), settings.test_share, seed=0)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from boldwarp._utils.settings import setting
+from boldwarp.methods.base import Cost, Split
 from boldwarp.methods.classify.settings import ClassSettings
 
 
@@ -10,6 +11,15 @@ class Settings(ClassSettings):
     """The dissertation's comparison of four SVMs over repeated training and test sets, with
     baselines.
     """
+
+    cost = Cost()
+    split = Split(
+        rule="svm_replicates",
+        over="replicates",
+        batch="batch_size",
+        ignores=("replicates", "show_regions"),
+        cost=Cost(memory=2000, memory_per_mb=20, minutes_per_mb=0.5),
+    )
 
     draw: Literal["splits", "cohorts"] = setting(
         "Each replicate splits the dataset at random, or splits a new cohort from the dataset's "
