@@ -31,5 +31,6 @@ from .registration.distances import elastic_distances as elastic_distances
 from .registration.estimator import ElasticRegistration as ElasticRegistration
 from .registration.periodic import fold_cycles as fold_cycles
 from .study.notebook import analyse as analyse
+from .study.notebook import as_dataset as as_dataset
 from .study.notebook import read as read
 from .study.simulated import simulate_bold as simulate_bold

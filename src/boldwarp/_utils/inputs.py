@@ -10,7 +10,7 @@ import numpy as np
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.validation import Floats, Ints, as_floats, as_time
 
-TIME_NAMES = ("time", "times", "t", "date", "datetime", "timestamp", "frame")
+_TIME_NAMES = ("time", "times", "t", "date", "datetime", "timestamp", "frame")
 # Curves at times of their own share the union of those times, up to this many, or four times the
 # longest curve's. Past that, each value moves to the nearest point of an even grid of that size.
 _MOST_OWN_TIMES = 1000
@@ -55,7 +55,7 @@ def unpacked(curves: Any, time: Any = None, name: str = "X") -> tuple[Any, Axis 
         return _on_one_grid(curves, time, name)
     labels = None
     if hasattr(curves, "dims"):  # a DataArray
-        along = next((d for d in curves.dims if str(d).casefold() in TIME_NAMES), curves.dims[-1])
+        along = time_dimension(curves)
         labels = curves.indexes.get(along)
         curves = curves.transpose(..., along).to_numpy()
     elif hasattr(curves, "columns"):
@@ -66,6 +66,11 @@ def unpacked(curves: Any, time: Any = None, name: str = "X") -> tuple[Any, Axis 
     if time is not None:
         return curves, as_axis(time)
     return curves, None if labels is None or _only_counts(labels) else _labelled_axis(labels)
+
+
+def time_dimension(array: Any) -> Any:
+    """Return a DataArray's dimension of time: one with such a name, or else the last."""
+    return next((dim for dim in array.dims if str(dim).casefold() in _TIME_NAMES), array.dims[-1])
 
 
 def as_axis(time: Any) -> Axis:
@@ -161,13 +166,13 @@ def _days(date: str, origin: str) -> float:
 
 
 def _refuse_times_in_rows(frame: Any, name: str) -> None:
-    timed = [c for c in frame.columns if str(c).split(" ")[0].casefold() in TIME_NAMES]
+    timed = [c for c in frame.columns if str(c).split(" ")[0].casefold() in _TIME_NAMES]
     if len(timed) == 1:
         raise InputError(
             f"{name} has a column {timed[0]!r}, so it seems to be times x curves. Give a curve per "
             f"row: {name}.set_index({timed[0]!r}).T."
         )
-    named = str(frame.index.name).split(" ")[0].casefold() in TIME_NAMES
+    named = str(frame.index.name).split(" ")[0].casefold() in _TIME_NAMES
     if (named or frame.index.dtype.kind in "mM") and _labelled_axis(frame.columns) is None:
         raise InputError(
             f"{name} has times as its index and names as its columns. Give a curve per row: "

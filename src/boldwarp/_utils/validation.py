@@ -14,14 +14,16 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 
 
-def as_floats(values: ArrayLike, name: str, ndim: int, *, allow_nan: bool = False) -> Floats:
-    """Return `values` as a C-ordered float64 array with `ndim` axes, copying only if needed."""
+def as_floats(
+    values: ArrayLike, name: str, ndim: int, *, allow_nan: bool = False, dtype: Any = float
+) -> Floats:
+    """Return `values` as a C-ordered array of floats with `ndim` axes, copying only if needed."""
     if getattr(getattr(values, "dtype", None), "kind", "") == "c":
         raise InputError(f"Complex data not supported: {name} must hold real numbers.")
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(np.float64), np.nan)
     try:
-        array = np.asarray(values, dtype=np.float64, order="C")
+        array = np.asarray(values, dtype=dtype, order="C")
     except ValueError as error:
         raise InputError(f"{name} must be a rectangular array of numbers: {error}") from None
     if array.ndim != ndim or array.size == 0:

@@ -96,6 +96,15 @@ class Layout:
         if self.time_origin == "auto":
             object.__setattr__(self, "time_origin", stated_origin(self.time_label))
 
+    def __repr__(self) -> str:
+        sizes = f"{len(self.samples):,} samples x {len(self.sites):,} sites x {len(self.time):,}"
+        span = f"{self.time[0]:g} to {self.time[-1]:g}" if len(self.time) else "none"
+        return (
+            f"{type(self).__name__} of {sizes} points ({type(self.geometry).__name__.lower()})\n"
+            f"{self.time_label}: {span}; values: {self.value_label}\n"
+            f"samples: {listed(self.samples.columns, 8)}\nsites: {listed(self.sites.columns, 8)}"
+        )
+
     @property
     def coords(self) -> Floats | None:
         """Cartesian coordinates of the sites, (n_sites, 1 to 3), or None."""
@@ -109,7 +118,7 @@ class Layout:
         return {str(name): np.asarray(indices) for name, indices in groups.items()}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Dataset(Layout):
     """Curves (n_samples, n_sites, n_times), NaN where missing, and what describes them.
 

@@ -37,7 +37,7 @@ def write_outputs(result: Result, folder: Path) -> list[Path]:
 
 
 def write_summary(
-    result: Result, settings: dict[str, Any], seed: int, files: list[Path], path: Path
+    result: Result, settings: dict[str, Any], seed: int | None, files: list[Path], path: Path
 ) -> None:
     """Write the headline numbers, the text for the report and how the result was made."""
     about = {

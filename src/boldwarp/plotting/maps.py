@@ -9,7 +9,7 @@ from matplotlib.figure import Figure, FigureBase
 
 from boldwarp._utils.validation import Floats
 from boldwarp.data.dataset import Layout, Surface, Volume
-from boldwarp.plotting.style import DIVERGING, SEQUENTIAL, evenly_spaced
+from boldwarp.plotting.style import DIVERGING, SEQUENTIAL, evenly_spaced, new_figure
 
 _MOST_SLICES = 12
 _MOST_NAMES = 40
@@ -17,7 +17,7 @@ _MOST_NAMES = 40
 
 def map_figure(values: Floats, layout: Layout, label: str, **options: Any) -> Figure:
     """Return a figure of one map; see `draw_map` for the options."""
-    figure = Figure((7.2, 5.0), layout="constrained")
+    figure = new_figure((7.2, 5.0))
     draw_map(figure, values, layout, label, **options)
     return figure
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,11 +48,23 @@ class Plot:
     caption: str
 
 
+# Where the next figure is drawn, if not off screen: see `interactive.show_one`.
+FIGURE_MAKER: ContextVar[Callable[[tuple[float, float]], Any] | None] = ContextVar(
+    "figure maker", default=None
+)
+
+
+def new_figure(size: tuple[float, float]) -> Figure:
+    """Return an empty figure of `size` inches. Every figure starts here."""
+    make = FIGURE_MAKER.get()
+    return Figure(size, layout="constrained") if make is None else make(size)
+
+
 def panels(
     rows: int = 1, columns: int = 1, size: tuple[float, float] = (3.6, 2.8), **options: Any
 ) -> tuple[Figure, np.ndarray]:
     """Return a figure and its axes as a flat array; `size` is one panel's, in inches."""
-    figure = Figure((size[0] * columns, size[1] * rows), layout="constrained")
+    figure = new_figure((size[0] * columns, size[1] * rows))
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
 
 
@@ -74,24 +87,31 @@ def evenly_spaced(count: int, most: int) -> np.ndarray:
     return np.unique(np.linspace(0, count - 1, most).round().astype(int))
 
 
+def styled(plots: Callable[[], Iterable[Plot]], note: str = "") -> Iterator[Plot]:
+    """Yield the plots, drawn in the shared style and marked `note`."""
+    with matplotlib.rc_context(STYLE):
+        for plot in plots():
+            finish(plot.figure, note)
+            yield plot
+
+
 def save_plots(
     plots: Callable[[Result], Iterable[Plot]], result: Result, folder: Path, note: str = ""
 ) -> Iterator[tuple[Plot, list[Path]]]:
-    """Draw a result's plots in the shared style, and write each as PNG and PDF, marked `note`."""
-    with matplotlib.rc_context(STYLE):
-        for plot in plots(result):
-            _finish(plot.figure, note)
-            paths = [folder / f"{file_name(plot.name)}.{suffix}" for suffix in ("png", "pdf")]
-            for path in paths:
-                with atomic(path) as scratch:
-                    # No date, so the same numbers give the same bytes.
-                    dateless = {"CreationDate": None} if path.suffix == ".pdf" else None
-                    plot.figure.savefig(scratch, metadata=dateless)
-                plot.figure.set_layout_engine(None)  # laying out is half of the cost; once will do
-            yield plot, paths
+    """Draw a result's plots, and write each as PNG and PDF."""
+    for plot in styled(lambda: plots(result), note):
+        paths = [folder / f"{file_name(plot.name)}.{suffix}" for suffix in ("png", "pdf")]
+        for path in paths:
+            with atomic(path) as scratch:
+                # No date, so the same numbers give the same bytes.
+                dateless = {"CreationDate": None} if path.suffix == ".pdf" else None
+                plot.figure.savefig(scratch, metadata=dateless)
+            plot.figure.set_layout_engine(None)  # laying out is half of the cost; once will do
+        yield plot, paths
 
 
-def _finish(figure: Figure, note: str) -> None:
+def finish(figure: Figure, note: str = "") -> None:
+    """Write logarithmic ticks as plain text, and mark the figure with `note`."""
     for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
         if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
             axis.set_major_formatter(StrMethodFormatter("{x:g}"))

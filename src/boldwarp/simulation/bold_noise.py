@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from boldwarp._utils.validation import Floats, Ints
+from boldwarp.simulation.fields import autocorrelated
 
 _HEART_HZ, _BREATH_HZ, _DRIFT_SECONDS = 1.17, 0.2, 128.0
 
@@ -46,11 +47,8 @@ class Noise:
         return modulus - modulus.mean()
 
     def _temporal(self, rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
-        series = rng.normal(0.0, self.sigma, shape[::-1])
-        series[0] /= np.sqrt(1 - self.autocorrelation**2)
-        for scan in range(1, shape[1]):
-            series[scan] += self.autocorrelation * series[scan - 1]
-        return series.T
+        spread = self.sigma / np.sqrt(1 - self.autocorrelation**2)  # sigma is the innovations'
+        return autocorrelated(rng.normal(0.0, spread, shape[::-1]), self.autocorrelation).T
 
     def _drift(self, rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
         n, step = shape[1], self.time[1] - self.time[0]

@@ -18,7 +18,11 @@ def autoregressive(
     rng: np.random.Generator, shape: Shape, coefficient: float | Floats, gain: Floats | float = 1.0
 ) -> Floats:
     """Independent stationary AR(1) columns of variance 1, with innovations times `gain`."""
-    series = rng.standard_normal(shape) * gain
+    return autocorrelated(rng.standard_normal(shape) * gain, coefficient)
+
+
+def autocorrelated(series: Floats, coefficient: float | Floats) -> Floats:
+    """Turn columns of white noise, in place, into stationary AR(1) noise of the same variance."""
     series[1:] *= np.sqrt(1 - np.square(coefficient))
     for t in range(1, len(series)):
         series[t] += coefficient * series[t - 1]

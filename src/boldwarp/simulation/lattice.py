@@ -7,6 +7,7 @@ import xarray as xr
 from boldwarp._utils.validation import Floats
 from boldwarp.data.dataset import Dataset, Volume
 from boldwarp.geometry.warps import invert_warps
+from boldwarp.simulation.fields import autocorrelated
 from boldwarp.simulation.outlier import harmonic_warps
 from boldwarp.simulation.settings import LatticeSettings
 
@@ -35,10 +36,7 @@ def lattice_curves(
     root = np.linalg.cholesky((1 + reach) * np.exp(-reach))
     fields = root @ rng.standard_normal((6, side, side)) @ root.T
     warps = harmonic_warps(fields.reshape(6, -1).T, warp, time)
-    errors = rng.standard_normal(warps.shape)
-    for t in range(1, points):
-        errors[:, t] *= np.sqrt(1 - autocorrelation**2)
-        errors[:, t] += autocorrelation * errors[:, t - 1]
+    errors = autocorrelated(rng.standard_normal(warps.shape).T, autocorrelation).T
     return true_template(invert_warps(warps)) + noise * errors, warps
 
 

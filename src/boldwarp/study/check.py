@@ -43,14 +43,22 @@ def check_study(study: Study) -> tuple[list[str], list[str]]:
     return problems, plan
 
 
+def file_problems(settings: Settings) -> list[str]:
+    """Return what is wrong with a dataset's entry before any of its files is opened."""
+    return [*_idle_settings(settings, source_of(settings)), *map(_absence, _absent_files(settings))]
+
+
+def _absent_files(settings: Settings) -> list[str]:
+    named = paths_in(settings, schema_of(DatasetSettings))
+    return [path for path in named if not _exists(path) and os.path.basename(path) != "fsaverage5"]
+
+
 def _check_dataset(settings: Settings, faults: list[str]) -> tuple["Layout | None", list[str]]:
     source = source_of(settings)
-    faults += _idle_settings(settings, source)
+    faults += file_problems(settings)
     if source == "simulate":
         return None, [f"simulated, with the model {settings['simulate']['model']}"]
-    named = [path for path in paths_in(settings, schema_of(DatasetSettings)) if not _exists(path)]
-    if absent := [path for path in named if os.path.basename(path) != "fsaverage5"]:
-        faults += map(_absence, absent)
+    if _absent_files(settings):
         return None, []
     try:
         parts = find_parts(settings)

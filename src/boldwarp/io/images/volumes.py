@@ -157,10 +157,8 @@ class VolumeScan:
         return values.ravel(), levels
 
 
-def write_volume(
-    values: Floats, layout: Layout, stem: Path, time_step: float | None = None
-) -> list[Path]:
-    """Write `values`, (n_sites,) or (k, n_sites), on the input's grid, with zero off the sites."""
+def volume_image(values: Floats, layout: Layout, time_step: float | None = None) -> Any:
+    """Return `values`, (n_sites,) or (k, n_sites), on the input's grid, with zero off the sites."""
     geometry = layout.geometry
     assert isinstance(geometry, Volume)
     data = np.zeros((*geometry.shape, *values.shape[:-1]), np.float32, order="F")
@@ -173,6 +171,14 @@ def write_volume(
     if time_step and data.ndim == 4:
         image.header.set_zooms((*image.header.get_zooms()[:3], time_step))
         image.header["toffset"] = layout.time[0]
+    return image
+
+
+def write_volume(
+    values: Floats, layout: Layout, stem: Path, time_step: float | None = None
+) -> list[Path]:
+    """Write `volume_image` as compressed NIfTI."""
+    image = volume_image(values, layout, time_step)
     path = stem.with_name(f"{stem.name}.nii.gz")
     with atomic(path) as scratch:
         image.to_filename(scratch)

@@ -11,7 +11,16 @@ from matplotlib.figure import Figure
 from boldwarp.data.result import Result
 from boldwarp.plotting.curves import draw_curves, draw_warps
 from boldwarp.plotting.maps import draw_map
-from boldwarp.plotting.style import BLUE, GREY, RED, SEQUENTIAL, Plot, evenly_spaced, panels
+from boldwarp.plotting.style import (
+    BLUE,
+    GREY,
+    RED,
+    SEQUENTIAL,
+    Plot,
+    evenly_spaced,
+    new_figure,
+    panels,
+)
 
 MOST_BANDS = 12
 TITLES = {
@@ -126,7 +135,7 @@ def _plots(result: Result) -> Iterator[Plot]:
     yield Plot("traces", figure, "The kept draws, a colour per chain. Converged chains overlap.")
 
     if result.maps:
-        figure = Figure((9.6, 4.2), layout="constrained")
+        figure = new_figure((9.6, 4.2))
         left, right = figure.subfigures(1, 2, squeeze=False)[0]
         unit = layout.time_label
         draw_map(left, result.maps["delay"], layout, f"mean delay, in {unit}", diverging=True)

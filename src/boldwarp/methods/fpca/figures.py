@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from boldwarp.data.dataset import Layout, Surface, Table
 from boldwarp.data.result import Result
 from boldwarp.plotting.maps import draw_map
-from boldwarp.plotting.style import BLACK, BLUE, ORANGE, PALETTE, RED, SKY, Plot, panels
+from boldwarp.plotting.style import BLACK, BLUE, ORANGE, PALETTE, RED, SKY, Plot, new_figure, panels
 
 _MOST_SHOWN = 6
 _MODE_ROWS = {
@@ -76,7 +76,7 @@ def _maps(values: np.ndarray, layout: Layout, titles: list[str], label: str) -> 
     columns = min(len(titles), 2)
     rows, geometry = math.ceil(len(titles) / columns), layout.geometry
     height = 0.3 + 1.7 * len(geometry.hemispheres) if isinstance(geometry, Surface) else 3.8
-    figure = Figure((5.2 * columns, height * rows), layout="constrained")
+    figure = new_figure((5.2 * columns, height * rows))
     places = figure.subfigures(rows, columns, squeeze=False).ravel()
     for place, row, title in zip(places, values, titles, strict=False):
         draw_map(place, row, layout, label, diverging=True)

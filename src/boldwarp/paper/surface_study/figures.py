@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from boldwarp.data.result import Result
 from boldwarp.plotting.maps import draw_map
-from boldwarp.plotting.style import BLUE, Plot, panels
+from boldwarp.plotting.style import BLUE, Plot, new_figure, panels
 
 _NAMES = {
     "truth": "Truth",
@@ -21,7 +20,7 @@ def plots(result: Result) -> Iterator[Plot]:
     """Yield the estimated components of the first data set, and the angles of all."""
     assert result.layout is not None
     truth = result.maps["truth"]
-    figure = Figure((4.4 * len(truth), 1.8 * len(_NAMES)), layout="constrained")
+    figure = new_figure((4.4 * len(truth), 1.8 * len(_NAMES)))
     grid = figure.subfigures(len(_NAMES), len(truth), squeeze=False)
     for row, (method, name) in zip(grid, _NAMES.items(), strict=True):
         for k, place in enumerate(row):
