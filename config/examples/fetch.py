@@ -45,7 +45,9 @@ def rest() -> None:
     files = datasets.fetch_adhd(n_subjects=30)
     subjects = [Path(scan).parent.name for scan in files.func]
     (DATA / "rest").mkdir(parents=True, exist_ok=True)
-    sheet = pd.DataFrame({"bold": files.func, "subject": subjects, "tr": files.t_r})
+    # nilearn gives one TR for all, but the sites used several, which the headers keep.
+    trs = [round(float(nibabel.load(scan).header.get_zooms()[3]), 6) for scan in files.func]
+    sheet = pd.DataFrame({"bold": files.func, "subject": subjects, "tr": trs})
     sheet.to_csv(DATA / "rest" / "scans.csv", index=False)
 
 

@@ -5,5 +5,6 @@ title: Change points in resting scans
 datasets:
   rest:
     scans: data/rest/scans.csv
+    resample: 2.5  # the sites' TRs differ, and this is the longest
 analyses:
   changes: {method: changepoints}

@@ -12,6 +12,7 @@ from boldwarp.preprocessing.confounds import MOTION
 from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.study.check import check_study
+from boldwarp.study.init import draft_study
 from boldwarp.study.load import load_study
 from boldwarp.study.parts import find_parts
 
@@ -78,6 +79,12 @@ class Bench:
         return concatenate(
             [preprocess(read_part(part.spec), Preprocessing.of(settings)) for part in parts]
         )
+
+    def draft(self, path):
+        return draft_study(self.folder / path, self.folder / "study.yaml")
+
+    def check_draft(self, path):
+        return check_study(load_study(self.folder / self.text("study.yaml", self.draft(path))))[0]
 
     def check(self, **dataset):
         return check_study(self.study(**dataset))

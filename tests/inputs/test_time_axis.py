@@ -95,7 +95,7 @@ def test_version_1_gets_these_fields_from_its_labels(fields, expected, tmp_path)
     store.save(replace(ramp(**fields), offsets=None), tmp_path / "a.nc")
     with h5py.File(tmp_path / "a.nc", "r+") as file:
         described = json.loads(file.attrs["fields"])
-        for name in ("modality", "time_unit", "time_origin", "offsets", "removed"):
+        for name in ("modality", "time_unit", "time_origin", "time_zero", "offsets", "removed"):
             del described["names"][name], described["values"][name]
         file.attrs.update(fields=json.dumps(described), format_version=1)
     old = bw.load(tmp_path / "a.nc")

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from boldwarp.data.dataset import Layout, Surface
 from boldwarp.meshes import fsaverage5, surface_sites
 from boldwarp.methods.fpca.checks import problems
+from boldwarp.methods.fpca.settings import Settings
 from boldwarp.plotting.surfaces import draw_surface
 
 
@@ -37,4 +38,4 @@ def test_without_a_mesh_maps_are_histograms_and_components_ask_for_one():
         Surface(np.zeros((9, 3)), np.empty((0, 3), int), {"left": 9}), np.arange(9.0)
     )
     assert sum(bar.get_height() for bar in figure.axes[0].patches) == 9
-    assert "`mesh`" in next(problems(layout, {"kind": "auto", "variation": "joint"}))
+    assert "`mesh`" in next(problems(layout, Settings()))

@@ -94,7 +94,7 @@ def test_an_annotation_names_regions_per_hemisphere(both, tmp_path):
 def test_cifti_values_land_on_their_vertices(shared_data):
     path = shared_data / "formats/cifti/Conte69.MyelinAndCorrThickness.32k_fs_LR.dtseries.nii"
     data, image = surfaces.read_surface([path]), nibabel.load(path)
-    assert (data.hemispheres, data.time_step) == ({"left": 32492, "right": 32492}, 1.0)
+    assert (data.hemispheres, data.header.step) == ({"left": 32492, "right": 32492}, 1.0)
     assert np.isfinite(data.values[:, 0]).sum() == image.shape[1]
     last = image.header.get_axis(1).vertex[-1]
     np.testing.assert_array_equal(data.values[32492 + last], image.dataobj[:, -1])

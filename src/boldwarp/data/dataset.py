@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.limits import check_limit
 from boldwarp._utils.messages import listed
 from boldwarp._utils.validation import Floats, Ints
+from boldwarp.data.resampling import resampled
 from boldwarp.data.units import stated_origin, stated_unit
 
 GRID_TOLERANCE = 0.01  # millimetres, in each entry of an affine
-TIME_TOLERANCE = 0.1  # of a time step; slice-time correction shifts runs by less
+TIME_TOLERANCE = 0.1  # of a time step, by which the times of two runs may drift apart
 
 
 @dataclass(frozen=True)
@@ -32,15 +34,32 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Anatomy:
+    """A picture to draw maps on, on a grid of its own. `name` says what it shows."""
+
+    values: NDArray[np.uint8]
+    affine: Floats
+    name: str
+
+
+@dataclass(frozen=True)
 class Volume:
     """Curves from voxels. The sites table holds their indices in columns i, j and k.
 
-    `space_code` is NIfTI's name for the space that `affine` maps to, such as 4 for MNI.
+    `space_code` is NIfTI's name for the space that `affine` maps to, such as 4 for MNI, and `space`
+    is BIDS's name for it.
     """
 
     shape: Sequence[int]
     affine: Floats
     space_code: int = 2
+    space: str | None = None
+    anatomy: Anatomy | None = None
+
+    @property
+    def in_mni(self) -> bool:
+        """Whether the grid lies in the space of the adult MNI template."""
+        return self.space.startswith(("MNI152", "MNI305")) if self.space else self.space_code == 4
 
 
 @dataclass(frozen=True)
@@ -73,6 +92,7 @@ class Layout:
     BOLD in seconds, and `time_label` may state a unit and an origin.
 
     `offsets` is (n_samples, n_sites) or None: a site was acquired at `time + offset`.
+    `time_zero` says what time counts from: the "start" of a run, an event's "onset" or a "cycle".
     """
 
     time: Floats
@@ -84,6 +104,7 @@ class Layout:
     modality: Literal["auto", "bold", "other"] = "auto"
     time_unit: str | None = "auto"
     time_origin: str | None = "auto"
+    time_zero: Literal["start", "onset", "cycle"] = "start"
     offsets: Floats | None = None
 
     def __post_init__(self) -> None:
@@ -127,6 +148,9 @@ class Dataset(Layout):
     is framewise_displacement. `removed` is laid out alike, and holds what preprocessing has
     regressed out of each sample. `quality` has a row per run read. `exclusions` has columns name
     and reason. A part whose only scan was excluded has no samples.
+
+    `run_times` is set only between reading and preprocessing, where one subject's runs differ in
+    their timing. It is (n_samples, n_times), and stands in for `time`; see `by_clock`.
     """
 
     curves: Floats
@@ -135,6 +159,7 @@ class Dataset(Layout):
     removed: pd.DataFrame | None = None
     quality: pd.DataFrame | None = None
     exclusions: pd.DataFrame | None = None
+    run_times: Floats | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -186,16 +211,61 @@ class Dataset(Layout):
             curves=self.curves[indices],
             samples=samples,
             offsets=None if self.offsets is None else self.offsets[indices],
+            run_times=None if self.run_times is None else self.run_times[indices],
             events=events,
             confounds=confounds,
             removed=removed,
         )
+
+    def by_clock(self) -> list[Self]:
+        """Return the dataset whole or, if its runs differ in their timing, run by run."""
+        if self.run_times is None:
+            return [self]
+        runs = []
+        for i, padded in enumerate(self.run_times):
+            run, time = self.select_samples(np.array([i])), padded[~np.isnan(padded)]
+            own = self.quality
+            own = None if own is None else own[own["sample"] == run.samples["sample"].iloc[0]]
+            notes: dict[str, Any] = {"quality": own, "exclusions": None if i else self.exclusions}
+            curves = run.curves[..., : len(time)]
+            runs.append(replace(run, curves=curves, time=time, run_times=None, **notes))
+        return runs
+
+    def on_common_clock(self, time: Floats | None = None) -> Self:
+        """Return every site interpolated to `time`, by default the dataset's, with no offsets."""
+        if self.offsets is None and time is None:
+            return self
+        at = self.time if time is None else time
+        offsets = np.zeros(self.curves.shape[:2]) if self.offsets is None else self.offsets
+        dtype = np.promote_types(self.curves.dtype, np.float32)
+        curves = np.empty((*offsets.shape, len(at)), dtype)
+        for out, run, own in zip(curves, self.curves, offsets, strict=True):
+            for offset in np.unique(own):
+                out[own == offset] = resampled(run[own == offset], self.time + offset, at)
+        moved = replace(self, curves=curves, time=at, offsets=None)
+        if time is None:
+            return moved
+        confounds, removed = (_rows_at(table, at) for table in (self.confounds, self.removed))
+        return replace(moved, confounds=confounds, removed=removed)
 
     def noting(self, exclusions: Iterable[tuple[str, str]]) -> Self:
         """Return the dataset with more names and reasons in its `exclusions`."""
         if not (added := list(exclusions)):
             return self
         return replace(self, exclusions=_stacked([self.exclusions, exclusion_table(added)]))
+
+
+def _rows_at(table: pd.DataFrame | None, time: Floats) -> pd.DataFrame | None:
+    """A table with a row per sample and volume, at other times."""
+    if table is None or table.empty:
+        return table
+    names, pieces = table.columns.drop(["sample", "time"]), []
+    for sample, own in table.groupby("sample", sort=False):
+        times = own["time"].to_numpy()
+        at = time[time <= times[-1] + np.diff(times).max() / 2]
+        values = dict(zip(names, resampled(own[names].to_numpy(float).T, times, at), strict=True))
+        pieces.append(pd.DataFrame({"sample": sample, "time": at} | values))
+    return pd.concat(pieces, ignore_index=True)
 
 
 def exclusion_table(exclusions: Iterable[tuple[str, str]]) -> pd.DataFrame:
@@ -215,20 +285,54 @@ def empty_dataset(exclusions: Iterable[tuple[str, str]]) -> Dataset:
 
 
 def concatenate(parts: Sequence[Dataset]) -> Dataset:
-    """Return the samples of all `parts`, on the sites that they share.
+    """Return the samples of all `parts`, on the sites that they share and on one time axis.
 
-    Shorter parts are padded with NaN. Parts in another space or on another time axis are refused.
+    Shorter parts are padded with NaN. BOLD runs that start at other times get offsets, and epochs
+    or cycles of other TRs are interpolated to the finest. Other differences are refused.
     """
-    exclusions = _stacked([part.exclusions for part in parts])
-    if not (filled := [part for part in parts if len(part.samples)]):
+    if not any(len(part.samples) for part in parts):
         reasons = [f"{name}: {reason}" for part in parts for name, reason in part.left_out]
         raise InputError(f"No sample is left to analyse. {'; '.join(reasons[:3])}".strip())
-    quality = _stacked([part.quality for part in parts])
-    if len(filled) == 1:
-        return replace(filled[0], quality=quality, exclusions=exclusions)
+    return stack(_on_one_axis([run for part in parts for run in part.by_clock()]))
+
+
+def _on_one_axis(parts: list[Dataset]) -> list[Dataset]:
+    filled = [part for part in parts if len(part.samples)]
     longest = max(filled, key=lambda part: len(part.time))
+    if longest.time_zero != "start" and any(_drift_apart(part, longest) for part in filled):
+        time = longest.time
+        if longest.time_zero == "onset":
+            time = time[time <= min(part.time[-1] for part in filled) + 1e-6]
+        return [part.on_common_clock(time) if len(part.samples) else part for part in parts]
     for part in filled:
         if fault := mismatch(part, longest):
+            raise InputError(fault)
+    return [_moved_to(part, longest.time) if len(part.samples) else part for part in parts]
+
+
+def _moved_to(part: Dataset, time: Floats) -> Dataset:
+    """The part on the axis `time`, with the difference in their starts kept as offsets."""
+    if np.array_equal(part.time, time := time[: len(part.time)]):
+        return part
+    if abs(late := part.time[0] - time[0]) < 1e-6 or part.modality != "bold":
+        return replace(part, time=time)
+    offsets = late + (np.zeros(part.curves.shape[:2]) if part.offsets is None else part.offsets)
+    confounds, removed = (
+        table if table is None else table.assign(time=table["time"] - late)
+        for table in (part.confounds, part.removed)
+    )
+    return replace(part, time=time, offsets=offsets, confounds=confounds, removed=removed)
+
+
+def stack(parts: Sequence[Dataset]) -> Dataset:
+    """Return `parts` as one part, in which each run keeps its own times, and which may be empty."""
+    exclusions = _stacked([part.exclusions for part in parts])
+    quality = _stacked([part.quality for part in parts])
+    if len(filled := [part for part in parts if len(part.samples)]) < 2:
+        return replace((filled or [empty_dataset([])])[0], quality=quality, exclusions=exclusions)
+    longest = max(filled, key=lambda part: len(part.time))
+    for part in filled:
+        if fault := mismatch(part, longest, timing=False):
             raise InputError(fault)
     sites, positions, lost = _shared_sites(filled)
     samples = pd.concat([part.samples for part in filled], ignore_index=True)
@@ -247,6 +351,7 @@ def concatenate(parts: Sequence[Dataset]) -> Dataset:
         curves=curves,
         sites=sites,
         samples=samples,
+        run_times=_run_times(filled, longest.time),
         offsets=offsets if offsets.any() else None,
         events=_stacked([part.events for part in filled]),
         confounds=_stacked([part.confounds for part in filled]),
@@ -256,9 +361,16 @@ def concatenate(parts: Sequence[Dataset]) -> Dataset:
     ).noting(lost)
 
 
-def mismatch(one: Layout, other: Layout) -> str | None:
+def _run_times(parts: Sequence[Dataset], time: Floats) -> Floats | None:
+    if all(np.array_equal(part.time, time[: len(part.time)]) for part in parts):
+        return None
+    rows = [np.pad(p.time, (0, len(time) - len(p.time)), constant_values=np.nan) for p in parts]
+    return np.repeat(rows, [len(part.samples) for part in parts], axis=0)
+
+
+def mismatch(one: Layout, other: Layout, *, timing: bool = True) -> str | None:
     """Say why two sets of samples cannot be joined, if they cannot."""
-    if (fault := _difference(one, other)) is None:
+    if not (fault := _difference(one, other) or (timing and _other_timing(one, other))):
         return None
     return f"{one.samples['sample'].iloc[0]} and {other.samples['sample'].iloc[0]} {fault}"
 
@@ -274,14 +386,28 @@ def _difference(one: Layout, other: Layout) -> str | None:
             f"are in different units ({one.value_label}, and {other.value_label}); "
             "set `scale: zscore`."
         )
-    shared = min(len(one.time), len(other.time))
-    steps = [np.diff(part.time[:2]).sum() for part in (one, other)]
-    if np.abs(one.time[:shared] - other.time[:shared]).max() > TIME_TOLERANCE * min(steps):
-        return (
-            f"are on different time axes (every {steps[0]:g} from {one.time[0]:g}, and "
-            f"every {steps[1]:g} from {other.time[0]:g}); correct the timing, or make two datasets."
-        )
     return None
+
+
+def _other_timing(one: Layout, other: Layout) -> str | None:
+    steps = [np.diff(part.time[:2]).sum() for part in (one, other)]
+    slack = TIME_TOLERANCE * min(steps)
+    if one.modality == "bold":
+        slack = min(np.ptp(one.time), np.ptp(other.time)) / 2
+    if abs(one.time[0] - other.time[0]) <= slack and not _drift_apart(one, other):
+        return None
+    return (
+        f"are on different time axes (every {steps[0]:g} from {one.time[0]:g}, and every "
+        f"{steps[1]:g} from {other.time[0]:g}); correct the timing, cut `epochs`, set "
+        f"`resample: {max(steps):g}`, or make two datasets."
+    )
+
+
+def _drift_apart(one: Layout, other: Layout) -> bool:
+    shared = min(len(one.time), len(other.time))
+    apart = one.time[:shared] - other.time[:shared]
+    step = min(np.diff(part.time[:2]).sum() for part in (one, other))
+    return bool(np.abs(apart - apart[0]).max() > TIME_TOLERANCE * step)
 
 
 def same_space(one: Geometry, other: Geometry) -> bool:

@@ -13,15 +13,17 @@ from typing import Any
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.messages import listed
 from boldwarp.io.images import bids
+from boldwarp.io.images.names import File, parse
 
 Settings = dict[str, Any]
-# A run has a name; files under bold, sidecars, events, confounds and mask; a tr; and the columns
-# of its row in the samples table. It holds only JSON values, since a rule takes it as a parameter.
+# A run has what `_run` gives it, with the columns of its row in the samples table, and the files of
+# `Folder.companions`. It holds only JSON values, since a rule takes it as a parameter.
 Run = dict[str, Any]
 
 TABLES = (".csv", ".tsv", ".tab", ".txt", ".1d", ".xlsx", ".xlsm")
 
-_EXTENSION = re.compile(r"(\.func|\.dtseries|\.dscalar|\.dlabel|\.label)?\.\w+(\.gz)?$")
+_EXTENSION = re.compile(r"(\.func|\.dtseries|\.ptseries|\.dscalar|\.dlabel|\.label)?\.\w+(\.gz)?$")
+_SESSION_KEYS = ("participant_id", "session_id")
 _SHEET_FILES = {
     "bold": ("bold", "file", "path", "scan", "image", "filename", "bold_left"),
     "right": ("bold_right",),
@@ -47,13 +49,43 @@ def stem(path: str) -> str:
 
 def single_run(paths: list[str], folder: Callable[[Path], bids.Folder] = bids.Folder) -> Run:
     """Return the run in `paths`, with the files that BIDS gives it or the sidecar beside it."""
+    scan, name = parse(paths[0]), os.path.basename(stem(paths[0]))
     if root := bids.root_of(paths[0]):
-        found = folder(root).companions(bids.parse(paths[0]))
+        found = folder(root).companions(scan)
     else:
-        sidecars = list(filter(os.path.isfile, [f"{stem(paths[0])}.json"]))
-        found = {"sidecars": sidecars, "events": None, "confounds": None, "mask": []}
-    name = os.path.basename(stem(paths[0]))
-    return {"name": name, "bold": paths, "tr": None, "columns": {}} | found
+        found = dict.fromkeys(("events", "confounds", "outliers", "anatomy", "origin"))
+        found |= {"sidecars": list(filter(os.path.isfile, [f"{stem(paths[0])}.json"])), "mask": []}
+    return _run(scan, name, {}) | found | {"bold": paths}
+
+
+def _run(scan: File, name: str, columns: dict[str, str]) -> Run:
+    space = scan.entities.get("space")
+    return {
+        "name": name,
+        "bold": [scan.path],
+        "tr": None,
+        "columns": columns,
+        "space": space,
+        "resampled": space not in (None, "orig", "func", "boldref"),
+        "parcellated": scan.is_parcellated or scan.path.endswith(".ptseries.nii"),
+    }
+
+
+def run_files(run: Run) -> list[str]:
+    """Return every file that reading `run` opens."""
+    single = [run[key] for key in ("events", "confounds", "outliers", "anatomy")]
+    single += [(run["origin"] or {}).get(key) for key in ("description", "citation")]
+    return [*run["bold"], *run["sidecars"], *run["mask"], *filter(None, single)]
+
+
+def atlas_names(atlas: str) -> str | None:
+    """Return the table beside an atlas that has its name or, as in BIDS, some of its entities."""
+    if os.path.isfile(own := f"{stem(atlas)}.tsv"):
+        return own
+    image = parse(atlas)
+    tables = map(parse, sorted(map(str, Path(atlas).parent.glob("*dseg.tsv"))))
+    fitting = [t for t in tables if t.suffix == image.suffix and t.keys <= image.keys]
+    return max(fitting, key=lambda table: len(table.keys)).path if fitting else None
 
 
 def bids_runs(settings: Settings, labels: bool) -> tuple[list[Run], list[Run]]:
@@ -69,12 +101,36 @@ def bids_runs(settings: Settings, labels: bool) -> tuple[list[Run], list[Run]]:
         roles = {"subject": "sub", "session": "ses", "task": "task", "run": "run"}
         columns = {role: scan.entities[key] for role, key in roles.items() if key in scan.entities}
         columns["subject"] = f"sub-{columns.get('subject', '')}"
-        run = {"name": scan.name, "bold": [scan.path], "tr": None, "columns": columns}
-        runs[scan.name] = run | folder.companions(scan)
+        runs[scan.name] = _run(scan, scan.name, columns) | folder.companions(scan)
     kept, excluded = _without_excluded(list(runs.values()), settings["exclude"])
     if labels:
-        _label(kept, settings["samples"] or folder.participants, settings)
+        _label(kept, settings["samples"] or folder.participants, settings, _sessions(kept, folder))
     return kept, excluded
+
+
+def _sessions(runs: list[Run], folder: bids.Folder) -> Any:
+    """A row for each run, with its entities and what sessions.tsv says of its session."""
+    from boldwarp.io.tables.cells import Cells, read_cells
+
+    @cache
+    def described(path: str) -> list[dict[str, str]]:
+        cells = read_cells(path, "tab", header_only=True)
+        cells.column("session_id")
+        return [dict(zip(cells.names, row, strict=True)) for row in cells.text.tolist()]
+
+    rows = []
+    for run in runs:
+        subject, session = run["columns"]["subject"], run["columns"].get("session")
+        path = folder.sessions(subject) if session else None
+        fitting = (
+            {name: cell for name, cell in row.items() if name not in _SESSION_KEYS}
+            for row in (described(path) if path else ())
+            if row.get("session_id", "").removeprefix("ses-") == session
+            if row.get("participant_id", subject) == subject
+        )
+        rows.append(next(fitting, {}) | run["columns"])
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    return Cells.of(folder.root, names, ([row.get(name, "") for name in names] for row in rows))
 
 
 def sheet_runs(settings: Settings, labels: bool) -> tuple[list[Run], list[Run]]:
@@ -130,24 +186,22 @@ def _without_excluded(runs: list[Run], exclude: list[str]) -> tuple[list[Run], l
     return list(compress(runs, [not out for out in dropped])), list(compress(runs, dropped))
 
 
-def _label(runs: list[Run], path: str | None, settings: Settings, own: Any = None) -> None:
-    """Add each run's label, group and covariates, from the table in `path` and a sheet's `own`."""
+def _label(runs: list[Run], path: str | None, settings: Settings, own: Any) -> None:
+    """Add each run's label, group and covariates, from the table in `path` and the runs' `own`."""
     from boldwarp.io.tables import sheets
-    from boldwarp.io.tables.cells import Cells, read_cells
+    from boldwarp.io.tables.cells import read_cells
 
     subjects = [run["columns"]["subject"] for run in runs]
-    if own is None:
-        names = list(dict.fromkeys(key for run in runs for key in run["columns"]))
-        rows = ([run["columns"].get(name, "") for name in names] for run in runs)
-        own = Cells.of(settings["bids"], names, rows)
     if path:
         standard = os.path.basename(path) == "participants.tsv"
         cells = read_cells(path, "tab" if standard else "auto")
         keys = subjects if cells.find("sample") is None else [run["name"] for run in runs]
         fix = "add them, or list them under `exclude`"
-        needed = not standard or bool(settings["label_column"] or cells.find("label") is not None)
+        label = settings["label_column"] or "label"
+        needed = not standard or (cells.find(label) is not None and own.find(label) is None)
         sheet = sheets.rows_named(cells, keys, sheets.SAMPLE_COLUMNS, fix if needed else None)
-        own = sheet.beside(own)
+        # What is said of a session, such as the age at it, beats what is said of its subject.
+        own = own.beside(sheet) if standard else sheet.beside(own)
     described = sheets.sample_columns(own, subjects, settings)
     several = len(set(subjects)) > 1
     for row, run in enumerate(runs):

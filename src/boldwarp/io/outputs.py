@@ -73,7 +73,7 @@ def _write_image(
     if isinstance(layout.geometry, Surface):
         from boldwarp.io.images.surfaces import write_surface
 
-        return write_surface(values, layout, stem)
+        return write_surface(values, layout, stem, time_step)
     from boldwarp.io.images.volumes import write_volume
 
     return write_volume(values, layout, stem, time_step)

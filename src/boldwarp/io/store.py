@@ -17,12 +17,12 @@ import xarray as xr
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.files import atomic
-from boldwarp.data.dataset import Dataset, Layout, Surface, Table, Volume, concatenate
+from boldwarp.data.dataset import Anatomy, Dataset, Layout, Surface, Table, Volume, concatenate
 from boldwarp.data.result import Result
 
 FORMAT_VERSION = 2
 
-_CLASSES = {cls.__name__: cls for cls in (Dataset, Layout, Result, Surface, Table, Volume)}
+_CLASSES = {cls.__name__: cls for cls in (Anatomy, Dataset, Layout, Result, Surface, Table, Volume)}
 _DATASET_AXES = {
     "curves": ("sample", "site", "time"),
     "time": ("time",),
@@ -136,16 +136,21 @@ def _value(node: h5py.Group | h5py.Dataset) -> Any:
         for name, key in described["names"].items()
     }
     if described["class"] in ("Dataset", "Layout") and "modality" not in members:
-        members["modality"] = _modality_in_version_1(members)
+        members |= _labelled_in_version_1(members)
     return _CLASSES.get(described["class"], dict)(**members)
 
 
-def _modality_in_version_1(layout: dict[str, Any]) -> str:
+def _labelled_in_version_1(layout: dict[str, Any]) -> dict[str, str]:
     """Version 1 kept only labels, which the readers of scans wrote in these words."""
-    timed = layout["time_label"].startswith(("time (s)", "time from onset (s)"))
+    label = layout["time_label"]
+    zero = "onset" if label.startswith("time from onset") else "start"
+    timed = label.startswith(("time (s)", "time from onset (s)"))
     imaged = not isinstance(layout["geometry"], Table)
     averaged = layout["value_label"].endswith(("BOLD signal", "signal change (%)"))
-    return "bold" if timed and (imaged or averaged) else "other"
+    return {
+        "modality": "bold" if timed and (imaged or averaged) else "other",
+        "time_zero": "cycle" if label.endswith("within the cycle") else zero,
+    }
 
 
 def _column(values: np.ndarray, about: dict[str, Any]) -> Any:

@@ -44,5 +44,7 @@ class MethodSettings(Section):
     """A method's settings. The subclass's docstring says what the method does."""
 
     needs_dataset: ClassVar[bool] = True
+    # Unless a method allows for `Dataset.offsets` itself, its sites are put on one clock for it.
+    reads_offsets: ClassVar[bool] = False
     cost: ClassVar[Cost] = Cost(threads=8, memory_per_mb=30, minutes_per_mb=1)
     split: ClassVar[Split | None] = None

@@ -115,7 +115,7 @@ def _flagged(confounds: Confounds, threshold: float | None, sample: str) -> Any:
     if DISPLACEMENT not in confounds:
         raise InputError(
             f"{sample}: `scrub` needs a confounds file with the column {DISPLACEMENT}, "
-            "or with trans_x to rot_z."
+            "or with trans_x to rot_z, that is not n/a throughout."
         )
     return flagged | (confounds[DISPLACEMENT] > threshold)
 

@@ -39,7 +39,8 @@ def cut_epochs(dataset: Dataset, epochs: Epochs, max_missing: float) -> Dataset:
         table["label"] = table["trial_type"]
     cut = _cut(dataset, table, time, max_missing)
     unit = dataset.time_unit or "s"
-    return replace(cut, time_label=f"time from onset ({unit})", time_unit=unit).noting(late)
+    label = f"time from onset ({unit})"
+    return replace(cut, time_label=label, time_unit=unit, time_zero="onset").noting(late)
 
 
 def cut_cycles(dataset: Dataset, period: float, max_missing: float) -> Dataset:
@@ -62,7 +63,7 @@ def cut_cycles(dataset: Dataset, period: float, max_missing: float) -> Dataset:
             pd.DataFrame({"sample": names, "position": i, "onset": origin + period * cycles})
         )
     cut = _cut(dataset, pd.concat(pieces, ignore_index=True), time, max_missing)
-    return replace(cut, time_label=f"{dataset.time_label}, within the cycle")
+    return replace(cut, time_label=f"{dataset.time_label}, within the cycle", time_zero="cycle")
 
 
 def average(dataset: Dataset, within: str) -> Dataset:

@@ -67,6 +67,18 @@ class Preprocessing(Section):
     average_regions: bool = setting(
         "Replace each region's sites by their mean curve.", default=False
     )
+    min_coverage: float = setting(
+        "With `average_regions`, exclude a region if a smaller share of it has signal.",
+        default=0.3,
+        minimum=0,
+        maximum=1,
+    )
+    resample: float | None = setting(
+        "Interpolate every run to this time between points, so that runs of different TRs can be "
+        "analysed together.",
+        default=None,
+        exclusiveMinimum=0,
+    )
     derivative: Literal[0, 1, 2] = setting(
         "Analyse the smoothed first or second derivative, such as growth velocity.", default=0
     )

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from boldwarp._utils.errors import InputError
-from boldwarp.data.dataset import Dataset, Table
+from boldwarp._utils.limits import check_limit
+from boldwarp.data.dataset import Dataset, Table, concatenate, stack
 from boldwarp.preprocessing.cleaning import clean
 from boldwarp.preprocessing.epochs import average, cut_cycles, cut_epochs, mean_of_observed
 from boldwarp.preprocessing.settings import Preprocessing
@@ -18,10 +19,12 @@ def preprocess(dataset: Dataset, settings: Preprocessing) -> Dataset:
     """Return one part, preprocessed."""
     if len(dataset.time) == 2:  # one point is a map, which needs no cleaning
         raise InputError(f"{dataset.samples['sample'].iloc[0]} has 2 volumes; it needs at least 3.")
-    result = dataset
+    runs = dataset.by_clock()
     for step in _steps(settings, series=len(dataset.time) > 1):
-        if len(result.samples):
-            result = step(result)
+        runs = [step(run) if len(run.samples) else run for run in runs]
+    result = concatenate(runs) if any(len(run.samples) for run in runs) else stack(runs)
+    if settings.average != "none" and len(result.samples):
+        result = average(result, settings.average)
     if isinstance(result.geometry, Table) and not np.array_equal(result.time, dataset.time):
         return replace(result, geometry=replace(result.geometry, time_names=[]))
     return result
@@ -33,7 +36,9 @@ def _steps(settings: Preprocessing, *, series: bool) -> Iterator[Callable[[Datas
     if series:
         yield partial(clean, settings=settings)
     if settings.average_regions:
-        yield _region_means
+        yield partial(_region_means, min_coverage=settings.min_coverage)
+    if settings.resample and series:
+        yield partial(_resample, step=settings.resample)
     if settings.derivative:
         yield partial(_derivative, order=settings.derivative)
     if settings.epochs:
@@ -42,8 +47,6 @@ def _steps(settings: Preprocessing, *, series: bool) -> Iterator[Callable[[Datas
         yield partial(cut_cycles, period=settings.period, max_missing=settings.max_missing)
     if settings.classes:
         yield partial(keep_classes, classes=settings.classes)
-    if settings.average != "none":
-        yield partial(average, within=settings.average)
 
 
 def _trim(dataset: Dataset, settings: Preprocessing) -> Dataset:
@@ -68,7 +71,41 @@ def region_centres(sites: pd.DataFrame) -> pd.DataFrame:
     return centres.rename_axis("site").reset_index()
 
 
-def _region_means(dataset: Dataset) -> Dataset:
+def thin_regions(sites: pd.DataFrame, min_coverage: float) -> dict[str, str]:
+    """Return the regions of which too little is left to stand for the whole, and how little."""
+    if "region_size" not in sites:
+        return {}
+    counts = sites.groupby("region", sort=False)["region_size"].agg(["size", "first"])
+    thin = {
+        str(name): f"{left:,} of its {size:,} sites"
+        for name, left, size in counts.itertuples()
+        if left < min_coverage * size
+    }
+    if len(thin) == len(counts):
+        raise InputError(
+            f"Under {min_coverage:.0%} of each region has signal; check that the scans and the "
+            "regions are in one space, or lower `min_coverage`."
+        )
+    return thin
+
+
+def _resample(dataset: Dataset, step: float) -> Dataset:
+    first, last = dataset.time[[0, -1]]
+    start = step * np.ceil(first / step - 1e-6)  # on multiples of the step, which all runs share
+    if (count := int((last - start) / step + 1e-6) + 1) < 3:
+        raise InputError(f"resample: {step:g} leaves under 3 points from {first:g} to {last:g}.")
+    check_limit("points per curve", count, "resample")
+    check_limit("values", len(dataset.samples) * len(dataset.sites) * count, "resample")
+    return dataset.on_common_clock(start + step * np.arange(count))
+
+
+def _region_means(dataset: Dataset, min_coverage: float) -> Dataset:
+    if thin := thin_regions(dataset.sites, min_coverage):
+        where = f"in or with {dataset.samples['sample'].iloc[0]}, which is below `min_coverage`"
+        dataset = dataset.select_sites(np.flatnonzero(~dataset.sites["region"].isin(thin)))
+        dataset = dataset.noting(
+            (f"region {name}", f"only {left} have signal {where}") for name, left in thin.items()
+        )
     means = [mean_of_observed(dataset.curves[:, rows], axis=1) for rows in dataset.regions.values()]
     geometry = dataset.geometry if isinstance(dataset.geometry, Table) else Table()
     sites = region_centres(dataset.sites)

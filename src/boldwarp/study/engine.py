@@ -123,6 +123,12 @@ def _check(data: Dataset | None, entry: Entry, extras: Mapping[str, Any]) -> Non
 
 def _run(name: str, data: Any, entry: Entry, seed: int, last: Any, extras: Entry) -> Any:
     settings, own_seed = registry.method_settings(entry), derive_seed(seed, entry["method"])
+    if not settings.reads_offsets:
+        data, joined = (
+            given.on_common_clock() if isinstance(given, Dataset) else given
+            for given in (data, extras.get("dataset"))
+        )
+        extras = {**extras, "dataset": joined}
     return _call(hook(entry, name), extras, data, settings, own_seed, last)
 
 

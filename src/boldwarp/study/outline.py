@@ -15,9 +15,10 @@ from boldwarp._utils.messages import listed
 from boldwarp._utils.parallel import progress
 from boldwarp.data.dataset import Dataset, Layout, Surface, Table, concatenate, mismatch
 from boldwarp.io.read import read_part
+from boldwarp.preprocessing.confounds import idle_patterns
 from boldwarp.preprocessing.epochs import trial_type
 from boldwarp.preprocessing.settings import Preprocessing
-from boldwarp.preprocessing.steps import keep_classes, preprocess, region_centres
+from boldwarp.preprocessing.steps import keep_classes, preprocess, region_centres, thin_regions
 from boldwarp.study.table_notes import table_notes
 
 Settings = dict[str, Any]
@@ -75,7 +76,7 @@ def _runs(specs: list[Settings], faults: list[str]) -> list[Dataset]:
             except InputError as error:
                 faults.append(str(error))
                 continue
-            if len(run.samples) and (fault := mismatch(run, first := first or run)):
+            if len(run.samples) and (fault := mismatch(run, first := first or run, timing=False)):
                 faults.append(fault)
             else:
                 runs.append(run)
@@ -94,17 +95,33 @@ def _sites(
         faults.append(str(error))
         return None, []
     if sites is not None and settings["average_regions"]:
-        sites = region_centres(sites)
+        thin = thin_regions(sites, settings["min_coverage"])
+        lost = lost + [f"{name} (only {left})" for name, left in thin.items()]
+        sites = region_centres(sites[~sites["region"].isin(thin)])
     return sites, lost
 
 
 def _scan_notes(parts: list[Dataset]) -> list[str]:
     if not (filled := [part.quality for part in parts if part.quality is not None]):
         return []
-    tr, source = filled[0].iloc[0][["tr", "tr_source"]]
-    pace = f"; TR {tr:g} s, from " + ("`tr`" if source == "tr" else f"the {source}")
-    scans = f"{_count(sum(map(len, filled)), 'scan')} of {_count(len(filled), 'subject')}"
-    return [scans if source == "none" else scans + pace]
+    runs = pd.concat(filled)
+    scans = f"{_count(len(runs), 'scan')} of {_count(len(filled), 'subject')}"
+    if (runs["tr_source"] == "none").all():
+        return [scans]
+    sources = ("`tr`" if name == "tr" else f"the {name}" for name in runs["tr_source"].unique())
+    scans += f"; TR {_values(runs['tr'])} s, from {' or '.join(sources)}"
+    notes = [scans + (f"; first volume at {_values(runs['start'])} s" * int(runs["start"].any()))]
+    geometry = next(part.geometry for part in parts if len(part.samples))
+    if not isinstance(geometry, Table):
+        notes.append(f"Slice timing: {'; '.join(runs['slice_timing'].unique()[:4])}")
+    if isinstance(geometry, Surface) and not geometry.faces.size:
+        notes.append("The vertices' places are not known; to draw maps, give `mesh`")
+    return notes
+
+
+def _values(column: pd.Series) -> str:
+    values = [f"{value:g}" for value in sorted(column.unique())]
+    return ", ".join(values) if len(values) < 6 else f"{values[0]} to {values[-1]}"
 
 
 def _absent_choices(settings: Settings, raw: list[Dataset], parts: list[Dataset]) -> list[str]:
@@ -115,7 +132,8 @@ def _absent_choices(settings: Settings, raw: list[Dataset], parts: list[Dataset]
         events = [part.events[epochs["column"]].dropna() for part in raw if part.events is not None]
         kinds = {trial_type(kind) for column in events for kind in column.unique()}
         asked.append(("epochs.trial_types", epochs["trial_types"], kinds))
-    return [
+    names = [name for part in raw if part.confounds is not None for name in part.confounds]
+    return idle_patterns(names, settings["confounds"]) + [
         f"{key}: {name!r} is not in the data; {suggestion(name, sorted(found))}"
         for key, names, found in asked
         for name in names or ()

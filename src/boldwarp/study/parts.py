@@ -10,7 +10,15 @@ from typing import Any
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.files import file_name
-from boldwarp.io.cohorts import Run, bids_runs, is_table, sheet_runs, single_run, stem
+from boldwarp.io.cohorts import (
+    Run,
+    atlas_names,
+    bids_runs,
+    is_table,
+    run_files,
+    sheet_runs,
+    single_run,
+)
 
 Settings = dict[str, Any]
 
@@ -20,12 +28,13 @@ _LABELS = ("samples", "label_column", "group_column", "exclude")
 _TABLE = ("layout", "time_column", "value_column", "site_column", "sample_column", "format")
 _SITES = ("sites", "sites_by_position", "region_column", "regions")
 _REGIONS = ("mask", "atlas", "atlas_names", "spheres", "radius", "regions", "mesh", "fwhm")
+_IMAGES = (*_REGIONS, "start_time", "slice_timing", "slice_axis", "anatomy")
 # The settings that reading each source uses; preprocessing's apply to all of them.
 READS = {
     "curves": (*_TABLE, *_SITES, *_LABELS, "tr", "modality", "events"),
-    "bold": (*_REGIONS, "tr", "modality", "events", "confounds_file"),
-    "bids": (*_REGIONS, *_LABELS, "tr", "modality", "events", "entities", "bids_raw"),
-    "scans": (*_REGIONS, *_LABELS, *_TABLE, *_SITES, "tr", "modality", "events"),
+    "bold": (*_IMAGES, "tr", "modality", "events", "confounds_file"),
+    "bids": (*_IMAGES, *_LABELS, "tr", "modality", "events", "entities", "bids_raw"),
+    "scans": (*_IMAGES, *_LABELS, *_TABLE, *_SITES, "tr", "modality", "events"),
     "simulate": (),
 }
 
@@ -59,14 +68,10 @@ def find_parts(settings: Settings, *, labels: bool = True) -> dict[str, Part]:
         return {"all": Part(files, spec)}
     if settings["atlas"] and settings["spheres"]:
         raise InputError("Give the regions as `atlas` or as `spheres`, not both.")
-    if settings["regions"] and not (settings["atlas"] or settings["spheres"] or settings["sites"]):
-        raise InputError(
-            "`regions` chooses among those of `atlas`, `spheres` or `sites`; give one."
-        )
     if source == "bold":
-        if is_table(settings["bold"][0]):
-            raise InputError(f"{settings['bold'][0]} is a table; give it as `curves`, not `bold`.")
         run = single_run(settings["bold"])
+        if is_table(settings["bold"][0]) and not run["parcellated"]:
+            raise InputError(f"{settings['bold'][0]} is a table; give it as `curves`, not `bold`.")
         run["confounds"] = settings["confounds_file"] or run["confounds"]
         run["events"] = settings["events"] or run["events"]
         return {"all": _scan_part([run], [], settings)}
@@ -86,21 +91,29 @@ def _by_subject(runs: list[Run]) -> dict[str, list[Run]]:
 
 
 def _scan_part(runs: list[Run], excluded: list[Run], settings: Settings) -> Part:
-    spec = {key: settings[key] for key in (*_REGIONS, "confounds", "modality")}
+    named = any(settings[key] for key in ("atlas", "spheres", "sites"))
+    if settings["regions"] and not (named or all(run["parcellated"] for run in runs)):
+        raise InputError(
+            "`regions` chooses among those of `atlas`, `spheres` or `sites`; give one."
+        )
+    spec = {key: settings[key] for key in (*_IMAGES, "confounds", "modality")}
     if spec["atlas"] and not spec["atlas_names"]:
-        spec["atlas_names"] = next(filter(os.path.isfile, [f"{stem(spec['atlas'][0])}.tsv"]), None)
+        spec["atlas_names"] = atlas_names(spec["atlas"][0])
     if spec["mesh"] and os.path.basename(spec["mesh"][0]) == "fsaverage5":
         spec["mesh"] = None  # the default's name, which the study's loader took for a path
     files = [*(spec["mask"] or ()), *(spec["atlas"] or ()), *(spec["mesh"] or ())]
-    files += [spec["atlas_names"], spec["spheres"]]
+    files += [spec["atlas_names"], spec["spheres"], spec["anatomy"]]
     for run in runs:
         run |= {"tr": settings["tr"] or run["tr"], "events": run["events"] or settings["events"]}
-        files += [*run["bold"], *run["sidecars"], *run["mask"], run["events"], run["confounds"]]
-    if any(is_table(run["bold"][0]) for run in runs):
+        files += run_files(run)
+    if any(is_table(run["bold"][0]) and not run["parcellated"] for run in runs):
         # `format` is about the sheet, and labels come from it too.
         unset: Settings = dict.fromkeys((*_LABELS, "events")) | {"format": {}, "exclude": []}
         spec["table"] = {key: settings[key] for key in (*_TABLE, *_SITES)} | unset
         files.append(settings["sites"])
+    if "compcor" in settings["confounds"]:
+        tables = [os.path.splitext(run["confounds"])[0] for run in runs if run["confounds"]]
+        files += filter(os.path.isfile, [f"{table}.json" for table in tables])
     spec |= {"runs": runs, "excluded": [run["name"] for run in excluded]}
     spec["cohort"] = not settings["bold"]
     return Part(list(dict.fromkeys([*filter(None, files), *_data_files(files)])), spec)

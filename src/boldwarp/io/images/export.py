@@ -34,7 +34,9 @@ def write_bids(dataset: Dataset, folder: str | Path) -> None:
     ):
         run = f"{root / subject / 'func' / subject}_{_TASK}"
         write_volume(curves.T, dataset, Path(f"{run}_{_SPACE}_desc-preproc_bold"), tr)
-        write_volume(np.ones(len(curves)), dataset, Path(f"{run}_{_SPACE}_desc-brain_mask"))
+        write_volume(
+            np.ones(len(curves)), dataset, Path(f"{run}_{_SPACE}_desc-brain_mask"), outside=0
+        )
         sidecar = {"RepetitionTime": tr, "StartTime": float(dataset.time[0])}
         write_text(f"{run}_{_SPACE}_desc-preproc_bold.json", json.dumps(sidecar, indent=2))
         if (events := dataset.events) is not None:
@@ -42,7 +44,7 @@ def write_bids(dataset: Dataset, folder: str | Path) -> None:
             _write_tsv(own, f"{run}_events.tsv")
 
     codes, names = pd.factorize(dataset.sites["region"])
-    write_volume(codes + 1.0, dataset, root / "atlas")
+    write_volume(codes + 1.0, dataset, root / "atlas", outside=0)
     _write_tsv(pd.DataFrame({"index": range(1, len(names) + 1), "name": names}), root / "atlas.tsv")
     participants = dataset.samples.rename(columns={"sample": "participant_id"})
     if "group" in participants and participants["group"].is_unique:

@@ -1,7 +1,7 @@
 """Which voxels or vertices to read, and their regions: from masks, an atlas or spheres."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,6 +13,7 @@ from boldwarp._utils.limits import check_limit
 from boldwarp._utils.messages import listed
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.data.dataset import Geometry, Volume
+from boldwarp.io.images.times import Header
 from boldwarp.io.tables.cells import first_repeat, read_cells
 from boldwarp.io.tables.sheets import chosen, coordinates
 
@@ -29,7 +30,7 @@ class Scan(Protocol):
     @property
     def geometry(self) -> Geometry: ...
     @property
-    def timing(self) -> tuple[float | None, str, float]: ...
+    def header(self) -> Header: ...
     def series(self, places: Ints, /) -> Floats: ...
     def extremes(self, n_frames: int) -> tuple[Floats, Floats]: ...
     def verify(self) -> None: ...
@@ -41,22 +42,27 @@ class Scan(Protocol):
 
 @dataclass(frozen=True)
 class Selection:
-    """Voxel or vertex numbers, region by region, and all the regions that were asked for."""
+    """Voxel or vertex numbers, region by region, and the size of each region asked for."""
 
     places: Ints
     regions: NDArray[np.object_] | None = None
-    names: tuple[str, ...] = ()
+    sizes: dict[str, int] = field(default_factory=dict)
 
     def keeping(self, keep: NDArray[np.bool_]) -> "Selection":
         """Return the selection without the places where `keep` is false."""
         regions = None if self.regions is None else self.regions[keep]
-        return Selection(self.places[keep], regions, self.names)
+        return Selection(self.places[keep], regions, self.sizes)
+
+    def sites(self, scan: Scan) -> pd.DataFrame:
+        """Return the sites table, with the whole size of each site's region."""
+        sites = scan.sites(self.places, self.regions)
+        return sites.assign(region_size=sites["region"].map(self.sizes)) if self.sizes else sites
 
     @property
     def lost(self) -> list[str]:
         """The regions that have no place left."""
         left = set(() if self.regions is None else self.regions)
-        return [name for name in self.names if name not in left]
+        return [name for name in self.sizes if name not in left]
 
 
 def select(scan: Scan, spec: dict[str, Any]) -> Selection | None:
@@ -71,7 +77,8 @@ def select(scan: Scan, spec: dict[str, Any]) -> Selection | None:
         places = np.flatnonzero(wanted if inside is None else wanted & inside)
         places = places[np.argsort(labels[places], kind="stable")]
         regions = np.array([names[label] for label in labels[places].tolist()], dtype=object)
-        selection = Selection(places, regions, tuple(names.values()))
+        counts = Counter(labels[wanted].tolist())
+        selection = Selection(places, regions, {name: counts[n] for n, name in names.items()})
     elif inside is not None:
         selection = Selection(np.flatnonzero(inside))
     else:

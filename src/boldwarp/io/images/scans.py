@@ -11,14 +11,25 @@ from boldwarp._utils.errors import InputError
 from boldwarp._utils.limits import check_limit
 from boldwarp._utils.parallel import progress
 from boldwarp._utils.validation import Floats
-from boldwarp.data.dataset import Dataset, concatenate, empty_dataset, exclusion_table, same_space
+from boldwarp.data.dataset import (
+    Dataset,
+    Geometry,
+    Table,
+    Volume,
+    empty_dataset,
+    exclusion_table,
+    same_space,
+    stack,
+)
 from boldwarp.io.cohorts import is_table
+from boldwarp.io.images.confounds import read_confounds
 from boldwarp.io.images.damage import Unreadable
+from boldwarp.io.images.parcels import read_parcels, with_censored
 from boldwarp.io.images.regions import Scan, Selection, select, with_signal
-from boldwarp.io.images.times import read_sidecars, scan_times
-from boldwarp.io.images.volumes import VolumeScan
+from boldwarp.io.images.times import Header, Timing, scan_timing
+from boldwarp.io.images.volumes import VolumeScan, read_anatomy
 from boldwarp.io.read import with_modality
-from boldwarp.io.tables.companions import read_confounds, read_events
+from boldwarp.io.tables.companions import read_events
 from boldwarp.io.tables.curves import read_curves
 
 Spec = dict[str, Any]
@@ -32,8 +43,8 @@ def read_scans(spec: Spec) -> Dataset:
     """Read the runs in `spec`. In a cohort, a damaged or blank run is excluded by name."""
     parts, asked, first = [], None, None
     for run in progress(spec["runs"], "Reading runs"):
-        if is_table(run["bold"][0]):
-            parts.append(_read_table(run, spec))
+        if is_regional(run):
+            parts.append(_read_regional(run, spec))
             continue
         try:
             scan = open_scan(run, spec)
@@ -51,21 +62,24 @@ def read_scans(spec: Spec) -> Dataset:
 
 def outline_run(run: Spec, spec: Spec) -> Dataset:
     """Return a run as its header and tables describe it, on one stand-in site."""
-    if is_table(run["bold"][0]):
-        return _read_table(run, spec)
+    if is_regional(run):
+        return _read_regional(run, spec)
     try:
         scan = open_scan(run, spec)
         scan.verify()
     except Unreadable as error:
         return _excluded(run, spec, error)
-    return _dataset(scan, run, spec, _ANY_SITE, 100 + np.cos(np.arange(scan.n_frames)[None] ** 2.0))
+    curves = 100 + np.cos(np.arange(scan.n_frames)[None] ** 2.0)
+    dataset, timing = _dataset(run, spec, _ANY_SITE, curves, scan.header, scan.geometry)
+    offsets = None if timing.slices is None else timing.slices.mean(keepdims=True)[None]
+    return replace(dataset, offsets=offsets)
 
 
 def outline_sites(specs: list[Spec]) -> tuple[pd.DataFrame, list[str]] | None:
     """Return the sites of the first sound run, judged from a few volumes, and the lost regions."""
     for spec in specs:
         for run in spec["runs"]:
-            if is_table(run["bold"][0]):
+            if is_regional(run):
                 return None
             try:
                 scan = open_scan(run, spec)
@@ -78,8 +92,13 @@ def outline_sites(specs: list[Spec]) -> tuple[pd.DataFrame, list[str]] | None:
                 if not spec["cohort"]:
                     raise
                 continue
-            return scan.sites(selection.places, selection.regions), selection.lost
+            return selection.sites(scan), selection.lost
     return None
+
+
+def is_regional(run: Spec) -> bool:
+    """Tell whether a run holds the curves of regions, rather than voxels or vertices."""
+    return run["parcellated"] or is_table(run["bold"][0])
 
 
 def open_scan(run: Spec, spec: Spec) -> Scan:
@@ -127,28 +146,60 @@ def _read_run(scan: Scan, run: Spec, spec: Spec, asked: Selection | None) -> Dat
     if not alive.any():
         raise Unreadable(f"{scan.path} has no signal{' in the chosen regions' if asked else ''}.")
     selection = selection.keeping(alive)
-    sites = scan.sites(selection.places, selection.regions)
-    notes = [(f"region {name}", f"has no signal in {run['name']}") for name in selection.lost]
+    sites = selection.sites(scan)
+    where = run["name"] if isinstance(scan, VolumeScan) else f"the cortex of {run['name']}"
+    notes = [(f"region {name}", f"has no signal in {where}") for name in selection.lost]
     if asked and (dropped := len(asked.places) - len(sites)):
         reason = f"outside the brain, or constant, in {run['name']}"
         notes.append((f"{dropped:,} of {len(asked.places):,} sites", reason))
-    return _dataset(scan, run, spec, sites, curves if alive.all() else curves[alive]).noting(notes)
+    curves = curves if alive.all() else curves[alive]
+    dataset, timing = _dataset(run, spec, sites, curves, scan.header, scan.geometry)
+    if isinstance(scan, VolumeScan):
+        offsets = scan.offsets(timing, selection.places)
+        offsets = None if offsets is None else offsets[None]
+        dataset = replace(dataset, offsets=offsets, geometry=_pictured(scan, run, spec))
+    return dataset.noting(notes)
 
 
-def _dataset(scan: Scan, run: Spec, spec: Spec, sites: pd.DataFrame, curves: Floats) -> Dataset:
-    sidecar = read_sidecars(run["sidecars"])
-    time, source = scan_times(scan.path, scan.n_frames, run["tr"], sidecar, scan.timing)
-    return Dataset(
+def _pictured(scan: VolumeScan, run: Spec, spec: Spec) -> Volume:
+    """The scan's geometry, with a picture to draw maps on unless MNI's template will serve."""
+    geometry = replace(scan.geometry, space=run["space"])
+    if path := spec["anatomy"] or run["anatomy"]:
+        try:
+            return replace(geometry, anatomy=read_anatomy(path))
+        except Unreadable as error:  # the run itself is sound, and must not be excluded
+            raise InputError(str(error)) from None
+    return geometry if geometry.in_mni else replace(geometry, anatomy=scan.picture())
+
+
+def _dataset(
+    run: Spec, spec: Spec, sites: pd.DataFrame, curves: Floats, header: Header, geometry: Geometry
+) -> tuple[Dataset, Timing]:
+    if run["outliers"]:
+        curves = with_censored(curves, run["outliers"])
+    timing = scan_timing(run, spec, curves.shape[1], header)
+    dataset = Dataset(
         curves=curves[None],
-        time=time,
+        time=timing.time,
         sites=sites,
-        geometry=scan.geometry,
+        geometry=geometry,
         exclusions=_NOTHING_EXCLUDED,
-        modality=spec["modality"],
+        modality="bold" if spec["modality"] == "auto" else spec["modality"],
         time_label="time (s)",
-        value_label="BOLD signal" if len(time) > 1 else "value",
-        **_tables(run, spec, time, source, len(sites)),
+        value_label="BOLD signal" if len(timing.time) > 1 else "value",
+        **_tables(run, spec, timing, len(sites)),
     )
+    return dataset, timing
+
+
+def _read_regional(run: Spec, spec: Spec) -> Dataset:
+    if not run["parcellated"]:
+        return _read_table(run, spec)
+    try:
+        sites, curves, header, lost = read_parcels(run, spec)
+    except Unreadable as error:
+        return _excluded(run, spec, error)
+    return _dataset(run, spec, sites, curves, header, Table())[0].noting(lost)
 
 
 def _read_table(run: Spec, spec: Spec) -> Dataset:
@@ -159,19 +210,25 @@ def _read_table(run: Spec, spec: Spec) -> Dataset:
         raise InputError(f"{path} holds several samples; a sample sheet needs a file for each.")
     dataset = with_modality(dataset, spec["modality"], run["tr"])
     source = "tr" if run["tr"] else "table"
-    return replace(dataset, **_tables(run, spec, dataset.time, source, len(dataset.sites)))
+    return replace(dataset, **_tables(run, spec, Timing(dataset.time, source), len(dataset.sites)))
 
 
-def _tables(run: Spec, spec: Spec, time: Floats, source: str, n_sites: int) -> dict[str, Any]:
+def _tables(run: Spec, spec: Spec, timing: Timing, n_sites: int) -> dict[str, Any]:
     """The fields of a run's dataset that are tables."""
     if spec["confounds"] and not run["confounds"]:
         raise InputError(
             f"{run['bold'][0]} has no confounds file; give one (`confounds_file`, or a sample "
             "sheet's column confounds), or remove `confounds`."
         )
+    time = timing.time
     name, step = run["name"], round(np.median(np.diff(time)), 9) if len(time) > 1 else np.nan
-    quality = {"sample": name, "volumes": len(time), "tr": step, "tr_source": source}
-    quality |= {"start": time[0], "end": time[-1], "sites": n_sites}
+    quality = {"sample": name, "volumes": len(time), "tr": step, "tr_source": timing.source}
+    quality |= {
+        "start": time[0],
+        "end": time[-1],
+        "slice_timing": timing.slice_note,
+        "sites": n_sites,
+    }
     columns = {key: np.nan if value is None else value for key, value in run["columns"].items()}
     return {
         "samples": pd.DataFrame([{"sample": name} | columns]),
@@ -189,8 +246,4 @@ def _excluded(run: Spec, spec: Spec, error: Unreadable) -> Dataset:
 
 def join_runs(parts: list[Dataset], spec: Spec) -> Dataset:
     """Return a subject's runs as one part, which may be empty, with those that were excluded."""
-    if not any(len(part.samples) for part in parts):
-        joined = empty_dataset(row for part in parts for row in part.left_out)
-    else:
-        joined = concatenate(parts)
-    return joined.noting((name, "listed under `exclude`") for name in spec["excluded"])
+    return stack(parts).noting((name, "listed under `exclude`") for name in spec["excluded"])

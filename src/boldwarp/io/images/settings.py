@@ -4,6 +4,8 @@ from typing import Literal
 
 from boldwarp._utils.settings import File, Section, setting
 
+SliceOrder = Literal["auto", "none", "ascending", "descending", "interleaved", "interleaved_even"]
+
 
 class ScanSettings(Section):
     """Which scans to read, and which of their voxels or vertices."""
@@ -14,13 +16,28 @@ class ScanSettings(Section):
     )
     bids_raw: File | None = setting(
         "The raw BIDS folder with the events and participants of an fMRIPrep folder. By default,"
-        " the one whose derivatives/ holds it.",
+        " it is looked for around derivatives/, and in rawbids/ and sourcedata/.",
         default=None,
     )
     tr: float | None = setting(
         "Seconds between volumes, or between a table's points. It overrides sidecars and headers.",
         default=None,
         exclusiveMinimum=0,
+    )
+    start_time: float | None = setting(
+        "The time of each run's first volume on the clock of its events, in seconds. By default, "
+        "from the sidecar's StartTime or the header.",
+        default=None,
+    )
+    slice_timing: list[float] | SliceOrder = setting(
+        "When each slice of an uncorrected scan was acquired: a list of seconds after its volume "
+        "starts, or the slices' order. With auto, from the sidecar's SliceTiming.",
+        default="auto",
+    )
+    slice_axis: Literal["i", "j", "k", "i-", "j-", "k-"] | None = setting(
+        "The axis along which slices lie, with - if their times are listed from the last. By "
+        "default, from the sidecar or the header, or else k.",
+        default=None,
     )
     modality: Literal["auto", "bold", "other"] = setting(
         "Whether the curves are fMRI signals, which sets the methods' defaults. With auto, images "
@@ -65,6 +82,11 @@ class ScanSettings(Section):
         default=None,
         minItems=1,
         maxItems=2,
+    )
+    anatomy: File | None = setting(
+        "An image in the scans' space to draw maps on. By default, fMRIPrep's for scans in the "
+        "subject's own space, the template for MNI, or else the mean volume.",
+        default=None,
     )
     fwhm: float | None = setting(
         "Smooth each volume with a Gaussian of this full width at half maximum, in millimetres.",

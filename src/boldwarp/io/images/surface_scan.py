@@ -1,5 +1,7 @@
 """A run on a mesh, behind the interface that `VolumeScan` gives a run of voxels."""
 
+import os
+import re
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from boldwarp.io.images.damage import Unreadable
 from boldwarp.meshes import surface_sites
 
 _FSAVERAGE5 = {10_242, 20_484}  # vertices in one hemisphere, and in both
+_OTHER_TEMPLATE = re.compile(r"(space|tpl)-(?!fsaverage)|onavg", re.IGNORECASE)
 
 
 class SurfaceScan:
@@ -25,8 +28,10 @@ class SurfaceScan:
         except InputError as error:
             raise Unreadable(str(error)) from None
         self.path, self.values, self.n_frames = data.source, data.values, data.values.shape[1]
-        self.timing = data.time_step, data.time_unit, data.time_start
-        if mesh or _FSAVERAGE5.issuperset(data.hemispheres.values()):
+        self.header = data.header
+        # Other templates, such as onavg at 10k, have as many vertices in other places.
+        other = _OTHER_TEMPLATE.search(os.path.basename(paths[0]))
+        if mesh or (_FSAVERAGE5.issuperset(data.hemispheres.values()) and not other):
             self.geometry = surfaces.read_mesh(mesh or [surfaces.TEMPLATE], data)
         else:  # only drawing, spheres and surface FPCA need to know where the vertices are
             nowhere = np.zeros((len(self.values), 3))

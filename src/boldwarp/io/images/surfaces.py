@@ -1,5 +1,6 @@
 """Meshes and the values on them: GIFTI, FreeSurfer's formats and the cortical part of CIFTI."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from boldwarp._utils.files import atomic
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.data.dataset import Layout, Surface
 from boldwarp.io.images.damage import reading
+from boldwarp.io.images.times import Header
 from boldwarp.meshes import as_mesh, fsaverage5
 
 TEMPLATE = "fsaverage5"
@@ -26,7 +28,7 @@ UNNAMED = "surface"
 
 _STRUCTURES = {"left": "CortexLeft", "right": "CortexRight"}
 _SIDE_WORDS = {"left": {"l", "lh", "left"}, "right": {"r", "rh", "right"}}
-_BACKGROUND = {"???", "unknown", "medialwall"}
+_BACKGROUND = re.compile(r"\?\?\?|([lr]h?)?unknown|background.*|.*medialwall")
 _MORPHOMETRY = (".area", ".curv", ".sulc", ".thickness", ".volume")
 
 Paths = Sequence[str | Path]
@@ -39,20 +41,22 @@ class SurfaceData:
     values: Floats
     hemispheres: dict[str, int]
     source: str
-    time_step: float | None = None
-    time_unit: str = "unknown"
-    time_start: float = 0.0
+    header: Header
 
 
 @dataclass(frozen=True)
 class _Hemisphere:
-    """What one file holds for one hemisphere: values on it, or its vertices and faces."""
+    """What one file holds for one hemisphere: values on it, or its vertices and faces.
+
+    `off_cortex` names the regions of a CIFTI atlas that lie in its voxels.
+    """
 
     side: str
     values: NDArray[Any]
     faces: Any = None
     label_names: dict[int, str] = field(default_factory=dict)
-    timing: dict[str, Any] = field(default_factory=dict)
+    header: Header = field(default_factory=Header)
+    off_cortex: Sequence[str] = ()
 
 
 def is_surface(path: str | Path) -> bool:
@@ -77,7 +81,7 @@ def read_surface(paths: Paths) -> SurfaceData:
         )
     values = np.concatenate([part.values for part in parts], dtype=np.float32)
     sizes = {part.side: len(part.values) for part in parts}
-    return SurfaceData(values, sizes, _listed(paths), **parts[0].timing)
+    return SurfaceData(values, sizes, _listed(paths), parts[0].header)
 
 
 def read_mesh(sources: Paths, data: SurfaceData) -> Surface:
@@ -105,9 +109,10 @@ def read_surface_atlas(paths: Paths, geometry: Surface) -> tuple[Ints, dict[int,
     """Return each vertex's region number, 0 for none, and the regions' names.
 
     No region spans the hemispheres: a name that both use becomes "left ..." and "right ...".
+    Regions below the cortex are named too, and have no vertex.
     """
     numbers, regions = [], list[tuple[str, str]]()
-    for part in _on_mesh(paths, geometry):
+    for part in (parts := _on_mesh(paths, geometry)):
         keys, positions = np.unique(np.nan_to_num(part.values[:, 0]), return_inverse=True)
         if (keys % 1 != 0).any():
             raise InputError(
@@ -117,13 +122,18 @@ def read_surface_atlas(paths: Paths, geometry: Surface) -> tuple[Ints, dict[int,
         renumbered = np.zeros(len(keys), int)
         for position, key in enumerate(keys.astype(int)):
             name = part.label_names.get(key) or (str(key) if key > 0 else "unknown")
-            if re.sub(r"[ ._]", "", name.lower()) not in _BACKGROUND:
+            if not _is_background(name):
                 regions.append((part.side, name))
                 renumbered[position] = len(regions)
         numbers.append(renumbered[positions])
     uses = Counter(name for _, name in regions)
     names = [name if uses[name] == 1 else f"{side} {name}" for side, name in regions]
+    names += [name for name in parts[0].off_cortex if name not in uses]
     return np.concatenate(numbers), dict(enumerate(names, 1))
+
+
+def _is_background(name: str) -> bool:
+    return bool(_BACKGROUND.fullmatch(re.sub(r"[ ._-]", "", name.lower())))
 
 
 def write_surface(
@@ -136,7 +146,10 @@ def write_surface(
     full[:, layout.sites["vertex"].to_numpy()] = values
     halves = np.split(full, np.cumsum(list(geometry.hemispheres.values()))[:-1], axis=1)
     intent = "time series" if time_step else "none"
-    timing = {"TimeStep": f"{time_step:g}"} if time_step else {}
+    timing = {}
+    if time_step:
+        timing = {"TimeStep": f"{time_step:g}", "TimeStart": f"{layout.time[0]:g}"}
+        timing |= {"TimeUnit": "sec"} if layout.time_unit == "s" else {}
     paths = []
     for side, half in zip(geometry.hemispheres, halves, strict=True):
         known = side in _STRUCTURES
@@ -165,19 +178,27 @@ def _values(path: str | Path) -> list[_Hemisphere]:
         if not is_surface(path):
             shape = " x ".join(map(str, image.shape))
             raise InputError(f"{path} is a volume ({shape}); give values on the surface.")
-        timing = {"time_step": float(image.header["tr"]) or None, "time_unit": "msec"}
         values = np.asarray(image.dataobj).reshape(image.shape[0], -1)
-        return [_Hemisphere(_side(path), values, timing=timing)]
+        return [_Hemisphere(_side(path), values, header=Header(float(image.header["tr"]), "msec"))]
 
 
 def _gifti(image: GiftiImage, path: str | Path) -> _Hemisphere:
     if not image.darrays or image.get_arrays_from_intent("triangle"):
         raise InputError(f"{path} holds no values on vertices; if it is a mesh, give it as `mesh`.")
     values = np.column_stack([array.data for array in image.darrays])
+    if image.darrays[0].data.ndim > 1:  # one array, which some programs write with time first
+        values = max(values, values.T, key=lambda own: (_is_sphere(len(own)), len(own)))
     # GIFTI gives no unit: FreeSurfer writes milliseconds, and other programs seconds.
-    timing = {"time_step": float(image.darrays[0].meta.get("TimeStep", 0)) or None}
+    meta = dict(image.meta) | dict(image.darrays[0].meta)
+    step, start = (float(meta.get(key) or 0) for key in ("TimeStep", "TimeStart"))
+    header = Header(step, meta.get("TimeUnit", "unknown"), start)
     names = image.labeltable.get_labels_as_dict()
-    return _Hemisphere(_side(path, image), values, label_names=names, timing=timing)
+    return _Hemisphere(_side(path, image), values, label_names=names, header=header)
+
+
+def _is_sphere(n_vertices: int) -> bool:
+    """Templates divide each edge of an icosahedron into k parts, which gives 10k² + 2 vertices."""
+    return n_vertices >= 642 and math.sqrt((n_vertices - 2) / 10).is_integer()
 
 
 def _cifti(image: nibabel.Cifti2Image, path: str | Path) -> list[_Hemisphere]:
@@ -186,18 +207,20 @@ def _cifti(image: nibabel.Cifti2Image, path: str | Path) -> list[_Hemisphere]:
     structures = {side: f"CIFTI_STRUCTURE_CORTEX_{side.upper()}" for side in _STRUCTURES}
     if not sizes.keys() & structures.values():
         raise InputError(f"{path} has no cortical vertices; give a dtseries, dscalar or dlabel.")
-    names, timing = {}, {}
+    names, header = {}, Header()
     if isinstance(frames, LabelAxis):
         names = {key: name for key, (name, _) in frames.label[0].items()}
     if isinstance(frames, SeriesAxis) and frames.unit == "SECOND":
-        timing = {"time_step": frames.step, "time_unit": "sec", "time_start": frames.start}
+        header = Header(frames.step, "sec", frames.start)
     stored, parts = image.get_fdata(dtype=np.float32), []
+    keys = np.unique(stored[0, places.volume_mask]).tolist() if names else []
+    below = [names[key] for key in keys if key and key in names and not _is_background(names[key])]
     for side, structure in structures.items():
         if structure in sizes:
             here = places.name == structure
             values = np.full((sizes[structure], len(stored)), np.nan, np.float32)
             values[places.vertex[here]] = stored[:, here].T
-            parts.append(_Hemisphere(side, values, label_names=names, timing=timing))
+            parts.append(_Hemisphere(side, values, None, names, header, below))
     return parts
 
 

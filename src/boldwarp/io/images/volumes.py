@@ -20,11 +20,13 @@ from boldwarp._utils.errors import InputError
 from boldwarp._utils.files import atomic
 from boldwarp._utils.limits import check_limit
 from boldwarp._utils.validation import Floats, Ints
-from boldwarp.data.dataset import Layout, Volume, same_space
+from boldwarp.data.dataset import Anatomy, Layout, Volume, same_space
 from boldwarp.io.images.damage import reading
+from boldwarp.io.images.times import Header, Timing
 
 BLOCK_VALUES = 8_000_000  # read at a time, so memory follows the mask rather than the image
 
+_PICTURE_VOXELS = 5_000_000
 _MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
 _AFNI_UNITS = {77001: "msec", 77002: "sec"}
 
@@ -44,18 +46,21 @@ class VolumeScan:
         self.n_frames = int(shape[3])
         check_limit("points per curve", self.n_frames, path)
         self.geometry = _geometry(self.image)
+        self._early: Floats | None = None
 
     @property
-    def timing(self) -> tuple[float, str, float]:
-        """The header's time step, its unit, and the first volume's time."""
-        header, unit = self.image.header, "unknown"
+    def header(self) -> Header:
+        """What the header says of time."""
+        header, unit, start, axis = self.image.header, "unknown", 0.0, None
         if isinstance(header, nibabel.Nifti1Header):
-            unit = header.get_xyzt_units()[1]
+            unit, axis = header.get_xyzt_units()[1], header.get_dim_info()[2]
+            start = float(np.nan_to_num(header["toffset"]))
         elif isinstance(self.image, AFNIImage):
             unit = _AFNI_UNITS.get(header.info.get("TAXIS_NUMS", [0, 0, 0])[2], unit)
         elif isinstance(self.image, nibabel.MGHImage):
             unit = "msec"
-        return float(header.get_zooms()[3]), unit, 0.0
+        step = float(header.get_zooms()[3])
+        return Header(step, unit, start, self.geometry.shape, 2 if axis is None else axis)
 
     def series(self, voxels: Ints) -> Floats:
         """Return the curves of `voxels`, (n_voxels, n_frames)."""
@@ -65,6 +70,8 @@ class VolumeScan:
         dtype = np.promote_types(self.image.get_data_dtype(), np.float32)
         curves, start = np.empty((len(voxels), self.n_frames), dtype), 0
         for block in self._blocks(self.n_frames):
+            if not start:
+                self._early = block.mean(axis=3, dtype=np.float32)
             if self.fwhm:
                 from nilearn.image import smooth_img  # takes seconds to import
 
@@ -74,6 +81,23 @@ class VolumeScan:
             curves[:, start : start + len(frames)] = frames.take(stored, axis=1).T
             start += len(frames)
         return curves
+
+    def picture(self) -> Anatomy | None:
+        """Return the mean of the first volumes that `series` read, unless they are centred."""
+        if self._early is None or np.nanmax(self._early) < -3 * np.nanmin(self._early):
+            return None
+        return _picture(self._early, self.geometry.affine, "the mean volume")
+
+    def offsets(self, timing: Timing, voxels: Ints) -> Floats | None:
+        """Return the seconds by which each of `voxels` is later than its volume."""
+        if (slices := timing.slices) is None or not slices.any():
+            return None
+        if self.fwhm:  # to first order, a blend of slices is acquired at the blend of their times
+            from scipy.ndimage import gaussian_filter1d
+
+            thickness = np.linalg.norm(self.geometry.affine[:3, timing.axis])
+            slices = gaussian_filter1d(slices, self.fwhm / np.sqrt(8 * np.log(2)) / thickness)
+        return slices[np.unravel_index(voxels, self.geometry.shape)[timing.axis]]
 
     def extremes(self, n_frames: int) -> tuple[Floats, Floats]:
         """Return each voxel's lowest and highest value in the first `n_frames` volumes."""
@@ -144,24 +168,51 @@ class VolumeScan:
         own = _geometry(image)
         with reading(path):
             values = np.nan_to_num(np.asarray(image.dataobj, np.float64)).reshape(own.shape)
+        # Whole numbers that were stored as scaled integers come back up to a step away.
+        if (step := abs(getattr(image.dataobj, "slope", 1.0))) < 0.5:
+            whole = np.abs(values - values.round()) <= step
+            values = values.round() if whole.all() else values
         if not (levels := np.unique(values[values != 0])).size:
             raise InputError(f"{path} is empty: all of its voxels are zero.")
-        if not same_space(own, self.geometry):
-            from nilearn.image import resample_img  # takes seconds to import
-
-            source, grid = nibabel.Nifti1Image(values, own.affine), self.geometry
-            try:
-                values = resample_img(source, grid.affine, grid.shape, "nearest").get_fdata()
-            except ValueError:  # nilearn's BoundingBoxError: the two do not overlap
-                values = np.zeros(grid.shape)
-        return values.ravel(), levels
+        if same_space(own, self.geometry):
+            return values.ravel(), levels
+        nearest = np.floor(apply_affine(np.linalg.inv(own.affine), self.positions()) + 0.5 + 1e-6)
+        inside = ((nearest >= 0) & (nearest < own.shape)).all(axis=1)
+        moved = np.zeros(len(nearest))
+        moved[inside] = values[tuple(nearest[inside].astype(int).T)]
+        return moved, levels
 
 
-def volume_image(values: Floats, layout: Layout, time_step: float | None = None) -> Any:
-    """Return `values`, (n_sites,) or (k, n_sites), on the input's grid, with zero off the sites."""
+def read_anatomy(path: str) -> Anatomy:
+    """Return an image, or the first of a series, as a picture to draw maps on."""
+    image = _load(path)
+    own = _geometry(image)
+    with reading(path):
+        first = image.dataobj[(..., *[0] * (len(image.shape) - 3))]
+        return _picture(np.asarray(first, np.float32).reshape(own.shape), own.affine, "the anatomy")
+
+
+def _picture(values: Floats, affine: Floats, name: str) -> Anatomy:
+    """Grey levels on at most `_PICTURE_VOXELS`, since every part and result stores them."""
+    step = math.ceil((values.size / _PICTURE_VOXELS) ** (1 / 3))
+    values = np.nan_to_num(values[::step, ::step, ::step], posinf=0, neginf=0)
+    white = np.percentile(values[values > 0], 99.5) if (values > 0).any() else 1.0
+    grey = (255 * np.clip(values / white, 0, 1)).round().astype(np.uint8)
+    return Anatomy(grey, affine @ np.diag([step, step, step, 1]), name)
+
+
+def volume_image(
+    values: Floats, layout: Layout, time_step: float | None = None, outside: float | None = None
+) -> Any:
+    """Return `values`, (n_sites,) or (k, n_sites), on the input's grid.
+
+    By default a map is NaN `outside` the sites, where 0 would read as a value, and a series is 0.
+    """
     geometry = layout.geometry
     assert isinstance(geometry, Volume)
-    data = np.zeros((*geometry.shape, *values.shape[:-1]), np.float32, order="F")
+    if outside is None:
+        outside = 0.0 if time_step else np.nan
+    data = np.full((*geometry.shape, *values.shape[:-1]), outside, np.float32, order="F")
     data[tuple(layout.sites[axis].to_numpy() for axis in "ijk")] = values.T
     kind = nibabel.Nifti1Image if max(data.shape) < 2**15 else nibabel.Nifti2Image
     image = kind(data, geometry.affine)
@@ -175,10 +226,14 @@ def volume_image(values: Floats, layout: Layout, time_step: float | None = None)
 
 
 def write_volume(
-    values: Floats, layout: Layout, stem: Path, time_step: float | None = None
+    values: Floats,
+    layout: Layout,
+    stem: Path,
+    time_step: float | None = None,
+    outside: float | None = None,
 ) -> list[Path]:
     """Write `volume_image` as compressed NIfTI."""
-    image = volume_image(values, layout, time_step)
+    image = volume_image(values, layout, time_step, outside)
     path = stem.with_name(f"{stem.name}.nii.gz")
     with atomic(path) as scratch:
         image.to_filename(scratch)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from boldwarp._utils.errors import InputError
 from boldwarp.io.cohorts import TABLES
+from boldwarp.io.images.damage import unfetched
 from boldwarp.study.drafts.draft import FILL_IN, IMAGES, Draft, ends, files_in
 from boldwarp.study.drafts.scans import bids_draft, bids_root, image_draft
 from boldwarp.study.drafts.tables import describes_sites, table_draft
@@ -15,6 +16,8 @@ def drafts_for(path: Path) -> list[Draft]:
     """Return a draft for a file or a BIDS folder, or one for each data file in another folder."""
     if path.is_file():
         return [image_draft(path) if ends(path, IMAGES) else table_draft(path)]
+    if path.is_symlink() and not path.exists():
+        raise InputError(unfetched(path))
     if not path.is_dir():
         raise InputError(f"{path} does not exist; give a table, an image or a BIDS folder.")
     if root := bids_root(path):

@@ -1,29 +1,39 @@
 """What an image, a BIDS folder or a sample sheet says about the settings that it needs."""
 
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from boldwarp._utils.errors import InputError
-from boldwarp.io.cohorts import is_table, stem
+from boldwarp.io.cohorts import TABLES, stem
 from boldwarp.io.images import bids
-from boldwarp.io.images.scans import open_scan
-from boldwarp.io.images.times import read_sidecars, scan_times
+from boldwarp.io.images.confounds import confound_cells
+from boldwarp.io.images.names import parse
+from boldwarp.io.images.regions import Scan
+from boldwarp.io.images.scans import is_regional, open_scan
+from boldwarp.io.images.volumes import VolumeScan
 from boldwarp.io.tables.companions import read_events
-from boldwarp.io.tables.frames import read_table
-from boldwarp.study.drafts.draft import (
-    FILL_IN,
-    IMAGES,
-    Draft,
-    files_in,
-    offer_classes,
-    offer_labels,
-)
+from boldwarp.preprocessing.confounds import matching
+from boldwarp.study.drafts.draft import IMAGES, Draft, files_in, offer_classes, offer_labels
+from boldwarp.study.drafts.timing import draft_timing
 
 _BLOCK = 8.0  # seconds; shorter events overlap too much to be cut apart without being asked
 _RETURN = 10.0  # seconds that a response takes to fall back after its block
+_DERIVATIVES = ("derivatives/[fF][mM][rR][iI][pP]rep*", "fmriprep*")
+_XCP_D = ("derivatives/xcp*", "xcp*")
+# Of the kinds of scan in a folder, the first of these that is there; otherwise see `_preference`.
+_USUAL = {
+    "echo": (
+        bids.ABSENT,
+        "2",
+    ),  # the echoes combined; else the second, as the first has little BOLD
+    "part": ("mag", bids.ABSENT),
+    "desc": ("denoised",),
+}
 
 
 def image_draft(path: Path) -> Draft:
@@ -31,31 +41,75 @@ def image_draft(path: Path) -> Draft:
     draft = Draft(re.sub(r"_bold$", "", Path(stem(str(path))).name))
     draft.set("bold", path)
     spec = draft.specs()[0]
-    _timing(draft, spec)
-    masks = [file for file in files_in(path.parent, IMAGES) if "mask" in file.name.casefold()]
-    if len(masks) == 1 and masks[0] != path and not spec["runs"][0]["mask"]:
-        draft.set("mask", masks[0], "found beside the scan")
-    _cleaning(draft, spec["runs"][0])
-    _regions(draft)
+    run = spec["runs"][0]
+    if not run["events"]:
+        _events_beside(draft, path)
+    if not is_regional(run):
+        _images_beside(draft, path, open_scan(run, spec), masked=bool(run["mask"]))
+    draft_timing(draft)
+    _cleaning(draft, run)
+    _regions(draft, run)
     return draft
 
 
+def _events_beside(draft: Draft, path: Path) -> None:
+    """Take the table that is named after the scan, or plainly events if the scan is alone."""
+    tables = {Path(stem(str(file))).name.casefold(): file for file in files_in(path.parent, TABLES)}
+    if own := tables.get(f"{draft.name}_events".casefold()) or tables.get("events"):
+        draft.set("events", own, "found beside the scan")
+
+
+def _images_beside(draft: Draft, path: Path, scan: Scan, *, masked: bool) -> None:
+    """Take the mask, the atlas and the anatomy, where the folder holds one that fits the scan."""
+    kinds: dict[str, tuple[str, Any]] = {"atlas": ("atlas", scan.atlas)}
+    if not masked:
+        kinds["mask"] = ("mask", scan.mask)
+    if isinstance(scan, VolumeScan):
+        kinds["anatomy"] = (r"^(?!.*(mask|seg|atlas))(.*[_.-])?(anat|t1)", scan.mask)
+    for key, (words, read) in kinds.items():
+        fitting = []
+        for file in files_in(path.parent, IMAGES):
+            if file != path and re.search(words, file.name.casefold()):
+                with suppress(InputError):
+                    read([str(file)])
+                    fitting.append(file)
+        if len(fitting) == 1:
+            draft.set(key, fitting[0], "found beside the scan")
+
+
 def bids_root(path: Path) -> Path | None:
-    """Return the folder of subjects in or at `path`, if there is one."""
-    roots = (path / "derivatives" / "fmriprep", *path.glob("derivatives/fmriprep*"), path)
+    """Return the folder of subjects in or at `path`: the newest fMRIPrep's, before the raw one."""
+    roots = [*_outputs(path, _DERIVATIVES), path, *_outputs(path, _XCP_D), *bids.raw_folders(path)]
     return next((root for root in roots if any(map(Path.is_dir, root.glob("sub-*")))), None)
+
+
+def _outputs(path: Path, patterns: tuple[str, ...]) -> list[Path]:
+    """Before version 21, fMRIPrep made a folder of its own name within the one it was given."""
+    found = [folder for pattern in patterns for folder in path.glob(pattern)]
+    found.sort(key=lambda folder: [-int(n) for n in re.findall(r"\d+", folder.name)])
+    return [root for folder in found for root in (folder, folder / "fmriprep", folder / "xcp_d")]
 
 
 def bids_draft(root: Path) -> Draft:
     """Return the draft for a BIDS folder."""
     draft = Draft(re.sub(r"\W+", "_", root.name))
     draft.set("bids", root)
-    scans, chosen, offers = bids.narrow(bids.Folder(root).scans(), {}, str(root)), {}, []
-    while open_ := bids.choices(scans):
+    scans, chosen, offers = bids.Folder(root).scans(), {}, []
+    if parcellated := [scan for scan in scans if scan.is_parcellated]:
+        key = "atlas" if "atlas" in parcellated[0].entities else "seg"
+        atlases = list(dict.fromkeys(scan.entities.get(key, bids.ABSENT) for scan in parcellated))
+        chosen[key] = atlases[:1]
+        offers.append(f"{key} is one of {', '.join(atlases)}")
+    while open_ := bids.choices(left := bids.narrow(scans, chosen, str(root))):
         key, values = next(iter(open_.items()))
-        chosen[key] = [min(values, key=_preference)]
+        usual = [value for value in _USUAL.get(key, ()) if value in values]
+        chosen[key] = usual[:1] or [min(values, key=_preference)]
         offers.append(f"{key} is one of {', '.join(values)}")
-        scans = bids.narrow(scans, chosen, str(root))
+    if left[0].entities.get("space") in bids.OWN_SPACES:
+        subjects = list(dict.fromkeys(scan.entities["sub"] for scan in left))
+        if len(subjects) > 1:
+            chosen["sub"] = subjects[:1]
+            offers.append("one subject, as each is in a space of its own")
     if chosen:
         draft.set("entities", {key: value for key, (value,) in chosen.items()}, "; ".join(offers))
     cohort_draft(draft)
@@ -71,52 +125,50 @@ def cohort_draft(draft: Draft) -> None:
     """Add what the runs of a BIDS folder or a sample sheet need."""
     specs = draft.specs()
     runs = [run for spec in specs for run in spec["runs"]]
-    _timing(draft, specs[0])
+    steps = draft_timing(draft)
     _cleaning(draft, runs[0])
-    if not is_table(runs[0]["bold"][0]):
-        _regions(draft)
-    subjects = pd.DataFrame([spec["runs"][0]["columns"] for spec in specs])
+    _regions(draft, runs[0])
+    subjects = pd.DataFrame([run["columns"] for run in runs])
+    subjects = subjects.drop_duplicates([key for key in ("subject", "session") if key in subjects])
     offer_labels(draft, subjects.drop(columns=["group", "session", "task", "run"], errors="ignore"))
-    if not runs[0]["events"]:
-        return
+    if not _epochs(draft, runs) and len(steps) > 1:
+        differ = f"the scans' TRs are {', '.join(f'{step:g}' for step in steps)} s"
+        draft.set("resample", max(steps), f"{differ}; each keeps its own, and is interpolated")
+
+
+def _epochs(draft: Draft, runs: list[dict[str, Any]]) -> bool:
+    """Offer epochs, and tell whether they are in force."""
+    if not runs[0]["events"] or not os.path.exists(runs[0]["events"]):
+        return False
     events = read_events(runs[0]["events"], "").dropna(subset="trial_type")
     if events.empty:
-        return
+        return False
     duration = events["duration"].median()
     window = {"start": 0, "length": round(max(duration + _RETURN, 2 * _RETURN), 1)}
     if duration < _BLOCK or draft.classify is not None or not all(run["events"] for run in runs):
         draft.suggest("epochs", window, "a sample per event, in seconds from its onset")
-        return
+        return False
     draft.set("epochs", window, "a sample per event, in seconds from its onset")
-    counts = events["trial_type"].value_counts() * len(runs)
-    offer_classes(draft, counts)
-
-
-def _timing(draft: Draft, spec: dict[str, Any]) -> None:
-    run = spec["runs"][0]
-    if is_table(run["bold"][0]):
-        draft.suggest("tr", 2, "seconds between points, for tables without a time column")
-        return
-    scan, sidecar = open_scan(run, spec), read_sidecars(run["sidecars"])
-    try:
-        time, source = scan_times(scan.path, scan.n_frames, run["tr"], sidecar, scan.timing)
-    except InputError as error:
-        cause = str(error).removeprefix(f"{scan.path}: its ").partition(";")[0]
-        draft.set("tr", None, f"{FILL_IN} the seconds between volumes: the {cause}")
-        return
-    if source == "header":
-        draft.set("tr", round(float(time[1] - time[0]), 6), "from the header; headers can be wrong")
+    offer_classes(draft, events["trial_type"].value_counts() * len(runs))
+    return True
 
 
 def _cleaning(draft: Draft, run: dict[str, Any]) -> None:
-    if not run["confounds"]:
+    if parse(run["bold"][0]).is_denoised:
+        draft.set("scale", "none", "XCP-D has cleaned these series")
         return
-    names = read_table(run["confounds"]).columns
-    usual = {"motion": "rot_z", "wm_csf": "white_matter"}
-    if presets := [preset for preset, column in usual.items() if column in names]:
+    if not run["confounds"] or not os.path.exists(run["confounds"]):
+        return
+    names, presets = confound_cells(run["confounds"]).names, []
+    for preset in ("motion", "wm_csf"):
+        with suppress(InputError):
+            matching(names, [preset], "")
+            presets.append(preset)
+    if presets:
         draft.set("confounds", presets, "also motion24, compcor, or any column")
     draft.suggest("scrub", 0.5, "mark volumes with more movement, in mm, as missing")
 
 
-def _regions(draft: Draft) -> None:
-    draft.suggest("atlas", "atlas.nii.gz", "a label per region; or `mask`, or `spheres`")
+def _regions(draft: Draft, run: dict[str, Any]) -> None:
+    if not is_regional(run) and all(key != "atlas" for key, *_ in draft.lines):
+        draft.suggest("atlas", "atlas.nii.gz", "a label per region; or `mask`, or `spheres`")
