@@ -29,7 +29,7 @@ def drafted(bench, path="."):
     return next(iter(yaml.safe_load(bench.draft(path))["datasets"].values()))
 
 
-def tsv(bench, name, **columns):
+def tsv(bench, name, /, **columns):
     return bench.text(name, pd.DataFrame(columns).to_csv(sep="\t", index=False, na_rep="n/a"))
 
 

@@ -151,7 +151,7 @@ def clocks(bench, timings):
     """Runs whose voxels hold 1000 plus the time at which they were acquired."""
     for (subject, run), (tr, start) in timings.items():
         time = start + tr * np.arange(round(50 / tr))
-        data = np.broadcast_to(1000 + time, (*bench.shape, len(time)))
+        data = np.broadcast_to(1000.0 + time, (*bench.shape, len(time)))
         bench.run(subject, run, data, sidecar={"RepetitionTime": tr, "StartTime": start})
     return {"bids": PREP, "detrend": "none", "scale": "none"}
 

@@ -156,7 +156,7 @@ def _cut(dataset: Dataset, pieces: pd.DataFrame, time: Floats, max_missing: floa
         own = np.flatnonzero(positions == position)
         at = pieces["onset"].to_numpy(float)[own, None] + time
         recorded = grid[grid <= _last_time(dataset, position) + margin]
-        offsets = np.zeros(len(dataset.sites))
+        offsets: Floats = np.zeros(len(dataset.sites))
         if dataset.offsets is not None:
             offsets = dataset.offsets[position]
         for offset in np.unique(offsets):

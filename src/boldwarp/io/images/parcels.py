@@ -65,7 +65,7 @@ def _cifti(path: str) -> tuple[list[str], Floats, Header]:
     with reading(path):
         image = nibabel.Cifti2Image.from_filename(path)
         frames, parcels = image.header.get_axis(0), image.header.get_axis(1)
-        curves = image.get_fdata(dtype=np.float32).T
+        curves = np.asarray(image.dataobj, np.float32).T
     if not isinstance(frames, SeriesAxis) or not isinstance(parcels, ParcelsAxis):
         raise InputError(f"{path} is not a series of parcels; give a ptseries or a dtseries.")
     unit = "sec" if frames.unit == "SECOND" else "unknown"

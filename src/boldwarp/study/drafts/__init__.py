@@ -31,4 +31,6 @@ def drafts_for(path: Path) -> list[Draft]:
             faults.append(str(error))
     if not drafts:
         raise InputError(faults[0] if faults else f"{path} holds no curves, scan or sub-* folder.")
-    return [draft for draft in drafts if draft.source == "scans"] or drafts
+    # Beside a sheet lie the files that it lists, and beside a scan its events and confounds.
+    sheets, images = ([d for d in drafts if d.source == source] for source in ("scans", "bold"))
+    return sheets or images or drafts
