@@ -49,6 +49,18 @@ def bspline_basis(time: ArrayLike, n_basis: int, degree: int = 3, derivative: in
     return _splines(np.linspace(grid.min(), grid.max(), n_breaks), degree)(grid, derivative).T
 
 
+def roughness_basis(time: Floats, n_basis: int) -> Floats:
+    """Return (n_times, n_basis) splines, smoothest first, whose ridge penalty is their roughness.
+
+    So standard normal weights draw a smooth random curve. Straight lines have no roughness, and
+    count as ten times likelier in size than the first bend, whose root mean square is about 1.
+    """
+    bends = np.diff(np.eye(n_basis), 2, axis=0)
+    roughness, vectors = np.linalg.eigh(bends.T @ bends)
+    sizes = np.sqrt(n_basis / (np.abs(roughness) / roughness[2] + 0.01))
+    return bspline_basis(time, n_basis).T @ (vectors * sizes)
+
+
 def smooth(
     curves: ArrayLike,
     time: ArrayLike | None = None,
