@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
-from boldwarp import FPCA, ElasticFPCA, InputError, apply_warps
+from boldwarp import FPCA, ElasticFPCA, ElasticRegistration, InputError, apply_warps
 from boldwarp.simulation.curves import simulate
 from boldwarp.simulation.settings import CurvesSettings
 
@@ -115,3 +115,13 @@ def test_mistakes_are_named():
 @pytest.mark.parametrize("kind", ["joint", "phase"])
 def test_scikit_learns_checks(kind):
     check_estimator(ElasticFPCA(1, kind, penalty=0.1, smoothing=None))
+
+
+def test_a_period_lets_phase_be_a_pure_shift():
+    time, shifts = np.arange(120.0), np.random.default_rng(0).uniform(-3, 3, 20)
+    curves = np.exp(np.sin(2 * np.pi * (time - shifts[:, None]) / 40))
+    registration = ElasticRegistration(time, period=40)
+    phase = ElasticFPCA(1, "phase", registration=registration)
+    assert correlation(phase.fit_transform(curves)[:, 0], shifts) > 0.99
+    joint = ElasticFPCA(1, registration=registration).fit(curves)
+    assert np.std(joint.inverse_transform(joint.transform(curves)) - curves) < 0.03

@@ -14,12 +14,15 @@ from boldwarp._utils.validation import Floats
 _SHORTEST_LONE_CURVE = 4
 
 
-def gappy_rows(estimator: Any, X: Any, shape: str, *, reset: bool, **options: Any) -> Floats:
+def gappy_rows(
+    estimator: Any, X: Any, shape: str, *, reset: bool, timed: bool = True, **options: Any
+) -> Floats:
     """Return the curves X as C-ordered floats, NaN where missing, with a value in every row.
 
     X is anything that `inputs.unpacked` takes; after the fit, also one curve. A fit (`reset`) reads
     `estimator.time`, and sets `estimator.axis_`. `shape` words what is expected. `options` go to
     scikit-learn's check: `allow_nd=True` for channels, or `ensure_min_*`, which hold for a fit.
+    Columns that are not `timed` may be in any order, so nothing is inferred from their smoothness.
     """
     time = getattr(estimator, "time", None)
     if not reset and is_rows(time):
@@ -40,6 +43,7 @@ def gappy_rows(estimator: Any, X: Any, shape: str, *, reset: bool, **options: An
     if (empty := np.flatnonzero(np.isnan(rows).reshape(len(rows), -1).all(axis=1))).size:
         raise InputError(f"Row {empty[0]} of X is all NaN; remove it.")
     if reset:
+        axis = axis if timed else Axis(np.linspace(0, 1, rows.shape[-1]))
         estimator.axis_ = checked_axis(axis, rows)
     return rows
 

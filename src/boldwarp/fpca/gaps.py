@@ -10,12 +10,12 @@ from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.stats.principal import principal_axes
 
 MOST_FACTORS = 10
-_PASSES = 8
+_PASSES = 40
 
 
 @dataclass(frozen=True)
 class GapModel:
-    """A curve is `mean` + z @ `loadings` + a residual of variance `noise`, with z standard normal."""
+    """A curve is `mean` + z @ `loadings` + a residual of variance `noise`; z is standard normal."""
 
     mean: Floats
     loadings: Floats
@@ -41,13 +41,16 @@ class GapModel:
         filled = mean + _bridged(curves - mean)
         for _ in range(_PASSES):
             mean, ones = filled.mean(axis=0), np.ones(len(time))
-            squares, axes, total = principal_axes(filled, mean, ones, min(MOST_FACTORS, *seen.shape))
+            squares, axes, total = principal_axes(
+                filled, mean, ones, min(MOST_FACTORS, *seen.shape)
+            )
             model = cls.of(mean, np.sqrt(squares / n)[:, None] * axes, total / n, n)
             if seen.all():
                 break
-            before, filled = filled, model.complete(curves)
-            if np.sum((filled - before) ** 2) <= 1e-3 * model.noise * np.sum(~seen):
+            step = model.complete(curves) - filled
+            if np.sum(step**2) <= 1e-5 * total * np.mean(~seen):
                 break
+            filled += 1.5 * step  # plain steps creep where gaps are long
         return model
 
     def complete(self, curves: Floats) -> Floats:
@@ -67,7 +70,7 @@ class GapModel:
 def is_sparse(curves: Floats) -> bool:
     """Say if over a quarter of the values are missing, at the times that any curve was observed."""
     missing = np.isnan(curves).mean(axis=0)
-    return bool(missing[missing < 1].mean() > 0.25)
+    return bool(missing[missing < 1].sum() > 0.25 * np.count_nonzero(missing < 1))
 
 
 def conditional_factors(

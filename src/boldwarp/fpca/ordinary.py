@@ -166,8 +166,9 @@ class FPCA(PlotMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         return scores
 
     def _curves(self, X: ArrayLike, reset: bool) -> Floats:
-        kinds = [np.float64, np.float32]
-        return gappy_rows(self, X, "(n_samples, n_points)", reset=reset, dtype=kinds, order=None)
+        options = {"dtype": [np.float64, np.float32], "order": None}
+        timed = self.weights is None
+        return gappy_rows(self, X, "(n_samples, n_points)", reset=reset, timed=timed, **options)
 
     def _wanted(self, most: int) -> tuple[int, float | None]:
         """How many components to compute, and the share of variance at which to cut them."""

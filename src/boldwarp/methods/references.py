@@ -43,6 +43,8 @@ _WORKS = {
     "of MCMC. Bayesian Analysis 16, 667-718.",
     "Wilson's (1927)": "Wilson EB (1927). Probable inference, the law of succession, and "
     "statistical inference. Journal of the American Statistical Association 22, 209-212.",
+    "Yao et al.": "Yao F, Müller H-G, Wang J-L (2005). Functional data analysis for sparse "
+    "longitudinal data. Journal of the American Statistical Association 100, 577-590.",
 }
 
 

@@ -16,14 +16,13 @@ from boldwarp.fpca.frames import box_mask
 from boldwarp.fpca.ordinary import FPCA
 from boldwarp.fpca.separable import SeparableFPCA
 from boldwarp.fpca.surface import SurfaceFPCA
-from boldwarp.geometry.interpolation import fill_gaps
-from boldwarp.methods.fpca.checks import chosen_kind, problems
-from boldwarp.methods.fpca.observations import curve_rows, image_rows
+from boldwarp.methods.curve_sets import curve_set
+from boldwarp.methods.fpca.checks import chosen_kind
+from boldwarp.methods.fpca.observations import image_rows
 from boldwarp.methods.fpca.observations import join as join  # the engine joins parts with it
 from boldwarp.methods.fpca.settings import Settings
-from boldwarp.methods.references import cited
+from boldwarp.registration.estimator import ElasticRegistration
 
-_VARIATION = {"joint": "amplitude and phase together", "amplitude": "amplitude", "phase": "phase"}
 # A mode is shown at these multiples of its scores' standard deviation.
 _STEPS = np.array([-2.0, -1.0, 0.0, 1.0, 2.0])
 
@@ -33,96 +32,96 @@ Fit = tuple[Floats, Floats, Result]
 
 def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None = None) -> Result:
     """Return the components, their scores and the variance that they explain."""
-    if faults := list(problems(dataset, settings)):
-        raise InputError("\n".join(faults))
-    kind = chosen_kind(dataset, settings)
-    of_curves = kind in ("ordinary", "elastic")
-    rows, index = curve_rows(dataset) if of_curves else image_rows(dataset)
-    noun, wanted = "curves" if of_curves else "images", settings.components
-    if len(rows) <= wanted:
+    kind, found = chosen_kind(dataset, settings), None
+    if kind in ("ordinary", "elastic"):
+        found = curve_set(dataset, settings.channels if kind == "elastic" else False)
+        rows, index = found.curves, found.index
+    else:
+        rows, index = image_rows(dataset)
+    if len(rows) <= (wanted := settings.components):
+        noun = "curves" if found else "images"
         raise InputError(f"components: {wanted} needs more than the {len(rows)} {noun} there are.")
     fit = {"ordinary": _ordinary, "elastic": _elastic, "separable": _separable, "surface": _surface}
     scores, shares, result = fit[kind](rows, dataset, settings, n_jobs)
 
     columns = {f"component_{k}": column for k, column in enumerate(scores.T, 1)}
-    variance = {"variance": scores.var(axis=0, ddof=1), "share": shares, "total": shares.cumsum()}
+    variance = result.summary.get("explained_variance", scores.var(axis=0, ddof=1))
+    variances = {"variance": variance, "share": shares, "total": shares.cumsum()}
     tables = {
-        "variance": pd.DataFrame({"component": np.arange(len(shares)) + 1, **variance}),
-        "scores": index.reset_index(drop=True).assign(**columns),
+        "variance": pd.DataFrame({"component": np.arange(len(shares)) + 1, **variances}),
+        "scores": index.assign(**columns),
     }
-    maps = result.maps
-    if of_curves and len(dataset.sites) > 1:
-        means = pd.DataFrame(scores).groupby(index.index.to_numpy()).mean()
-        maps = {"scores": means.reindex(range(len(dataset.sites))).to_numpy().T}
-    what = f"variance in {_VARIATION[settings.variation]}" if kind == "elastic" else "variance"
-    each = ", ".join(f"{share:.1%}" for share in shares[:10]) + ", ..." * (len(shares) > 10)
-    finding = f"The leading {kind} components of {len(rows):,} {noun} explain {shares.sum():.1%}"
-    summary = {"kind": kind, "n_observations": len(rows), "explained_variance_ratio": shares}
+    if found and "fitted" in result.arrays:
+        tables["fitted"] = _fitted_table(result.arrays, index)
+    summary = {
+        "kind": kind,
+        "n_observations": len(rows),
+        "explained_variance_ratio": shares,
+        "n_missing": int(np.isnan(rows).sum()),
+        "missing_share": float(np.isnan(rows).mean()),
+    }
     return replace(
         result,
-        findings=[f"{finding} of the {what} ({each})."],
-        warnings=result.warnings + _gap_warnings(rows, kind),
-        references=cited(result.methods),
         summary=summary | result.summary,
         tables=tables | result.tables,
-        maps=maps,
+        maps=found.site_means(scores=scores) if found else result.maps,
         layout=dataset,
     )
 
 
-def _gap_warnings(rows: Floats, kind: str) -> list[str]:
-    if kind == "surface" or not (gaps := np.isnan(rows)).any():
-        return []
-    filling = "set to their voxel's mean" if kind == "separable" else "bridged by straight lines"
-    return [f"{gaps.sum():,} missing values ({gaps.mean():.1%}) were {filling}."]
-
-
 def _ordinary(curves: Floats, dataset: Dataset, settings: Settings, n_jobs: int | None) -> Fit:
-    model = FPCA(settings.components, time=dataset.time)
-    scores = model.fit_transform(fill_gaps(curves, dataset.time))
-    methods = (
-        "Functional principal components were the eigenfunctions of the curves' sample covariance, "
-        "with trapezoidal quadrature (Ramsay and Silverman, 2005)."
-    )
-    result = _modes({"curve": model.inverse_transform(_mode_scores(model))}, dataset.time, methods)
+    model = FPCA(settings.components, time=dataset.time, sparse=settings.sparse)
+    scores = model.fit_transform(curves)
+    modes = model.inverse_transform(_mode_scores(model))
+    result = _modes({"curve": modes}, dataset)
     columns = {f"component_{k}": row for k, row in enumerate(model.components_, 1)}
     result.tables["components"] = pd.DataFrame(
         {"time": dataset.time, "mean": model.mean_} | columns
     )
+    result.summary.update(sparse=model.sparse_, explained_variance=model.explained_variance_)
+    # The share of the first component that is one constant at all times.
+    first, weights = model.components_[0], model.weights_
+    result.summary["first_is_level"] = float((first @ weights) ** 2 / weights.sum())
+    if model.sparse_:
+        names = ("observed", "lower", "fitted", "upper")
+        for name, values in zip(names, (curves, *model.bands(curves)), strict=True):
+            result.arrays[name] = (("observation", "time"), values)
+        result.summary["noise_sd"] = float(np.sqrt(model.noise_variance_))
     return scores, model.explained_variance_ratio_, result
 
 
+def _fitted_table(arrays: xr.Dataset, index: pd.DataFrame) -> pd.DataFrame:
+    values = arrays[["observed", "fitted", "lower", "upper"]]
+    table = values.to_dataframe(["observation", "time"]).reset_index("time")
+    return index.join(table).reset_index(drop=True)
+
+
 def _elastic(curves: Floats, dataset: Dataset, settings: Settings, n_jobs: int | None) -> Fit:
-    model = ElasticFPCA(settings.components, settings.variation, dataset.time, n_jobs=n_jobs)
+    registration = ElasticRegistration(dataset.time, **settings.alignment(dataset.modality))
+    options: dict[str, Any] = {"n_jobs": n_jobs, "registration": registration}
+    model = ElasticFPCA(settings.components, settings.variation, **options)
     scores = model.fit_transform(curves)
     modes = model.decompose(_mode_scores(model))
-    methods = (
-        "The curves were registered elastically, with smoothing and a roughness penalty chosen "
-        "from the data. Amplitude was represented by the aligned curves' square-root velocity "
-        "functions and levels, and phase by the warps' tangent vectors at their Karcher mean. "
-        f"Principal components were computed for {_VARIATION[settings.variation]} "
-        "(Tucker et al., 2013; Lee and Jung, 2017)."
-    )
-    named = dict(zip(("curve", "aligned", "warp"), modes, strict=True))
-    result = _modes(named, dataset.time, methods)
-    return (
-        scores,
-        model.explained_variance_ratio_,
-        replace(result, summary={"variation": settings.variation}),
-    )
+    result = _modes(dict(zip(("curve", "aligned", "warp"), modes, strict=True)), dataset)
+    warped = bool(np.ptp(model.registration_.warps_, axis=0).any())
+    result.summary.update(variation=settings.variation, warped=warped)
+    return scores, model.explained_variance_ratio_, result
 
 
 def _mode_scores(model: Any) -> Floats:
     return np.kron(np.diag(np.sqrt(model.explained_variance_)), _STEPS[:, None])
 
 
-def _modes(modes: dict[str, Floats], time: Floats, methods: str) -> Result:
-    shape = (len(modes["curve"]) // len(_STEPS), len(_STEPS), len(time))
-    axes = {"component": np.arange(shape[0]) + 1, "sd": _STEPS, "time": time}
-    arrays = xr.Dataset({k: (list(axes), v.reshape(shape)) for k, v in modes.items()}, axes)
-    return Result(
-        methods=methods, arrays=arrays, tables={"modes": arrays.to_dataframe().reset_index()}
-    )
+def _modes(modes: dict[str, Floats], dataset: Dataset) -> Result:
+    count = len(modes["curve"]) // len(_STEPS)
+    arrays = xr.Dataset(coords={"component": np.arange(count) + 1, "sd": _STEPS})
+    if modes["curve"].ndim == 3:
+        arrays.coords["site"] = dataset.sites["site"].to_numpy(str)
+    arrays.coords["time"] = dataset.time
+    for name, values in modes.items():
+        axes = ("component", "sd", *["site"] * (values.ndim - 2), "time")
+        arrays[name] = (axes, values.reshape(count, len(_STEPS), *values.shape[1:]))
+    return Result(arrays=arrays, tables={"modes": arrays.to_dataframe().reset_index()})
 
 
 def _separable(images: Floats, dataset: Dataset, settings: Settings, n_jobs: int | None) -> Fit:
@@ -136,15 +135,7 @@ def _separable(images: Floats, dataset: Dataset, settings: Settings, n_jobs: int
     picks = np.equal.outer(kept, np.arange(model.n_components_))
     in_mask = (model.inverse_transform(picks) - model.mean_)[:, mask]
     maps: dict[str, Floats] = {"components": in_mask[:, np.argsort(order)]}
-    methods = (
-        "Separable principal components were products of the eigenvectors of the images' "
-        "covariance along each axis (Aston and Kirch, 2012). Those of most variance were kept."
-    )
-    return (
-        scores[:, kept],
-        model.explained_variance_ratio_[kept],
-        Result(methods=methods, maps=maps),
-    )
+    return scores[:, kept], model.explained_variance_ratio_[kept], Result(maps=maps)
 
 
 def _surface(images: Floats, dataset: Dataset, settings: Settings, n_jobs: int | None) -> Fit:
@@ -155,23 +146,11 @@ def _surface(images: Floats, dataset: Dataset, settings: Settings, n_jobs: int |
     options: dict[str, Any] = {"selection": settings.selection, "n_jobs": n_jobs}
     model = SurfaceFPCA(mesh.vertices, mesh.faces, settings.components, **options)
     scores = model.fit_transform(full)
-    used, warnings = model.mask_[vertices], []
-    if not used.all():
-        warnings.append(
-            f"{np.sum(~used):,} vertices were left out, being constant or on no triangle with area."
-        )
-    for k in np.flatnonzero(model.smoothing_ == model.smoothing_grid_[-1]):
-        warnings.append(f"Component {k + 1} took the most smoothing: it is near flat, or noise.")
-    by = "5-fold" if settings.selection == "kfold" else "generalised"
-    methods = (
-        "Smooth-manifold principal components (Lila et al., 2016) were estimated in turn with "
-        f"linear finite elements on {used.sum():,} vertices and a Laplace-Beltrami penalty, whose "
-        f"weight was chosen from nine values by {by} cross-validation, and then orthonormalised."
-    )
+    used = model.mask_[vertices]
     maps = {"components": np.where(used, model.components_[:, vertices], np.nan)}
-    summary = {"smoothing": model.smoothing_, "n_vertices": used.sum()}
-    return (
-        scores,
-        model.explained_variance_ratio_,
-        Result(warnings=warnings, methods=methods, summary=summary, maps=maps),
-    )
+    summary = {
+        "smoothing": model.smoothing_,
+        "n_vertices": used.sum(),
+        "smoothest": (np.flatnonzero(model.smoothing_ == model.smoothing_grid_[-1]) + 1).tolist(),
+    }
+    return scores, model.explained_variance_ratio_, Result(summary=summary, maps=maps)

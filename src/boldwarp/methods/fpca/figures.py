@@ -11,9 +11,21 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from boldwarp.data.dataset import Layout, Surface, Table
 from boldwarp.data.result import Result
 from boldwarp.plotting.maps import draw_map
-from boldwarp.plotting.style import BLACK, BLUE, ORANGE, PALETTE, RED, SKY, Plot, new_figure, panels
+from boldwarp.plotting.style import (
+    BLACK,
+    BLUE,
+    ORANGE,
+    PALETTE,
+    RED,
+    SKY,
+    Plot,
+    evenly_spaced,
+    new_figure,
+    panels,
+    wrapped_panels,
+)
 
-_MOST_SHOWN = 6
+_MOST_SHOWN, _MOST_SITES = 6, 3
 _MODE_ROWS = {
     None: ("curve",),
     "joint": ("curve", "aligned", "warp"),
@@ -31,6 +43,8 @@ def plots(result: Result) -> Iterator[Plot]:
     titles = [f"Component {k} ({share:.1%})" for k, share in enumerate(shares, 1)]
     if "curve" in result.arrays:
         yield _modes(result, layout, titles)
+    if "fitted" in result.arrays:
+        yield _bands(result, layout)
     if "components" in result.maps:
         caption = "The components, of unit length, with the share of variance that each explains."
         yield Plot(
@@ -49,27 +63,54 @@ def plots(result: Result) -> Iterator[Plot]:
 
 def _modes(result: Result, layout: Layout, titles: list[str]) -> Plot:
     modes, variation = result.arrays, result.summary.get("variation")
-    labels = {
-        "curve": layout.value_label,
-        "aligned": f"aligned {layout.value_label}",
-        "warp": f"shift in {layout.time_label}",
-    }
-    rows = {name: labels[name] for name in _MODE_ROWS[variation]}
+    rows = []
+    for name in _MODE_ROWS[variation]:
+        label = f"aligned {layout.value_label}" if name == "aligned" else layout.value_label
+        if name == "warp":
+            rows.append((f"shift in {layout.time_label}", modes[name].values - layout.time))
+        elif "site" in modes[name].dims:
+            for k, site in enumerate(modes["site"].values[:_MOST_SITES]):
+                rows.append((f"{site}: {label}", modes[name].values[:, :, k]))
+        else:
+            rows.append((label, modes[name].values))
     figure, axes = panels(len(rows), len(titles), (3.0, 2.3), sharex=True, sharey="row")
-    for row, (name, label) in zip(axes.reshape(len(rows), -1), rows.items(), strict=True):
+    for row, (label, values) in zip(axes.reshape(len(rows), -1), rows, strict=True):
         row[0].set_ylabel(label)
-        for panel, curves in zip(row, modes[name].values, strict=False):
+        for panel, curves in zip(row, values, strict=False):
             for curve, sd, colour in zip(curves, modes["sd"].values, _STEP_COLOURS, strict=True):
-                shown = curve - layout.time if name == "warp" else curve
-                panel.plot(layout.time, shown, color=colour, label=f"{sd:+g} sd" if sd else "mean")
+                panel.plot(layout.time, curve, color=colour, label=f"{sd:+g} sd" if sd else "mean")
     for top, bottom, title in zip(axes, axes[-len(titles) :], titles, strict=False):
         top.set_title(title)
         bottom.set_xlabel(layout.time_label)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
     caption = "Each mode of variation, from two standard deviations below the mean to two above."
-    if "warp" in rows:
+    if "warp" in _MODE_ROWS[variation]:
         caption += " The shift is warp(t) - t, positive where a curve is late."
     return Plot("modes", figure, caption)
+
+
+def _bands(result: Result, layout: Layout) -> Plot:
+    arrays, index = result.arrays, result.tables["scores"]
+    by_points = np.argsort(arrays["observed"].count("time").values, stable=True)
+    shown = by_points[evenly_spaced(len(by_points), 8)]
+    figure, axes = wrapped_panels(len(shown), 4, (2.4, 2.1))
+    names = index["sample" if len(layout.samples) > 1 else "site"]
+    for panel, row in zip(axes, shown, strict=True):
+        own = arrays.isel(observation=row)
+        panel.fill_between(layout.time, own["lower"], own["upper"], color=SKY, alpha=0.35, lw=0)
+        panel.plot(layout.time, own["fitted"], color=BLUE)
+        panel.plot(layout.time, own["observed"], "o", color=BLACK, markersize=3)
+        panel.set(title=str(names.iloc[row]), xlabel=layout.time_label)
+    for panel in axes[1:]:
+        panel.sharey(axes[0])
+    axes[0].autoscale(axis="y")
+    for panel in axes[::4]:
+        panel.set_ylabel(layout.value_label)
+    caption = (
+        "Some curves, from that with the fewest points to that with the most: the points, and the "
+        "smooth curve behind them with its pointwise 95% band."
+    )
+    return Plot("bands", figure, caption)
 
 
 def _maps(values: np.ndarray, layout: Layout, titles: list[str], label: str) -> Figure:

@@ -1,4 +1,4 @@
-"""A dataset as the rows of a matrix: its curves, or its images."""
+"""A dataset's images as the rows of a matrix."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,14 +29,6 @@ def join(parts: Sequence[Dataset]) -> Dataset:
     return concatenate([padded(part) if len(part.samples) else part for part in parts])
 
 
-def curve_rows(dataset: Dataset) -> tuple[Floats, pd.DataFrame]:
-    """Return the curves that have values, and whose they are, indexed by site position."""
-    samples, sites = np.nonzero(~np.isnan(dataset.curves).all(axis=2))
-    index = _described(dataset, samples).set_index(sites)
-    names = dataset.sites[["site", "region"]].iloc[sites].set_index(sites)
-    return dataset.curves[samples, sites], pd.concat([index, names], axis=1)
-
-
 def image_rows(dataset: Dataset) -> tuple[Floats, pd.DataFrame]:
     """Return the frames that have values, each less its own scan's mean, and whose they are."""
     seen = ~np.isnan(dataset.curves)
@@ -49,4 +41,4 @@ def image_rows(dataset: Dataset) -> tuple[Floats, pd.DataFrame]:
 
 
 def _described(dataset: Dataset, samples: np.ndarray) -> pd.DataFrame:
-    return dataset.samples.filter(["sample", "label", "group"]).iloc[samples]
+    return dataset.samples.filter(["sample", "label", "group"]).iloc[samples].reset_index(drop=True)

@@ -10,12 +10,9 @@ from boldwarp._utils.validation import Floats
 from boldwarp.data.result import Result
 from boldwarp.fpca.heat_kernel import heat_kernel_pca, plain_pca
 from boldwarp.fpca.surface import SurfaceFPCA
-from boldwarp.methods.references import cited
 from boldwarp.paper.surface_study.settings import Settings
 from boldwarp.simulation.settings import SurfaceSettings
 from boldwarp.simulation.surface import SCORE_SDS, SurfaceModel
-
-METHODS = {"plain": "plain PCA", "heat_kernel": "heat-kernel PCA", "surface": "surface FPCA"}
 
 
 def analyse(_: None, settings: Settings, seed: int, n_jobs: int | None = None) -> Result:
@@ -42,22 +39,8 @@ def analyse(_: None, settings: Settings, seed: int, n_jobs: int | None = None) -
     medians = angles.drop(columns="replicate").groupby("method", sort=False).median()
     # The standard error of a normal sample's median.
     errors = np.sqrt(np.pi / 2) * angles.groupby("method", sort=False)["subspace"].sem()
-    listed = ", ".join(f"{medians.subspace[key]:.1f}° for {name}" for key, name in METHODS.items())
     first = {key: axes * np.sign(np.sum(axes * truth, 1))[:, None] for key, axes in fits[0].items()}
-    methods = (
-        f"Each data set held {settings.samples} maps on the left fsaverage5 pial surface: "
-        f"three {settings.signal} components with score standard deviations 5, 3 and 1, "
-        f"plus Gaussian noise of standard deviation {settings.noise:g} after "
-        f"{settings.noise_passes} smoothing passes. Heat-kernel PCA and smooth-manifold "
-        "FPCA (Lila et al., 2016) chose their smoothing by 5-fold cross-validation."
-    )
     return Result(
-        findings=[
-            f"Over {len(fits)} simulated data sets, the median largest angle between the estimated "
-            f"and the true three-dimensional subspace was {listed}."
-        ],
-        methods=methods,
-        references=cited(methods),
         summary={
             "median_subspace_angle": medians["subspace"].to_dict(),
             "median_subspace_angle_se": errors.to_dict(),

@@ -1,0 +1,147 @@
+"""Curves with channels and gaps, completed and then split into aligned curves and warps.
+
+Elastic FPCA, regression, depth and clustering all start from these parts. Curves here are
+(n_curves, n_channels, n_times), and times are on the increasing grid of their axis.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.estimators import gappy_rows
+from boldwarp._utils.inputs import Axis, as_axis, checked_axis
+from boldwarp._utils.validation import Floats
+from boldwarp.fpca.gaps import GapModel, is_sparse
+from boldwarp.fpca.pace import SparseModel
+from boldwarp.geometry.bases import Smoother, SplineBasis
+from boldwarp.geometry.interpolation import interpolate
+from boldwarp.geometry.srvfs import soften, srvf
+from boldwarp.registration.estimator import ElasticRegistration, fresh_registration
+
+SHAPE = "(n_curves, n_times) or (n_curves, n_channels, n_times)"
+# Slopes up to this many times those that noise causes enter a shape about linearly.
+_SOFTENING = 10.0
+
+
+def checked_curves(estimator: Any, X: Any, *, reset: bool, least: int = 2) -> Floats:
+    """Return X with an axis of channels. A fit sets the estimator's `axis_` and `curve_shape_`."""
+    options = {"allow_nd": True, "ensure_min_samples": least, "ensure_min_features": 2}
+    rows = gappy_rows(estimator, X, SHAPE, reset=reset, **options)
+    if reset:
+        estimator.curve_shape_ = rows.shape[1:]
+        estimator.axis_ = shared_axis(estimator.axis_, estimator.time, estimator.registration, rows)
+    if rows.shape[1:] != estimator.curve_shape_:
+        raise InputError(
+            f"Each curve of X has shape {rows.shape[1:]}, but the fit had {estimator.curve_shape_}."
+        )
+    return with_channels(rows, "X")
+
+
+def with_channels(curves: Floats, name: str) -> Floats:
+    """Return `curves` as (n_curves, n_channels, n_times)."""
+    if curves.ndim not in (2, 3) or curves.shape[-1] < 2:
+        raise InputError(f"{name} has shape {curves.shape}; give {SHAPE}, with 2 or more times.")
+    return curves.reshape(len(curves), -1, curves.shape[-1])
+
+
+def shared_axis(axis: Axis, time: Any, registration: Any, curves: Floats) -> Axis:
+    """Return `axis`, unless `time` is None and the user's `registration` has a time of its own."""
+    own = getattr(registration, "time", None)
+    return axis if time is not None or own is None else checked_axis(as_axis(own), curves)
+
+
+class Completion:
+    """Fills gaps channel by channel, from the curves that it was given."""
+
+    def __init__(self, curves: Floats, grid: Floats) -> None:
+        self._models = [
+            (SparseModel if is_sparse(channel) else GapModel).fit(channel, grid)
+            for channel in curves.swapaxes(0, 1)
+        ]
+
+    def __call__(self, curves: Floats) -> Floats:
+        """Return `curves` without gaps. Sparse curves come back smooth."""
+        return np.stack([model.complete(curves[:, k]) for k, model in enumerate(self._models)], 1)
+
+
+class Parts(NamedTuple):
+    """Complete `curves`, the same `aligned`, and their `warps` (n_curves, n_times)."""
+
+    curves: Floats
+    aligned: Floats
+    warps: Floats
+
+
+class Separation:
+    """A registration fitted to completed curves. `parts` are those of the fitted curves.
+
+    `weights` (n_channels, 1) bring the channels to a common scale. `dof` is the registration's
+    smoothing, and `knee` the slope, per whole record, below which weighted shapes are mostly noise.
+    """
+
+    def __init__(
+        self,
+        curves: Floats,
+        axis: Axis,
+        registration: ElasticRegistration | None,
+        n_jobs: int | None,
+        **defaults: Any,
+    ) -> None:
+        self.axis, self.unit = axis, (axis.grid - axis.grid[0]) / np.ptp(axis.grid)
+        self.complete = Completion(curves, axis.grid)
+        curves = self.complete(curves)
+        fit = fresh_registration(registration, axis.time, n_jobs, **defaults).fit(lone(curves))
+        self.registration, self.dof = fit, fit.smoothing_
+        self.parts = Parts(curves, fit.aligned_.reshape(curves.shape), axis.sign * fit.warps_)
+        weights = np.ones(1) if curves.shape[1] == 1 else fit.channel_weights_
+        # A channel of no weight could not be rebuilt from its weighted values.
+        self.weights = np.maximum(weights / (weights.max() or 1.0), 1e-9)[:, None]
+        self._smoother = (
+            None if self.dof is None else Smoother(SplineBasis(self.unit, 3), self.unit)
+        )
+        # The slope of a wiggle as large as what smoothing removes, and as quick as any it keeps.
+        removed = np.linalg.norm(self.weights * (curves - self.smoothed(curves)), axis=1)
+        self.knee = _SOFTENING * np.sqrt(np.mean(removed**2)) * np.pi * (self.dof or 0.0)
+
+    @property
+    def warped(self) -> bool:
+        """Whether the registration found any timing to correct."""
+        return bool(np.ptp(self.parts.warps, axis=0).any())
+
+    def split(self, curves: Floats) -> Parts:
+        """Return the parts of new curves, each aligned on its own to the fitted template."""
+        curves = self.complete(curves)
+        warps = self.axis.sign * self.registration.warp(lone(curves))
+        return Parts(curves, self.applied(curves, warps), warps)
+
+    def applied(self, curves: Floats, warps: Floats) -> Floats:
+        """Return curve(warp(t))."""
+        grid = self.axis.grid
+        return interpolate(self._wrapped(warps, grid)[:, None], grid, curves)
+
+    def undone(self, aligned: Floats, warps: Floats) -> Floats:
+        """Return the curves that `warps` turn into `aligned`."""
+        return interpolate(self._wrapped(self.axis.grid, warps)[:, None], warps[:, None], aligned)
+
+    def smoothed(self, curves: Floats) -> Floats:
+        """Return `curves` as smooth as the registration made them."""
+        if self._smoother is None:
+            return curves
+        rows = curves.reshape(-1, len(self.unit))
+        return self._smoother.smooth(rows, self.dof, self.unit).reshape(curves.shape)
+
+    def shapes(self, curves: Floats, warps: Floats) -> Floats:
+        """Return the softened SRVFs, on [0, 1], of the curves smoothed, weighted and aligned."""
+        aligned = self.weights * self.applied(self.smoothed(curves), warps)
+        return soften(srvf(aligned, self.unit, channels=True), self.knee, channels=True)
+
+    def _wrapped(self, times: Floats, span: Floats) -> Floats:
+        """Bring times outside `span` back in by one period, if the curves repeat."""
+        outside = (times < span[..., :1]).astype(float) - (times > span[..., -1:])
+        return times + (self.registration.period or 0.0) * outside
+
+
+def lone(curves: Floats) -> Floats:
+    """Return curves of one channel without that axis."""
+    return curves[:, 0] if curves.shape[1] == 1 else curves
