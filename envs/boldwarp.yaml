@@ -20,4 +20,4 @@ dependencies:
   - tqdm
   - xarray
   - pip
-  - pip: [clevercsv>=0.8]
+  - pip: [clevercsv>=0.8, manimgx-fonts, noto-cjk-sans-jp-regular]

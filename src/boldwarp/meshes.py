@@ -81,14 +81,18 @@ def eigenfunctions(vertices: Floats, faces: Ints, count: int) -> tuple[Floats, F
     return values[order], functions.T[order]
 
 
+def nilearn_data() -> Path:
+    """Return the folder of nilearn's templates, without the import that takes longer than they."""
+    nilearn = find_spec("nilearn")
+    assert nilearn is not None
+    return Path(str(nilearn.origin)).parent / "datasets" / "data"
+
+
 def fsaverage5(hemisphere: str = "left", shape: str = "pial") -> tuple[Floats, Ints]:
     """Return FreeSurfer's fsaverage5 mesh, of `shape` "pial", "white", "infl" or "sphere"."""
     import nibabel
 
-    # Found rather than imported, which would take longer than reading the mesh.
-    nilearn = find_spec("nilearn")
-    assert nilearn is not None
-    folder = Path(str(nilearn.origin)).parent / "datasets" / "data" / "fsaverage5"
+    folder = nilearn_data() / "fsaverage5"
     image = nibabel.GiftiImage.from_filename(folder / f"{shape}_{hemisphere}.gii.gz")
     return as_mesh(*image.agg_data(("pointset", "triangle")))
 

@@ -47,13 +47,14 @@ class Volume:
     """Curves from voxels. The sites table holds their indices in columns i, j and k.
 
     `space_code` is NIfTI's name for the space that `affine` maps to, such as 4 for MNI, and `space`
-    is BIDS's name for it.
+    is BIDS's name for it. A header that names no space leaves left and right open: not `oriented`.
     """
 
     shape: Sequence[int]
     affine: Floats
     space_code: int = 2
     space: str | None = None
+    oriented: bool = True
     anatomy: Anatomy | None = None
 
     @property

@@ -1,17 +1,21 @@
 """One value per site, drawn in the dataset's own space."""
 
-import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure, FigureBase
 
 from boldwarp._utils.validation import Floats
 from boldwarp.data.dataset import Layout, Surface, Volume
-from boldwarp.plotting.style import DIVERGING, SEQUENTIAL, evenly_spaced, new_figure
+from boldwarp.plotting.style import SEQUENTIAL, VIEWERS, new_figure
 
-_MOST_SLICES = 12
+# Its zero is pale yellow, which no grey of an anatomy and no white of a page can be taken for.
+_DIVERGING = "RdYlBu_r"
 _MOST_NAMES = 40
 
 
@@ -33,75 +37,79 @@ def draw_map(
 ) -> None:
     """Draw `values` (n_sites,) on a figure or subfigure: as slices, a surface, points or a list.
 
-    Sites whose value is NaN are grey. By default the colours span the central 98% of the values,
-    symmetrically about zero if `diverging`.
+    Sites whose value is NaN are grey, or show the anatomy. By default the colours span the central
+    98% of the values, symmetrically about zero if `diverging`.
     """
     known = values[np.isfinite(values)]
     low, high = limits or (np.percentile(known, [1, 99]) if known.size else (0.0, 1.0))
     if diverging and limits is None:
         high = max(abs(low), abs(high)) or 1.0
         low = -high
-    cmap = DIVERGING if diverging else SEQUENTIAL
+    cmap = _DIVERGING if diverging else SEQUENTIAL
     if isinstance(layout.geometry, Surface):
         from boldwarp.plotting.surfaces import draw_surface
 
         draw_surface(figure, values, layout, label, cmap, low, high)
         return
     colours = {"cmap": colormaps[cmap].with_extremes(bad="0.75"), "vmin": low, "vmax": high}
-    if isinstance(layout.geometry, Volume):
-        drawn = _slices(figure, values, layout, layout.geometry, colours)
+    volume = layout.geometry
+    if (
+        isinstance(volume, Volume)
+        and volume.shape[2] == 1
+        and not (volume.anatomy or volume.in_mni)
+    ):
+        axes = _lattice(figure, values, layout, volume, colours)
+    elif isinstance(volume, Volume):
+        axes = _on_anatomy(figure, values, layout, label, colours | {"cmap": colormaps[cmap]})
     elif {"longitude", "latitude"} <= set(layout.sites) or {"x", "y"} <= set(layout.sites):
-        drawn = _points(figure, values, layout, colours)
+        axes = _points(figure, values, layout, colours)
     else:
         _listing(figure, values, layout, label)
         return
     clipped = known.size and (known.min() < low or known.max() > high)
-    extend = "both" if clipped else "neither"
-    figure.colorbar(drawn, ax=drawn.axes, label=label, shrink=0.8, extend=extend)
+    scale = ScalarMappable(Normalize(low, high), cmap)
+    figure.colorbar(
+        scale, ax=axes, label=label, shrink=0.8, extend="both" if clipped else "neither"
+    )
 
 
-def _slices(
+def _on_anatomy(
+    figure: FigureBase, values: Floats, layout: Layout, label: str, colours: dict[str, Any]
+) -> Axes:
+    from boldwarp.plotting.slices import anatomy_of, draw_slices  # tables need no nibabel
+    from boldwarp.plotting.viewer import viewer_page
+
+    volume = layout.geometry
+    assert isinstance(volume, Volume)
+    axes, anatomy = draw_slices(figure, values, layout, volume, colours), anatomy_of(volume)
+    if anatomy is not None and min(volume.shape) > 1 and np.isfinite(values).any():
+        VIEWERS.setdefault(
+            figure.figure, partial(viewer_page, values, layout, anatomy, label, colours)
+        )
+    return axes
+
+
+def _lattice(
     figure: FigureBase, values: Floats, layout: Layout, volume: Volume, colours: dict[str, Any]
-) -> Any:
-    """Axial slices as one mosaic, turned so that the head's right is right and its front is up."""
-    from nibabel.affines import apply_affine
-    from nibabel.orientations import io_orientation
-
-    turn = io_orientation(volume.affine)
-    order = np.argsort(turn[:, 0])
-    voxels = (layout.sites[["i", "j", "k"]].to_numpy() * turn[:, 1].astype(int))[:, order]
-    voxels -= voxels.min(axis=0)
-    extent = voxels.max(axis=0) + 1
-    across = int(np.argmin(extent)) if extent.min() == 1 and extent[2] > 1 else 2
-    right, up = (axis for axis in range(3) if axis != across)
-    levels = np.unique(voxels[:, across])
-    shown = levels
-    if levels.size > _MOST_SLICES:  # the outermost slices hold little
-        shown = levels[evenly_spaced(levels.size, _MOST_SLICES + 2)[1:-1]]
-    columns = math.ceil(math.sqrt(shown.size))
-    rows = math.ceil(shown.size / columns)
-    width, height = extent[right] + 2, extent[up] + 2 + extent[up] // 8
-    mosaic, inside = np.full((2, rows * height, columns * width), np.nan)
+) -> Axes:
+    """A plane of sites with no head behind it."""
+    cells = layout.sites[["j", "i"]].to_numpy()
+    (bottom, left), (top, right) = cells.min(axis=0), cells.max(axis=0)
+    shown, inside = np.full((2, top - bottom + 1, right - left + 1), np.nan)
+    places = tuple((cells - [bottom, left]).T)
+    shown[places], inside[places] = values, 0.75
+    across, up = np.linalg.norm(volume.affine[:3, :2], axis=0)
+    shared: dict[str, Any] = {"origin": "lower", "interpolation": "nearest", "aspect": up / across}
+    shared["extent"] = (left - 0.5, right + 0.5, bottom - 0.5, top + 0.5)
     axes = figure.subplots()
-    world = apply_affine(volume.affine, layout.sites[["i", "j", "k"]].to_numpy())
-    for place, level in enumerate(shown):
-        here = voxels[:, across] == level
-        left, bottom = place % columns * width, (rows - 1 - place // columns) * height
-        cells = (bottom + voxels[here, up], left + voxels[here, right])
-        mosaic[cells], inside[cells] = values[here], 1.0
-        position = f"{'xyz'[across]} = {world[here, across].mean():.0f} mm"
-        axes.text(left, bottom + extent[up], position, size=7, va="bottom")
-    spacing = np.linalg.norm(volume.affine[:3, :3], axis=0)[order]
-    shared: dict[str, Any] = {"origin": "lower", "interpolation": "nearest"}
-    shared["aspect"] = spacing[up] / spacing[right]
-    axes.imshow(inside, cmap="gray", vmin=0, vmax=4 / 3, **shared)
-    drawn = axes.imshow(mosaic, **colours | {"cmap": colours["cmap"].name}, **shared)
-    directions = ("left to right", "back to front", "bottom to top")
-    axes.set(xticks=[], yticks=[], xlabel=directions[right], ylabel=directions[up], frame_on=False)
-    return drawn
+    axes.imshow(inside, cmap="gray", vmin=0, vmax=1, **shared)
+    axes.imshow(shown, **colours | {"cmap": colours["cmap"].name}, **shared)
+    axes.locator_params(integer=True)
+    axes.set(xlabel="i", ylabel="j")
+    return axes
 
 
-def _points(figure: FigureBase, values: Floats, layout: Layout, colours: dict[str, Any]) -> Any:
+def _points(figure: FigureBase, values: Floats, layout: Layout, colours: dict[str, Any]) -> Axes:
     sites, axes = layout.sites, figure.subplots()
     if {"longitude", "latitude"} <= set(sites):
         x, y = sites["longitude"], sites["latitude"]
@@ -114,7 +122,8 @@ def _points(figure: FigureBase, values: Floats, layout: Layout, colours: dict[st
         axes.set(xlabel="x", ylabel="y", aspect="equal")
     size = np.clip(6000 / len(sites), 4, 70)
     outline = {"edgecolors": "0.3", "linewidths": 0.4, "plotnonfinite": True}
-    return axes.scatter(x, y, size, values, **outline, **colours)  # type: ignore[arg-type]
+    axes.scatter(x, y, size, values, **outline, **colours)  # type: ignore[arg-type]
+    return axes
 
 
 def _listing(figure: FigureBase, values: Floats, layout: Layout, label: str) -> None:

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import matplotlib
 import numpy as np
@@ -13,8 +14,9 @@ from cycler import cycler
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext, StrMethodFormatter
 
-from boldwarp._utils.files import atomic, file_name
+from boldwarp._utils.files import atomic, file_name, write_text
 from boldwarp.data.result import Result
+from boldwarp.plotting.fonts import supply_fonts
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -52,6 +54,9 @@ class Plot:
 FIGURE_MAKER: ContextVar[Callable[[tuple[float, float]], Any] | None] = ContextVar(
     "figure maker", default=None
 )
+# For a figure with a map of voxels, what makes a page to explore the map in. It is slow.
+VIEWERS: WeakKeyDictionary[Any, Callable[[], str]] = WeakKeyDictionary()
+_MOST_VIEWERS = 2
 
 
 def new_figure(size: tuple[float, float]) -> Figure:
@@ -98,7 +103,8 @@ def styled(plots: Callable[[], Iterable[Plot]], note: str = "") -> Iterator[Plot
 def save_plots(
     plots: Callable[[Result], Iterable[Plot]], result: Result, folder: Path, note: str = ""
 ) -> Iterator[tuple[Plot, list[Path]]]:
-    """Draw a result's plots, and write each as PNG and PDF."""
+    """Draw a result's plots, and write each as PNG and PDF, and the first maps as HTML too."""
+    viewers = 0
     for plot in styled(lambda: plots(result), note):
         paths = [folder / f"{file_name(plot.name)}.{suffix}" for suffix in ("png", "pdf")]
         for path in paths:
@@ -107,16 +113,20 @@ def save_plots(
                 dateless = {"CreationDate": None} if path.suffix == ".pdf" else None
                 plot.figure.savefig(scratch, metadata=dateless)
             plot.figure.set_layout_engine(None)  # laying out is half of the cost; once will do
+        if plot.figure in VIEWERS and (viewers := viewers + 1) <= _MOST_VIEWERS:
+            paths.append(paths[0].with_suffix(".html"))
+            write_text(paths[-1], VIEWERS[plot.figure]())
         yield plot, paths
 
 
 def finish(figure: Figure, note: str = "") -> None:
-    """Write logarithmic ticks as plain text, and mark the figure with `note`."""
+    """Write logarithmic ticks as plain text, find fonts for all names, and add `note`."""
     for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
         if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
             axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
             axis.set_minor_formatter(LogFormatter())
+    supply_fonts(figure)
     if note:
         figure.text(0.995, 0.005, note, ha="right", va="bottom", size=7.5, color="0.35")
         if (engine := figure.get_layout_engine()) is not None:

@@ -255,5 +255,5 @@ def _geometry(image: Any) -> Volume:
     affine, code = np.array(image.affine, float), 2
     if isinstance(header := image.header, nibabel.Nifti1Header):
         affine[:3] *= _MILLIMETRES.get(header.get_xyzt_units()[0], 1.0)
-        code = int(header["sform_code"] or header["qform_code"]) or code
-    return Volume([int(n) for n in (*image.shape, 1, 1)[:3]], affine, code)
+        code = int(header["sform_code"] or header["qform_code"])
+    return Volume([int(n) for n in (*image.shape, 1, 1)[:3]], affine, code or 2, oriented=code > 0)
