@@ -1,13 +1,14 @@
 # boldwarp: `snakemake --cores all [--configfile study.yaml]`.
 #
-# The study's output folder is the working directory, so every path in the rules is relative to it:
+# The study's output folder is the working directory. boldwarp.study.plan lays out the steps:
 #
-#     datasets/<dataset>/raw/<part>.nc    as read or simulated
-#     datasets/<dataset>/<part>.nc        preprocessed
-#     <analysis>/result.nc                all of an analysis's numbers; intermediate files in work/
-#     <analysis>/summary.json             with tables and maps beside it, and figures in figures/
-#     exhibits/<name>.*                   figures and tables under a paper's names
-#     report.html, logs/
+#     read, simulate    datasets/<dataset>/raw/<part>.nc
+#     preprocess        datasets/<dataset>/<part>.nc
+#     <method>          <analysis>/work/numbers.nc, after any chains, replicates or parts
+#     tables            <analysis>/result.nc and summary.json, with tables and maps beside them
+#     figures           <analysis>/figures/
+#     *_exhibit         exhibits/
+#     report            report.html
 
 
 include: "workflow/rules/common.smk"
@@ -15,14 +16,8 @@ include: "workflow/rules/common.smk"
 
 rule all:
     input:
-        plan.targets(),
+        [job.output for job in this_run.plan.jobs],
     localrule: True
 
 
-include: "workflow/rules/data.smk"
-include: "workflow/rules/outputs.smk"
-
-
-for method in plan.methods:
-
-    include: f"workflow/rules/{method}.smk"
+include: "workflow/rules/steps.smk"

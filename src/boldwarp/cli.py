@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from boldwarp._utils.errors import InputError
-from boldwarp.study.job import mistakes_end_the_run
+from boldwarp.study.mistakes import mistakes_end_the_run
 
 
 def main(argv: list[str] | None = None) -> int:

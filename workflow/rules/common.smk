@@ -1,73 +1,50 @@
-# Choose and check the study, and set up what every rule shares.
+# Choose and check the study, and say what happens at the start and the end of a run.
 
 import atexit
 import gc
-import os
-import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
-from boldwarp._utils.files import file_name
-from boldwarp.study import folder
-from boldwarp.study.fingerprint import fingerprint
-from boldwarp.study.job import mistakes_end_the_run
-from boldwarp.study.load import load_study
+from boldwarp.study.load import Study, load_study
 from boldwarp.study.location import DEMO, PIPELINE
-from boldwarp.study.plan import Plan, any_of, memory, minutes
+from boldwarp.study.mistakes import as_mistake, mistakes_end_the_run
+from boldwarp.study.plan import LOCAL_RULES
+from boldwarp.study.run import Run, any_of
+from boldwarp.study.steps import Job
 
 gc.freeze()  # sweeping what Snakemake has imported slows a large graph of jobs, and the exit
 
-ENV = str(PIPELINE / "envs" / "boldwarp.yaml")
-
-# Not `configfile:`, which would merge the demo into the user's study.
 with mistakes_end_the_run():
-    studies = workflow.overwrite_configfiles or [DEMO]
-    plan = Plan(load_study(*studies, overrides=workflow.config_settings.config))
+    if "checked_study" in config:  # from `boldwarp run`
+        study = Study.thawed(config["checked_study"])
+    else:  # not `configfile:`, which would merge the demo into the user's study
+        studies = workflow.overwrite_configfiles or [DEMO]
+        study = load_study(*studies, overrides=workflow.config_settings.config)
+
+
+workdir: study.output
+
+
+with mistakes_end_the_run():
+    this_run = Run(replace(study, output=Path.cwd()))
     if workflow.is_main_process:
-        plan.protect_inputs()
-    # Not `workdir:`, which `--directory` switches off. Snakemake's records then stay with the
-    # results, whichever folder a later run starts from.
-    plan.study.output.mkdir(parents=True, exist_ok=True)
-    os.chdir(plan.study.output)
-
-if workflow.is_main_process:
-    for analysis in plan.analyses:
-        folder.forget_if_incomplete(Path(analysis, "summary.json"))
-        folder.forget_if_incomplete(Path(analysis, "figures", "captions.json"))
-
-# Snakemake pastes the interpreter's path into shell commands unquoted, so call it by name instead.
-if shlex.quote(sys.executable) != sys.executable:
-    interpreters, sys.executable = os.path.split(sys.executable)
-    os.environ.update(PATH=os.pathsep.join([interpreters, *os.get_exec_path()]))
-
-# Jobs use their threads through n_jobs. BLAS keeps to one, as its sums depend on the count.
-shell.prefix(
-    "set -euo pipefail; export NUMBA_NUM_THREADS=${{OMP_NUM_THREADS:-1}} OMP_NUM_THREADS=1 "
-    "OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1; "
-)
-
-
-wildcard_constraints:
-    analysis=plan.using(),
-    exhibit=any_of(plan.exhibits),
-    part=r"[^/]+",
+        this_run.prepare()
 
 
 onstart:
     with mistakes_end_the_run():
-        folder.claim()
-    # The limit on submissions leaves a timer running for each finished job. In a cohort, those
-    # timers keep a core busy, and local jobs have no queue to spare.
-    if workflow.local_exec:
-        workflow.scheduler.job_rate_limiter = None
+        if workflow.touch:
+            sys.exit(as_mistake("--touch would pass old results off as new; run without it."))
+        this_run.begin(file for job in workflow.dag.needrun_jobs() for file in job.output)
 
 
+# The closing lines are printed at exit, so that they follow Snakemake's own.
 onsuccess:
-    if Path("report.html").exists():
-        # At exit, so that it follows Snakemake's own closing lines.
-        atexit.register(print, f"Report: {Path.cwd() / 'report.html'}")
+    atexit.register(print, *this_run.findings(), sep="\n")
 
 
 onerror:
-    for line in folder.mistakes():
-        print(line, file=sys.stderr)
+    failures = "\n".join(this_run.report_failures())
+    atexit.register(print, as_mistake(failures), file=sys.stderr)
+    atexit.register(print, *this_run.findings(), sep="\n", flush=True)

@@ -20,6 +20,11 @@ LIMITS = {
     "pairs of curves": 100_000_000,
     "samples to classify": 10_000,
     "simulated values": 2_000_000_000,
+    "values in one simulated part": 200_000_000,
+    "simulated parts": 10_000,
+    "bytes in a study file": 1_000_000,
+    "values in a study file": 100_000,
+    "levels of nesting": 20,
     "spatial weights": 500_000_000,
 }
 

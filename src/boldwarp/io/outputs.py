@@ -37,7 +37,12 @@ def write_outputs(result: Result, folder: Path) -> list[Path]:
 
 
 def write_summary(
-    result: Result, settings: dict[str, Any], seed: int | None, files: list[Path], path: Path
+    result: Result,
+    settings: dict[str, Any],
+    seed: int | None,
+    files: list[Path],
+    path: Path,
+    **more: Any,
 ) -> None:
     """Write the headline numbers, the text for the report and how the result was made."""
     about = {
@@ -52,7 +57,7 @@ def write_summary(
         "settings": settings,
         "seed": seed,
         "files": [file.relative_to(path.parent).as_posix() for file in files],
-    }
+    } | more
     if clashes := result.summary.keys() & (about | provenance).keys():
         raise ValueError(f"summary.json keeps {sorted(clashes)} for itself.")
     write_text(path, to_json(about | result.summary | provenance, indent=2) + "\n")

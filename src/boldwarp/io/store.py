@@ -30,12 +30,14 @@ _DATASET_AXES = {
 }
 
 
-def save(value: Dataset | Result | xr.Dataset | dict[str, Any], path: str | Path) -> None:
+def save(
+    value: Dataset | Result | xr.Dataset | dict[str, Any], path: str | Path, **attributes: str
+) -> None:
     """Write a dataset, a result or plain labelled arrays to `path`."""
     if isinstance(value, Result) and isinstance(value.layout, Dataset):
         value = replace(value, layout=value.layout.without_curves())
     tree = xr.DataTree.from_dict(dict(_groups(value, "")))
-    tree.attrs["format_version"] = FORMAT_VERSION
+    tree.attrs |= {"format_version": FORMAT_VERSION, **attributes}
     with atomic(path) as scratch:
         tree.to_netcdf(scratch, engine="h5netcdf")
 

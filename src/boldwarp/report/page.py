@@ -5,6 +5,7 @@ import csv
 import json
 import platform
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import islice
@@ -27,9 +28,22 @@ class _Table:
     cut: bool
 
 
-def render_report(study: dict[str, Any], versions: dict[str, str], folder: Path) -> str:
-    """Return the report of `study`, whose outputs are in `folder`."""
-    analyses = [_analysis(name, study, folder / file_name(name)) for name in study["analyses"]]
+def render_report(
+    study: dict[str, Any],
+    versions: dict[str, str],
+    folder: Path,
+    failed: dict[str, list[str]] | None = None,
+    other_failures: Sequence[str] = (),
+) -> str:
+    """Return the report of `study`, whose outputs are in `folder`.
+
+    `failed` gives, for each analysis, why any of its steps did not finish.
+    """
+    analyses = [
+        _analysis(name, study, folder / file_name(name))
+        | {"failures": (failed or {}).get(name, [])}
+        for name in study["analyses"]
+    ]
     datasets = [
         {
             "name": name,
@@ -53,6 +67,7 @@ def render_report(study: dict[str, Any], versions: dict[str, str], folder: Path)
             study, sort_keys=False, allow_unicode=True, default_flow_style=None
         ),
         analyses=analyses,
+        other_failures=other_failures,
         datasets=datasets,
         references=sorted({work for analysis in analyses for work in analysis["references"]}),
         software=software,
@@ -60,8 +75,11 @@ def render_report(study: dict[str, Any], versions: dict[str, str], folder: Path)
 
 
 def _analysis(name: str, study: dict[str, Any], folder: Path) -> dict[str, Any]:
-    summary = json.loads((folder / "summary.json").read_bytes())
-    captions = json.loads((folder / "figures" / "captions.json").read_bytes())
+    entry = study["analyses"][name]
+    unfinished = {"method": entry["method"], "settings": entry, "methods": "", "seed": None}
+    unfinished |= {key: [] for key in ("findings", "warnings", "references", "files")}
+    summary = _json(folder / "summary.json") or unfinished
+    captions = _json(folder / "figures" / "captions.json")
     figures = [
         {
             "caption": caption,
@@ -84,6 +102,11 @@ def _analysis(name: str, study: dict[str, Any], folder: Path) -> dict[str, Any]:
             if not isinstance(value, list | dict) and key not in shown_elsewhere
         },
     }
+
+
+def _json(path: Path) -> dict[str, Any]:
+    """A step that failed has left no file."""
+    return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def _table(path: Path, most_rows: int | None = _MOST_ROWS) -> _Table | None:

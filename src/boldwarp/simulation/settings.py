@@ -1,7 +1,9 @@
 """The settings of each `simulate: {model: ...}`."""
 
+import math
 from typing import ClassVar, Literal
 
+from boldwarp._utils.limits import check_limit
 from boldwarp._utils.settings import Section, setting
 
 NoiseLaw = Literal[
@@ -26,6 +28,23 @@ class Simulation(Section):
 
     note: ClassVar[str] = "Simulated data"
     parts: ClassVar[str | None] = None  # the setting that counts the parts, if there are several
+
+    def shape(self) -> tuple[int, int, int]:
+        """Return the numbers of samples, sites and times, or a little more."""
+        raise NotImplementedError
+
+    def values(self) -> int:
+        """Return the number of values in all parts."""
+        return math.prod(self.shape())
+
+    def check_size(self, where: str) -> None:
+        """Refuse a simulation that is past a limit."""
+        for what, size in zip(("samples", "sites", "points per curve"), self.shape(), strict=True):
+            check_limit(what, size, where)
+        parts = getattr(self, self.parts) if self.parts else 1
+        check_limit("simulated parts", parts, where)
+        check_limit("simulated values", self.values(), where)
+        check_limit("values in one simulated part", self.values() // parts, where)
 
 
 class Noise(Section):
@@ -117,6 +136,11 @@ class BoldSettings(Simulation):
         "A constant added to every voxel. It does not change the noise level.", default=0
     )
 
+    def shape(self) -> tuple[int, int, int]:
+        if self.setup == "antisaccade":
+            return self.subjects or 61, 1666 if self.voxels == "regions" else 64 * 64 * 33, 182
+        return self.subjects or 100, 98 if self.voxels == "regions" else 2500, 100
+
 
 class CurvesSettings(Simulation):
     """Noisy copies of a two-peaked curve, each under its own random warp and gain."""
@@ -135,6 +159,9 @@ class CurvesSettings(Simulation):
         minimum=0,
     )
 
+    def shape(self) -> tuple[int, int, int]:
+        return self.samples, self.curves, self.points
+
 
 class GroupsSettings(Simulation):
     """Patients and controls in three regions, where the patients' response is larger, later and
@@ -148,6 +175,9 @@ class GroupsSettings(Simulation):
         minimum=0,
     )
 
+    def shape(self) -> tuple[int, int, int]:
+        return self.subjects, 3, 41
+
 
 class GrowthSettings(Simulation):
     """Real heights from the Berkeley Growth Study, which ship with the fdars package."""
@@ -157,6 +187,9 @@ class GrowthSettings(Simulation):
     children: Literal["girls", "boys", "all"] = setting(
         "Whose curves. With all, each sex is a region.", default="girls"
     )
+
+    def shape(self) -> tuple[int, int, int]:
+        return 1, 93, 101
 
 
 class LatticeSettings(Simulation):
@@ -185,6 +218,9 @@ class LatticeSettings(Simulation):
         "The noise's AR(1) coefficient.", default=0, minimum=0, maximum=0.99
     )
 
+    def shape(self) -> tuple[int, int, int]:
+        return 1, self.side**2, self.points
+
 
 class OutlierSettings(Simulation):
     """Ten warped sine waves and an outlier of five times their frequency. The sites lie on a
@@ -202,6 +238,9 @@ class OutlierSettings(Simulation):
         maximum=0.3,
     )
     noise: float = setting("The standard deviation of the white noise.", default=0, minimum=0)
+
+    def shape(self) -> tuple[int, int, int]:
+        return 1, 11, self.points
 
 
 class RestingSettings(Simulation):
@@ -237,6 +276,9 @@ class RestingSettings(Simulation):
         minimum=1,
     )
 
+    def shape(self) -> tuple[int, int, int]:
+        return self.subjects + self.corrupt, self.side**3, self.frames
+
 
 class SurfaceSettings(Simulation):
     """One noisy map per subject on the left fsaverage5 hemisphere, with three true components."""
@@ -259,6 +301,9 @@ class SurfaceSettings(Simulation):
         minimum=0,
         maximum=1000,
     )
+
+    def shape(self) -> tuple[int, int, int]:
+        return self.samples, 10_242, 1
 
 
 MODELS: dict[str, type[Simulation]] = {

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.settings import paths_in, schema_of
 from boldwarp.preprocessing.settings import Preprocessing
+from boldwarp.study.folder import clashes
 from boldwarp.study.load import Settings, Study
 from boldwarp.study.parts import READS, find_parts, source_of
+from boldwarp.study.plan import Plan
 from boldwarp.study.registry import settings_class
 from boldwarp.study.settings import DatasetSettings
 
@@ -40,7 +42,10 @@ def check_study(study: Study) -> tuple[list[str], list[str]]:
         faults = list(_check_analysis(settings, layouts.get(dataset or "")))
         problems += [f"analyses.{name}: {fault}" for fault in faults]
         plan.append(f"Analysis {name}: {settings['method']}{f' on {dataset}' if dataset else ''}")
-    return problems, plan
+    for name, exhibit in study.exhibits.items():
+        if (template := exhibit.get("template")) and not _exists(template):
+            problems.append(f"exhibits.{name}: {_absence(template)}")
+    return problems or clashes(Plan(study)), plan
 
 
 def file_problems(settings: Settings) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from boldwarp.study.location import PACKAGE, PIPELINE
+from boldwarp.study.location import PACKAGE
 
 NUMERIC_LIBRARIES = (
     "matplotlib",
@@ -19,6 +19,14 @@ NUMERIC_LIBRARIES = (
     "scipy",
     "xarray",
 )
+
+# These only refuse, word or cite, so no number depends on them.
+_WORDING = {
+    "boldwarp._utils.errors",
+    "boldwarp._utils.limits",
+    "boldwarp._utils.messages",
+    "boldwarp.methods.references",
+}
 
 # Every job parses the workflow, and a pattern is some twenty times faster than `ast` here.
 _IMPORT = re.compile(
@@ -33,17 +41,22 @@ def library_versions() -> dict[str, str]:
 
 
 @cache
-def fingerprint(script: str, *modules: str) -> str:
-    """Hash `scripts/<script>.py`, `modules`, all that they import from boldwarp, and versions."""
-    waiting = [PIPELINE / "scripts" / f"{script}.py", *filter(None, map(_source_file, modules))]
+def fingerprint(*modules: str) -> str:
+    """Hash `modules`, all that they import from boldwarp, and the libraries' versions."""
+    digests = sorted(_scan(path)[0] for path in sources(*modules))
+    return hashlib.sha256(repr((digests, library_versions())).encode()).hexdigest()[:16]
+
+
+def sources(*modules: str) -> set[Path]:
+    """Return the files of `modules`, and of all that they import from boldwarp."""
+    waiting = list(filter(None, map(_source_file, modules)))
     seen: set[Path] = set()
     while waiting:
         path = waiting.pop()
         if path not in seen:
             seen.add(path)
             waiting.extend(_scan(path)[1])
-    digests = sorted(_scan(path)[0] for path in seen)
-    return hashlib.sha256(repr((digests, library_versions())).encode()).hexdigest()[:16]
+    return seen
 
 
 @cache
@@ -54,7 +67,7 @@ def _scan(path: Path) -> tuple[str, list[Path]]:
     for module, members in _IMPORT.findall(text):
         names += [module, *(f"{module}.{member}" for member in re.findall(r"\w+", members))]
     templates = [path.parent / name for name in re.findall(r'"([\w.]+\.jinja)"', text)]
-    used = [*filter(None, map(_source_file, names)), *templates]
+    used = [*filter(None, map(_source_file, set(names) - _WORDING)), *templates]
     return hashlib.sha256(text.encode()).hexdigest(), used
 
 

@@ -6,29 +6,16 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path
 
 import yaml
 
 from boldwarp._utils.files import write_text
-from boldwarp.study.job import MISTAKE
 from boldwarp.study.load import Settings, Study
-from boldwarp.study.location import PIPELINE
+from boldwarp.study.location import PIPELINE, SCRATCH
 
 _CORES = re.compile(r"--cores|--jobs|-[npk]*[cj]")
-# A cohort's lists of files would bury the progress. `--quiet rules` would hide failed jobs too.
-_DETAIL = re.compile(
-    r" +(input|output|log|jobid|reason|resources): |Select jobs|Execute \d|\[.*\]$"
-)
-_BANNER = re.compile(
-    r"SNAKEMAKE$|=+$|Using workflow specific|Assuming unrestricted|Conda environments: ignored"
-    r"|  (Date|Workflow ID|Platform|Host|User|Command|Snakefile|Config .*?): "
-    r"|  \w+ (version|directory): "
-)
-_FAILURE = re.compile(r"RuleException|Error in (rule|group)")
-_PROGRESS = re.compile(r"\d+ of \d+ steps|Finished job|Trying to restart|Job .* submitted")
 
 
 def overrides_in(options: list[str]) -> Settings:
@@ -40,21 +27,22 @@ def overrides_in(options: list[str]) -> Settings:
 def launch(study: Study, options: list[str]) -> int:
     """Run the workflow on `study` with Snakemake's `options`, and return its exit status."""
     # Cluster jobs read the study again when they start, so they get a copy that no edit reaches.
-    text = json.dumps(study.as_dict(), ensure_ascii=False)
-    frozen = study.output / ".snakemake" / f"study-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+    text = json.dumps({"checked_study": study.frozen()})
+    frozen = study.output / SCRATCH / f"study-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
     write_text(frozen, text)
     applied = _config_positions(options)
     options = _with_shipped_profiles([o for i, o in enumerate(options) if i not in applied])
     if not any(map(_CORES.match, options)):
         options = ["--cores=all", *options]
-    command = [sys.executable, "-m", "snakemake", "--configfile", str(frozen)]
+    command = [sys.executable, "-P", "-m", "snakemake", "--configfile", str(frozen)]
     command += ["--snakefile", str(PIPELINE / "Snakefile"), "--directory", str(study.output)]
     command += ["--workflow-profile", str(PIPELINE / "profiles" / "default"), *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
+    if not {"--verbose", "--logger"} & set(options):
+        command += ["--logger", "boldwarp", "--quiet", "host"]
+    with subprocess.Popen(command) as process:
         # Snakemake stops its jobs on either signal. A terminal sends it SIGINT already.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, lambda *_: process.terminate())
-        _relay(process.stderr or [])
     return process.returncode
 
 
@@ -74,14 +62,3 @@ def _with_shipped_profiles(options: list[str]) -> list[str]:
         if options[i - 1] == "--profile" and shipped.is_dir() and not Path(name).exists():
             options[i] = str(shipped)
     return options
-
-
-def _relay(lines: Iterable[str]) -> None:
-    """Show Snakemake's messages, but not its account of a failure that a mistake explains."""
-    held: list[str] = []
-    for line in lines:
-        if (held or _FAILURE.match(line)) and not _PROGRESS.match(line):
-            held.append(line)
-        elif not (_DETAIL.match(line) or _BANNER.match(line)):
-            print(line, end="", file=sys.stderr, flush=True)
-    sys.stderr.writelines([line for line in held if line.startswith(MISTAKE)] or held)

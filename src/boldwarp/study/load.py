@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import reduce
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,18 @@ import yaml
 
 from boldwarp._utils.errors import InputError, suggestion
 from boldwarp._utils.files import file_name
+from boldwarp._utils.limits import check_limit
 from boldwarp._utils.settings import schema_of
 from boldwarp.simulation.settings import MODELS
-from boldwarp.study.registry import method_packages, settings_class
+from boldwarp.study.location import EARLIER, RECORDS
+from boldwarp.study.registry import method_packages, named_in, settings_class
 from boldwarp.study.schema import Resolver, Schema
 from boldwarp.study.settings import DatasetSettings, StudySettings
 
 Settings = dict[str, Any]
 
 # The workflow's own files and folders, which sit beside the analyses.
-_RESERVED = {"datasets", "exhibits", "logs", "report.html", "study.json"}
+_RESERVED = {"datasets", "exhibits", "logs", "report.html", "study.json", RECORDS, EARLIER}
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,39 @@ class Study:
         content = {key: value for key, value in vars(self).items() if key != "path"}
         return content | {"output": str(self.output)}
 
+    def frozen(self) -> Settings:
+        """Return the study as JSON values, which `thawed` takes up without checking them again."""
+        return self.as_dict() | {"path": str(self.path)}
+
+    @classmethod
+    def thawed(cls, values: Settings) -> "Study":
+        """Return the study that was `frozen`."""
+        return cls(**values | {key: Path(values[key]) for key in ("path", "output")})
+
 
 class _TextLoader(yaml.SafeLoader):
     """Leaves scalars as text for the schema to type, and refuses a key that is given twice."""
 
     yaml_implicit_resolvers = {"<": yaml.SafeLoader.yaml_implicit_resolvers["<"]}  # noqa: RUF012
+
+    def __init__(self, stream: bytes | str) -> None:
+        super().__init__(stream)
+        self.depth, self.size = 0, 0
+        self.sizes: dict[int, int] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """Count what aliases stand for too, since a few hundred bytes of them can hold billions."""
+        where, alias = f"line {self.line + 1}", self.check_event(yaml.AliasEvent)
+        self.depth += 1
+        check_limit("levels of nesting", self.depth, where)
+        before, node = self.size, super().compose_node(parent, index)
+        if alias and id(node) not in self.sizes:
+            raise InputError(f"{where}: an alias stands inside what it names; write it out.")
+        self.size += self.sizes[id(node)] if alias else 1
+        self.sizes[id(node)] = self.size - before
+        check_limit("values in a study file", self.size, where)
+        self.depth -= 1
+        return node
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
@@ -84,7 +115,10 @@ def resolve_analysis(typed: Settings) -> Settings:
 def read_yaml(path: Path) -> Settings:
     """Return the file's sections, with every scalar still as text."""
     try:
+        check_limit("bytes in a study file", path.stat().st_size, "its size")
         content = yaml.load(path.read_bytes(), _TextLoader)
+    except InputError as error:
+        raise InputError(f"{path.name}, {error}") from None
     except OSError as error:
         raise InputError(
             f"{path}: {error.strerror}. `boldwarp init` writes a study file."
@@ -123,6 +157,8 @@ def _resolve_sections(content: Settings, resolver: Resolver) -> None:
     for name, typed in analyses.items():
         if isinstance(typed, dict):
             analyses[name] = _resolve_analysis(name, typed, list(datasets), resolver)
+    if not resolver.problems:
+        resolver.problems += _input_problems(analyses)
     for name, exhibit in content["exhibits"].items():
         if isinstance(exhibit, dict) and (problem := _exhibit_problem(exhibit, list(analyses))):
             resolver.problems.append(f"exhibits.{name}: {problem}")
@@ -137,6 +173,20 @@ def _resolve_sections(content: Settings, resolver: Resolver) -> None:
             taken.add(folder)
 
 
+def _input_problems(analyses: dict[str, Settings]) -> list[str]:
+    inputs = {name: named_in(entry, "analysis") for name, entry in analyses.items()}
+    try:
+        TopologicalSorter(inputs).prepare()
+    except CycleError as error:
+        return [f"analyses: {' needs '.join(reversed(error.args[1]))}; break this circle."]
+    return [
+        f"analyses.{name}: no analysis is called {other!r}; {suggestion(other, analyses)}"
+        for name, others in inputs.items()
+        for other in others
+        if other not in analyses
+    ]
+
+
 def _exhibit_problem(exhibit: Settings, analyses: list[str]) -> str | None:
     if set(exhibit) not in ({"analysis", "figure"}, {"analysis", "table"}, {"template"}):
         return "give an `analysis` with one `figure` or `table`, or else just a `template`."
@@ -149,6 +199,11 @@ def _resolve_dataset(typed: Settings, resolver: Resolver, where: str) -> Setting
     settings = resolver.resolve(typed, schema_of(DatasetSettings), where)
     if isinstance(model := settings.get("simulate"), dict):
         settings["simulate"] = _resolve_variant(model, "model", resolver, f"{where}.simulate")
+        if not resolver.problems:
+            try:
+                MODELS[settings["simulate"]["model"]].of(settings["simulate"]).check_size(where)
+            except InputError as error:
+                resolver.problems.append(str(error))
     return settings
 
 

@@ -8,3 +8,8 @@ PACKAGE = Path(__file__).resolve().parents[1]
 PIPELINE = PACKAGE / "pipeline" if (PACKAGE / "pipeline").is_dir() else PACKAGE.parents[1]
 
 DEMO = PIPELINE / "config" / "config.yaml"
+
+# In the output folder. A copy of the results must take the records along, so they are not hidden.
+RECORDS = "_records"
+EARLIER = "_earlier"
+SCRATCH = Path(".snakemake", "boldwarp")

@@ -1,13 +1,13 @@
 """A study's entries as Python calls, with the same settings, checks and numbers."""
 
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from boldwarp._utils.errors import InputError, suggestion
+from boldwarp._utils.files import file_name
 from boldwarp._utils.seeds import derive_seed
 from boldwarp._utils.settings import schema_of
 from boldwarp._utils.validation import count, number
@@ -16,6 +16,7 @@ from boldwarp.data.dataset import Dataset, concatenate
 from boldwarp.data.result import Result
 from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import preprocess
+from boldwarp.simulation.parts import simulate_part
 from boldwarp.simulation.settings import MODELS
 from boldwarp.study import engine
 from boldwarp.study.load import resolve_analysis, resolve_dataset
@@ -39,10 +40,12 @@ def read(*, seed: int = 1, name: str = "data", **settings: Any) -> Dataset:
     if faults := file_problems(entry):
         raise InputError("\n".join(faults))
     if model := entry["simulate"]:
-        chosen, own_seed = MODELS[model["model"]].of(model), derive_seed(seed, "dataset", name)
-        simulate = import_module(f"boldwarp.simulation.{model['model']}").simulate
-        indices = range(model[chosen.parts] if chosen.parts else 1)
-        parts = (simulate(chosen, own_seed, index)[0] for index in indices)
+        counter, own_seed = (
+            MODELS[model["model"]].parts,
+            derive_seed(seed, "dataset", file_name(name)),
+        )
+        indices = range(model[counter] if counter else 1)
+        parts = (simulate_part(model, own_seed, index)[0] for index in indices)
     else:
         parts = (read_part(part.spec) for part in find_parts(entry).values())
     return concatenate([preprocess(part, Preprocessing.of(entry)) for part in parts])

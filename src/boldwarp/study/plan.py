@@ -1,219 +1,276 @@
-"""A study as the rules see it: files, parameters and resources, looked up by wildcards."""
+"""A study as a graph of steps, gathered into the jobs of the workflow's rules."""
 
 import os
-import re
-from collections.abc import Callable, Iterable
-from functools import cache
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.files import file_name
 from boldwarp._utils.seeds import derive_seed
-from boldwarp._utils.settings import paths_in, schema_of
+from boldwarp._utils.settings import schema_of
+from boldwarp.methods.base import Cost
 from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.simulation.settings import MODELS
+from boldwarp.study import registry
 from boldwarp.study.load import Settings, Study
-from boldwarp.study.parts import Part, find_parts
-from boldwarp.study.registry import method_packages, settings_class
+from boldwarp.study.location import RECORDS
+from boldwarp.study.parts import find_parts
+from boldwarp.study.steps import Job, Step, batches, unpacked_mb
 
-Wildcards = Any
-Resource = Callable[..., int]
+# The rules that every study shares. A method's own are in its settings.
+COSTS = {
+    "read": Cost(memory_per_mb=8),
+    "simulate": Cost(memory=2000, memory_per_mb=20),
+    "preprocess": Cost(memory_per_mb=10),
+    "quality": Cost(memory_per_mb=0, minutes_per_mb=0),
+    "tables": Cost(memory_per_mb=4),
+    "figures": Cost(memory=1500, memory_per_mb=4),
+    "figure_exhibit": Cost(),
+    "table_exhibit": Cost(),
+    "text_exhibit": Cost(),
+    "report": Cost(),
+}
+LOCAL_RULES = {"quality", "figure_exhibit", "table_exhibit", "text_exhibit", "report"}
+
+
+@dataclass
+class Rule:
+    """`output` is a pattern of the wildcard `name`, and `jobs` has a job for each of its values."""
+
+    output: str
+    cost: Cost
+    jobs: dict[str, Job] = field(default_factory=dict)
 
 
 class Plan:
-    """Wildcards hold folder names (see `file_name`); paths are relative to the output folder."""
+    """Every step of a study, each after those that it needs. Names are those of folders."""
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.datasets = {file_name(name): settings for name, settings in study.datasets.items()}
-        self.analyses = {file_name(name): settings for name, settings in study.analyses.items()}
-        self.exhibits = {file_name(name): settings for name, settings in study.exhibits.items()}
-        self.methods = sorted({settings["method"] for settings in self.analyses.values()})
-        self.parts = cache(self._find_parts)
+        self.rules: dict[str, Rule] = {}
+        self.job_of: dict[Step, Job] = {}
+        self.numbers: dict[str, Step] = {}
+        self.tables: dict[str, Step] = {}
+        self.figures: dict[str, Step] = {}
+        self.quality: dict[str, Step] = {}
+        self._raw: dict[str, dict[str, Step]] = {}
+        self._parts: dict[str, dict[str, Step]] = {}
+        for name in dict.fromkeys(s["dataset"] for s in study.analyses.values() if "dataset" in s):
+            self._add_dataset(name)
+        inputs = {n: registry.named_in(entry, "analysis") for n, entry in study.analyses.items()}
+        for name in TopologicalSorter(inputs).static_order():
+            self._add_analysis(name)
+            self._add_outputs(name)
+        for name, exhibit in study.exhibits.items():
+            self._add_exhibit(file_name(name), exhibit)
+        needs = (*self.tables.values(), *self.figures.values(), *self.quality.values())
+        arguments = {"study": study.as_dict()}
+        self.report = Step(
+            "report", "report", "report.html", arguments, needs, beside=("study.json",)
+        )
+        self._add("report", "{name}.html", self.report)
 
-    # Wildcard constraints
+    @property
+    def jobs(self) -> list[Job]:
+        """Every job, each after those that it needs."""
+        return list(dict.fromkeys(self.job_of.values()))
 
-    def using(self, *methods: str) -> str:
-        """Match the analyses that use one of `methods`, or all of them."""
-        return any_of(
-            [name for name, s in self.analyses.items() if not methods or s["method"] in methods]
+    @property
+    def folders(self) -> list[str]:
+        """The folders that hold nothing but this study's outputs, to begin with."""
+        return [*(f"datasets/{file_name(n)}" for n in self._parts), *map(file_name, self.tables)]
+
+    def maker(self, path: str) -> Step:
+        """Return the step that writes `path`, if any does."""
+        for step in self.job_of:
+            if path == step.output or path in step.beside:
+                return step
+        for name in self.tables:
+            if path.startswith(f"{file_name(name)}/"):
+                drawn = path.startswith(f"{file_name(name)}/figures/")
+                return (self.figures if drawn else self.tables)[name]
+        raise InputError(f"The study makes no {path}; targets are relative to the output folder.")
+
+    def _add(self, rule: str, output: str, step: Step, cost: Cost | None = None) -> Step:
+        self._add_job(rule, output, [step], cost)
+        return step
+
+    def _add_job(self, rule: str, output: str, steps: list[Step], cost: Cost | None) -> None:
+        own, name = self.rules.setdefault(rule, Rule(output, cost or COSTS[rule])), steps[0].name
+        own.jobs[name] = Job(rule, name, output.format(name=name), tuple(steps), own.cost)
+        self.job_of |= dict.fromkeys(steps, own.jobs[name])
+
+    def _add_batches(
+        self, rule: str, dataset: str, steps: dict[str, Step], cost: Cost | None = None
+    ) -> None:
+        """A rule cannot declare a varying number of files, so a batch leaves a stamp instead."""
+        sizes = {part: step.made_mb or 0 for part, step in self._raw[dataset].items()}
+        for parts in batches(sizes):
+            stamp = f"{RECORDS}/{rule}/{{name}}.done"
+            self._add_job(rule, stamp, [steps[part] for part in parts], cost)
+
+    def _add_dataset(self, name: str) -> None:
+        settings, folder = self.study.datasets[name], file_name(name)
+        rule = "simulate" if settings["simulate"] else "read"
+        raw = self._simulated(folder, settings) if settings["simulate"] else _read(folder, settings)
+        known = schema_of(Preprocessing)["properties"]
+        arguments = {"settings": {key: settings[key] for key in known}}
+        self._raw[name] = raw
+        self._parts[name] = parts = {
+            part: Step("preprocess", step.name, f"datasets/{step.name}.nc", arguments, (step,))
+            for part, step in raw.items()
+        }
+        self._add_batches(rule, name, raw)
+        self._add_batches("preprocess", name, parts)
+        if rule == "read":
+            quality, exclusions = (f"datasets/{folder}/{t}.csv" for t in ("quality", "exclusions"))
+            step = Step("quality", folder, quality, {}, tuple(parts.values()), beside=(exclusions,))
+            self.quality[name] = self._add("quality", "datasets/{name}/quality.csv", step)
+
+    def _simulated(self, folder: str, settings: Settings) -> dict[str, Step]:
+        given = settings["simulate"]
+        model = MODELS[given["model"]].of(given)
+        # Without the count, so that adding a part leaves the others as they are.
+        shared = {key: value for key, value in given.items() if key not in ("note", model.parts)}
+        arguments = {"settings": shared, "seed": derive_seed(self.study.seed, "dataset", folder)}
+        names = [f"{i + 1:03d}" for i in range(given[model.parts])] if model.parts else ["all"]
+        return {
+            part: Step(
+                "simulate",
+                f"{folder}/{part}",
+                f"datasets/{folder}/raw/{part}.nc",
+                arguments | {"index": index, "truth": f"datasets/{folder}/truth/{part}.nc"},
+                modules=(f"boldwarp.simulation.{given['model']}",),
+                beside=(f"datasets/{folder}/truth/{part}.nc",),
+                made_mb=8 * model.values() / len(names) / 2**20,
+            )
+            for index, part in enumerate(names)
+        }
+
+    def _add_analysis(self, name: str) -> None:
+        entry = self.study.analyses[name]
+        declared, dataset = registry.settings_class(entry["method"]), entry.get("dataset", "")
+        parts, split = self._parts.get(dataset, {}), declared.split
+        pieces: dict[str, Step] = {}
+        if split and split.over == "parts":
+            for part, step in parts.items():
+                pieces[part] = self._fit("part", name, f"parts/{part}", [step], split.ignores)
+            self._add_batches(split.rule, dataset, pieces, split.cost)
+        elif split:
+            for indices in registry.pieces(entry):
+                stem, span = f"{split.over}-{indices.start + 1}", [indices.start, indices.stop]
+                step = self._fit("piece", name, stem, parts.values(), split.ignores, span=span)
+                pieces[stem] = step
+                self._add(split.rule, f"{RECORDS}/{split.rule}/{{name}}.done", step, split.cost)
+        # A gather over parts does not hold the dataset, so its memory must not be counted by it.
+        held = [] if split and split.over == "parts" else parts.values()
+        step = self._fit("gather" if split else "whole", name, "", held, pieces=pieces.values())
+        self.numbers[name] = self._add(
+            entry["method"], "{name}/work/numbers.nc", step, declared.cost
         )
 
-    def sourced(self, *, simulated: bool) -> str:
-        """Match the datasets that are simulated, or those that are read."""
-        return any_of([n for n, s in self.datasets.items() if bool(s.get("simulate")) == simulated])
+    def _fit(
+        self,
+        action: str,
+        name: str,
+        stem: str,
+        parts: Iterable[Step],
+        ignores: tuple[str, ...] = (),
+        pieces: Iterable[Step] = (),
+        **more: object,
+    ) -> Step:
+        entry = {k: v for k, v in self.study.analyses[name].items() if k not in ignores}
+        package, folder = registry.method_packages()[entry["method"]], file_name(name)
+        inputs = {other: self.numbers[other] for other in registry.named_in(entry, "analysis")}
+        arguments = more | {
+            "entry": entry,
+            "seed": self.study.seed,
+            "parts": [step.output for step in parts],
+            "pieces": [step.output for step in pieces],
+            "inputs": {other: step.output for other, step in inputs.items()},
+        }
+        source = self.study.datasets.get(entry.get("dataset", ""))
+        if source and source["simulate"] and package.startswith("boldwarp.paper."):
+            arguments |= {"source": source, "truth": self._truth(entry["dataset"])}
+        return Step(
+            action,
+            f"{folder}/{stem.rpartition('/')[2]}" if stem else folder,
+            f"{folder}/work/{stem or 'numbers'}.nc",
+            arguments,
+            (*parts, *pieces, *inputs.values()),
+            reads=tuple(registry.named_in(entry, "path")),
+            modules=(f"{package}.analysis", f"{package}.settings"),
+        )
 
-    # Analyses
+    def _truth(self, dataset: str) -> str:
+        return next(iter(self._raw[dataset].values())).beside[0]
 
-    def settings(self, wildcards: Wildcards) -> Settings:
-        """The analysis's own settings, and nothing else of the study."""
-        return self.analyses[wildcards.analysis]
+    def _add_outputs(self, name: str) -> None:
+        entry, folder = self.study.analyses[name], file_name(name)
+        package = registry.method_packages()[entry["method"]]
+        source = self.study.datasets.get(entry.get("dataset", ""))
+        model = (source or {}).get("simulate") or {}
+        arguments = {"entry": entry, "seed": self.study.seed}
+        modules = [f"{package}.findings", "boldwarp.methods.references"]
+        if scorer := registry.SCORERS.get((entry["method"], model.get("model"))):
+            arguments |= {"scorer": scorer, "truth": self._truth(entry["dataset"])}
+            modules.append(scorer)
+        numbers = self.numbers[name]
+        step = Step(
+            "tables",
+            folder,
+            f"{folder}/summary.json",
+            arguments,
+            (numbers,),
+            modules=tuple(modules),
+            beside=(f"{folder}/result.nc",),
+        )
+        self.tables[name] = self._add("tables", "{name}/summary.json", step)
+        # The note marks figures of data that are not the user's own.
+        note = (
+            model.get("note", "")
+            if source
+            else ""
+            if numbers.arguments["inputs"]
+            else "Simulated data"
+        )
+        step = Step(
+            "figures",
+            folder,
+            f"{folder}/figures/captions.json",
+            {"module": f"{package}.figures", "note": note, "result": f"{folder}/result.nc"},
+            (step, numbers),
+            modules=(f"{package}.figures",),
+        )
+        self.figures[name] = self._add("figures", "{name}/figures/captions.json", step)
 
-    def seed(self, wildcards: Wildcards) -> int:
-        """The analysis's seed."""
-        return derive_seed(self.study.seed, self.settings(wildcards)["method"])
-
-    def dataset_of(self, wildcards: Wildcards) -> str:
-        """The folder name of the analysis's dataset."""
-        return file_name(self.settings(wildcards)["dataset"])
-
-    def dataset_files(self, wildcards: Wildcards) -> list[str]:
-        """Every preprocessed part of the analysis's dataset."""
-        return self.part_files(self.dataset_of(wildcards))
-
-    def truth_files(self, model: str) -> Callable[[Wildcards], list[str]]:
-        """Return a look-up of the truth behind the analysis's dataset, if `model` simulated it."""
-
-        def files(wildcards: Wildcards) -> list[str]:
-            dataset = self.dataset_of(wildcards)
-            if (self.datasets[dataset]["simulate"] or {}).get("model") != model:
-                return []
-            return [f"datasets/{dataset}/truth/{part}.nc" for part in self.parts(dataset)]
-
-        return files
-
-    def batch_files(self, wildcards: Wildcards) -> list[str]:
-        """The batches of the analysis's replicates, each named by its first."""
-        settings = self.settings(wildcards)
-        starts = range(0, settings["replicates"], settings["batch_size"])
-        return [f"{wildcards.analysis}/work/replicates-{start}.nc" for start in starts]
-
-    def batch(self, wildcards: Wildcards) -> list[int]:
-        """The replicates in one batch."""
-        settings, start = self.settings(wildcards), int(wildcards.start)
-        return list(range(start, min(start + settings["batch_size"], settings["replicates"])))
-
-    def replicate_settings(self, wildcards: Wildcards) -> Settings:
-        """The settings that one replicate depends on, so that adding others does not rerun it."""
-        idle = ("replicates", "batch_size", "show_regions")
-        return {key: value for key, value in self.settings(wildcards).items() if key not in idle}
-
-    def setting_files(self, wildcards: Wildcards) -> list[str]:
-        """The files that the analysis's settings name, such as an edge list."""
-        settings = self.settings(wildcards)
-        return list(paths_in(settings, schema_of(settings_class(settings["method"]))))
-
-    def plotter(self, wildcards: Wildcards) -> str:
-        """The module that draws the analysis's figures."""
-        return f"{method_packages()[self.settings(wildcards)['method']]}.figures"
-
-    def figure_note(self, wildcards: Wildcards) -> str:
-        """The line that marks figures of data that are not the user's own."""
-        if "dataset" not in self.settings(wildcards):
-            return "Simulated data"
-        return (self.datasets[self.dataset_of(wildcards)]["simulate"] or {}).get("note", "")
-
-    # Datasets
-
-    def part_files(self, dataset: str) -> list[str]:
-        """Every preprocessed part of a dataset."""
-        return [f"datasets/{dataset}/{part}.nc" for part in self.parts(dataset)]
-
-    def part(self, wildcards: Wildcards) -> Part:
-        """What one part reads, or how it is simulated."""
-        return self.parts(wildcards.dataset)[wildcards.part]
-
-    def stamps(self, wildcards: Wildcards) -> list[tuple[int, int]]:
-        """Sizes and times of a part's files: Snakemake misses a swap for an older file."""
-        return [(s.st_size, s.st_mtime_ns) for s in map(os.stat, self.part(wildcards).files)]
-
-    def simulator(self, wildcards: Wildcards) -> str:
-        """The module that simulates the dataset."""
-        return f"boldwarp.simulation.{self.datasets[wildcards.dataset]['simulate']['model']}"
-
-    def dataset_seed(self, wildcards: Wildcards) -> int:
-        """The seed of a simulated dataset, the same for all of its parts."""
-        return derive_seed(self.study.seed, "dataset", wildcards.dataset)
-
-    def preprocessing(self, wildcards: Wildcards) -> Settings:
-        """The dataset's settings that preprocessing reads."""
-        known = schema_of(Preprocessing)["properties"]
-        settings = self.datasets[wildcards.dataset]
-        return {k: v for k, v in settings.items() if k in known}
-
-    def _find_parts(self, dataset: str) -> dict[str, Part]:
-        settings = self.datasets[dataset]
-        if not (model := settings.get("simulate")):
-            return find_parts(settings)
-        counter = MODELS[model["model"]].parts
-        # Without the count, so that adding a part leaves the others as they are.
-        shared = {key: value for key, value in model.items() if key not in ("note", counter)}
-        names = [f"{i + 1:03d}" for i in range(model[counter])] if counter else ["all"]
-        return {name: Part([], {"settings": shared, "index": i}) for i, name in enumerate(names)}
-
-    # The whole study
-
-    def measured(self) -> list[str]:
-        """The datasets that some analysis reads from files: those with quality and exclusions."""
-        return [name for name in self._used() if not self.datasets[name].get("simulate")]
-
-    def exhibit(self, wildcards: Wildcards) -> tuple[str, str]:
-        """The folder of an exhibit's analysis, and the name of its figure or table there."""
-        exhibit = self.exhibits[wildcards.exhibit]
-        return file_name(exhibit["analysis"]), exhibit.get("figure") or exhibit["table"]
-
-    def targets(self) -> list[str]:
-        """The files of every stage, not just the last.
-
-        Snakemake takes a missing intermediate file for finished work. After a failed rerun of an
-        early stage, it would pass the old results of the later ones as up to date.
-        """
-        files = ["report.html", *self._exhibit_files()]
-        for dataset in self._used():
-            for part in self.parts(dataset):
-                files += [f"datasets/{dataset}/raw/{part}.nc", f"datasets/{dataset}/{part}.nc"]
-        stages = ("result.nc", "summary.json", "figures/captions.json")
-        return files + [f"{analysis}/{file}" for analysis in self.analyses for file in stages]
-
-    def _used(self) -> list[str]:
-        return sorted({file_name(s["dataset"]) for s in self.analyses.values() if "dataset" in s})
-
-    def _exhibit_files(self) -> list[str]:
-        suffixes = {"figure": (".pdf", ".png"), "table": (".csv", ".tex"), "template": ("",)}
-        return [
-            f"exhibits/{name}{suffix}"
-            for name, exhibit in self.exhibits.items()
-            for key in exhibit
-            for suffix in suffixes.get(key, ())
-        ]
-
-    def protect_inputs(self) -> None:
-        """Refuse a study that keeps an input where the workflow writes."""
-        owned = [self.study.output / folder for folder in ("datasets", "exhibits", *self.analyses)]
-        prefixes = tuple(f"{folder}{os.sep}" for folder in owned)
-        for dataset in self.datasets:
-            for file in (file for part in self.parts(dataset).values() for file in part.files):
-                if not Path(file).exists():
-                    raise InputError(
-                        f"{file} does not exist; paths are relative to the study file."
-                    )
-                if os.path.realpath(file).startswith(prefixes):
-                    raise InputError(
-                        f"{file} is an input, but sits where results are written; "
-                        "move it, or choose another `output`."
-                    )
+    def _add_exhibit(self, name: str, exhibit: Settings) -> None:
+        stem = f"exhibits/{name}"
+        if template := exhibit.get("template"):
+            arguments = {"template": template, "analyses": list(self.study.analyses)}
+            step = Step("document", name, stem, arguments, tuple(self.tables.values()), (template,))
+            self._add("text_exhibit", "exhibits/{name}", step)
+            return
+        kind = "figure" if "figure" in exhibit else "table"
+        first, second = (".pdf", ".png") if kind == "figure" else (".csv", ".tex")
+        source = (self.figures if kind == "figure" else self.tables)[exhibit["analysis"]]
+        arguments = {"source": exhibit[kind], "targets": [stem + first, stem + second]}
+        step = Step("exhibit", name, stem + first, arguments, (source,), beside=(stem + second,))
+        self._add(f"{kind}_exhibit", "exhibits/{name}" + first, step)
 
 
-def any_of(names: Iterable[str]) -> str:
-    """Return a wildcard constraint that matches just these names."""
-    return "|".join(map(re.escape, names)) or "(?!)"
-
-
-def memory(per_input_mb: float = 8, base: int = 1000) -> Resource:
-    """Return `mem_mb` for a rule: it scales with the input's size, and doubles on each retry."""
-    return _growing(base, per_input_mb)
-
-
-def minutes(per_input_mb: float = 0.05, base: int = 10) -> Resource:
-    """Return `runtime` for a rule: it scales with the input's size, and doubles on each retry."""
-    return _growing(base, per_input_mb)
-
-
-def _growing(base: int, per_input_mb: float) -> Resource:
-    def amount(wildcards: Wildcards, input: Any, attempt: int) -> int:
-        # Not `input.size_mb`, which starts an event loop each time: a fifth of a cohort's dry run.
-        size_mb = sum(map(os.path.getsize, input)) / 2**20
-        return round((base + per_input_mb * size_mb) * 2 ** (attempt - 1))
-
-    return amount
+def _read(folder: str, settings: Settings) -> dict[str, Step]:
+    steps = {}
+    for name, part in find_parts(settings).items():
+        if absent := next((file for file in part.files if not os.path.exists(file)), None):
+            raise InputError(f"{absent} does not exist; paths are relative to the study file.")
+        steps[name] = Step(
+            "read",
+            f"{folder}/{name}",
+            f"datasets/{folder}/raw/{name}.nc",
+            {"spec": part.spec},
+            reads=tuple(part.files),
+            made_mb=unpacked_mb(part.files),
+        )
+    return steps

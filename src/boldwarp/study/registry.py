@@ -11,6 +11,11 @@ from boldwarp._utils.settings import paths_in, schema_of
 from boldwarp.methods.base import MethodSettings
 from boldwarp.study.location import PACKAGE
 
+# For a method on a simulation, the module that sets its results against the planted truth.
+SCORERS: dict[tuple[str, str | None], str] = {
+    ("changepoints", "resting"): "boldwarp.paper.change_study.cohort"
+}
+
 
 @cache
 def method_packages() -> dict[str, str]:

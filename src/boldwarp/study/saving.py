@@ -1,6 +1,5 @@
 """`Result.save`: an analysis's files, in a folder that may hold others."""
 
-import hashlib
 import json
 import os
 from pathlib import Path
@@ -12,6 +11,7 @@ from boldwarp.data.result import Result
 from boldwarp.io import store
 from boldwarp.io.outputs import write_outputs, write_summary
 from boldwarp.study.presenting import plots
+from boldwarp.study.records import digest
 
 _MANIFEST = ".saved-files.json"
 
@@ -25,11 +25,11 @@ def save(result: Result, folder: Path) -> list[Path]:
     recorded = json.loads(manifest.read_text()) if manifest.exists() else {}
     with TemporaryDirectory(prefix=PARTIAL, dir=folder) as scratch:
         files = _written(result, Path(scratch))
-        new = {file.relative_to(scratch).as_posix(): _digest(file) for file in files}
+        new = {file.relative_to(scratch).as_posix(): digest(file) for file in files}
         # A name in the manifest never leads out of the folder.
         present = (folder / name for name in recorded if ".." not in Path(name).parts)
         ours = {p for p in present if p.is_relative_to(folder) and p.is_file()}
-        ours = {p for p in ours if _digest(p) == recorded[p.relative_to(folder).as_posix()]}
+        ours = {p for p in ours if digest(p) == recorded[p.relative_to(folder).as_posix()]}
         for target in (folder / name for name in new):
             if os.path.lexists(target) and target not in ours:
                 raise InputError(
@@ -54,8 +54,3 @@ def _written(result: Result, folder: Path) -> list[Path]:
         write_summary(result, result.settings, result.seed, files, folder / "summary.json")
         list(save_plots(plots, result, folder / "figures"))
     return sorted(path for path in folder.rglob("*") if path.is_file())
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,15 @@
+"""What the process that forks the jobs imports, once for all of them."""
+
+import gc
+import os
+from importlib import import_module
+
+# Jobs use their threads through n_jobs. BLAS keeps to one, as its sums depend on the count.
+for _library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
+    os.environ[f"{_library}_THREADS"] = "1"
+
+gc.disable()
+for _module in ("boldwarp.study.worker", "boldwarp.io.store"):
+    import_module(_module)
+gc.freeze()  # sweeping what the imports made would be a sixth of a short job
+gc.enable()
