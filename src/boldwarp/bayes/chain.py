@@ -76,7 +76,7 @@ class Chain(ABC):
         self._finish_stage()
         return True
 
-    def state(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         """Return all that the chain needs in order to go on, as arrays and one text."""
         counters = [self.thinning, self.position, self.sweeps, self.rng.bit_generator.state]
         content: dict[str, Any] = {f"arrays.{name}": value for name, value in self.arrays.items()}
@@ -95,7 +95,7 @@ class Chain(ABC):
     def save(self, path: Path) -> None:
         """Write the chain's state."""
         with atomic(path) as scratch:
-            np.savez(scratch, **self.state())
+            np.savez(scratch, **self.snapshot())
 
     def load(self, path: Path) -> None:
         """Take up the chain that `save` wrote."""

@@ -36,7 +36,7 @@ def run_chain(problem: Problem, seed: int, index: int, checkpoints: Path | None)
     chain = make_chains(problem, seed)[index]
     chain.checkpoints = checkpoints
     chain.run()
-    return chain.state()
+    return chain.snapshot()
 
 
 def bring_together(
