@@ -19,6 +19,7 @@ from boldwarp._utils.errors import InputError
 from boldwarp._utils.files import atomic
 from boldwarp.data.dataset import Anatomy, Dataset, Layout, Surface, Table, Volume, concatenate
 from boldwarp.data.result import Result
+from boldwarp.io import netcdf
 
 FORMAT_VERSION = 2
 
@@ -36,15 +37,23 @@ def save(
     """Write a dataset, a result or plain labelled arrays to `path`."""
     if isinstance(value, Result) and isinstance(value.layout, Dataset):
         value = replace(value, layout=value.layout.without_curves())
-    tree = xr.DataTree.from_dict(dict(_groups(value, "")))
-    tree.attrs |= {"format_version": FORMAT_VERSION, **attributes}
+    groups = dict(sorted(_groups(value, ""), key=lambda group: group[0]))
     with atomic(path) as scratch:
-        tree.to_netcdf(scratch, engine="h5netcdf")
+        with h5py.File(scratch, "w", track_order=True) as file:
+            for name, arrays in groups.items():
+                group = file if name == "/" else file.create_group(name, track_order=True)
+                if netcdf.is_plain(arrays):
+                    netcdf.write_group(group, arrays)
+                    if not {"fields", "columns"} & arrays.attrs.keys():
+                        group.attrs[netcdf.CONTENTS] = netcdf.contents(arrays)
+            file.attrs.update(format_version=FORMAT_VERSION, **attributes)
+        for name, arrays in groups.items():
+            if not netcdf.is_plain(arrays):
+                arrays.to_netcdf(scratch, "a", group=name, engine="h5netcdf")
 
 
 def load(path: str | Path) -> Any:
     """Return what `save` wrote to `path`: for an analysis's `result.nc`, a `Result`."""
-    # Not through xarray, whose bookkeeping takes ten times as long: a cohort has many parts.
     with h5py.File(Path(path).expanduser()) as file:
         if file.attrs.get("format_version", 0) > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer boldwarp; upgrade to open it.")
@@ -120,17 +129,12 @@ def _table_group(frame: pd.DataFrame) -> xr.Dataset:
 
 def _value(node: h5py.Group | h5py.Dataset) -> Any:
     if isinstance(node, h5py.Dataset):
-        if h5py.check_string_dtype(node.dtype):
-            return node.asstr()[...]
-        return node[...].astype(bool) if node.attrs.get("dtype") == "bool" else node[...]
+        return netcdf.read_array(node)
     if "columns" in node.attrs:
         columns = json.loads(node.attrs["columns"])
         return pd.DataFrame({c["name"]: _column(_value(node[c["key"]]), c) for c in columns})
     if "fields" not in node.attrs:
-        options: dict[str, Any] = {"decode_times": False, "decode_timedelta": False}
-        arrays = xr.load_dataset(node.file.filename, engine="h5netcdf", group=node.name, **options)
-        arrays.attrs.pop("format_version", None)
-        return arrays
+        return netcdf.read_group(node)
     described = json.loads(node.attrs["fields"])
     plain = described["values"]
     members = {

@@ -4,7 +4,6 @@ import base64
 import csv
 import json
 import platform
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -16,6 +15,7 @@ import jinja2
 import yaml
 
 from boldwarp._utils.files import file_name
+from boldwarp.report.cells import as_typed, rounded
 
 _MOST_ROWS, _MOST_COLUMNS = 30, 12
 
@@ -122,7 +122,4 @@ def _cell(value: Any) -> str:
     """Show a long fraction to four figures, and everything else as it is."""
     if isinstance(value, bool) or value is None:
         return {True: "yes", False: "no", None: "not available"}[value]
-    text = str(value)
-    if not re.fullmatch(r"-?\d+\.\d{4,}(e[-+]\d+)?", text):
-        return text
-    return f"{float(text):.4g}" if abs(float(text)) < 1000 else f"{float(text):.0f}"
+    return rounded(as_typed(str(value)))

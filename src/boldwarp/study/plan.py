@@ -190,21 +190,24 @@ class Plan:
             "pieces": [step.output for step in pieces],
             "inputs": {other: step.output for other, step in inputs.items()},
         }
+        needs = [*parts, *pieces, *inputs.values()]
         source = self.study.datasets.get(entry.get("dataset", ""))
         if source and source["simulate"] and package.startswith("boldwarp.paper."):
-            arguments |= {"source": source, "truth": self._truth(entry["dataset"])}
+            simulated = self._first_part(entry["dataset"])
+            arguments |= {"source": source, "truth": simulated.beside[0]}
+            needs.append(simulated)
         return Step(
             action,
             f"{folder}/{stem.rpartition('/')[2]}" if stem else folder,
             f"{folder}/work/{stem or 'numbers'}.nc",
             arguments,
-            (*parts, *pieces, *inputs.values()),
+            tuple(needs),
             reads=tuple(registry.named_in(entry, "path")),
             modules=(f"{package}.analysis", f"{package}.settings"),
         )
 
-    def _truth(self, dataset: str) -> str:
-        return next(iter(self._raw[dataset].values())).beside[0]
+    def _first_part(self, dataset: str) -> Step:
+        return next(iter(self._raw[dataset].values()))
 
     def _add_outputs(self, name: str) -> None:
         entry, folder = self.study.analyses[name], file_name(name)
@@ -213,16 +216,17 @@ class Plan:
         model = (source or {}).get("simulate") or {}
         arguments = {"entry": entry, "seed": self.study.seed}
         modules = [f"{package}.findings", "boldwarp.methods.references"]
+        needs = [numbers := self.numbers[name]]
         if scorer := registry.SCORERS.get((entry["method"], model.get("model"))):
-            arguments |= {"scorer": scorer, "truth": self._truth(entry["dataset"])}
+            needs.append(self._first_part(entry["dataset"]))
+            arguments |= {"scorer": scorer, "truth": needs[-1].beside[0]}
             modules.append(scorer)
-        numbers = self.numbers[name]
         step = Step(
             "tables",
             folder,
             f"{folder}/summary.json",
             arguments,
-            (numbers,),
+            tuple(needs),
             modules=tuple(modules),
             beside=(f"{folder}/result.nc",),
         )
@@ -256,7 +260,8 @@ class Plan:
         first, second = (".pdf", ".png") if kind == "figure" else (".csv", ".tex")
         source = (self.figures if kind == "figure" else self.tables)[exhibit["analysis"]]
         arguments = {"source": exhibit[kind], "targets": [stem + first, stem + second]}
-        step = Step("exhibit", name, stem + first, arguments, (source,), beside=(stem + second,))
+        needs = (source, self.numbers[exhibit["analysis"]])
+        step = Step("exhibit", name, stem + first, arguments, needs, beside=(stem + second,))
         self._add(f"{kind}_exhibit", "exhibits/{name}" + first, step)
 
 

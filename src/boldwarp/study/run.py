@@ -52,8 +52,9 @@ class Run:
         made = _time(job.output)
         needed = (self.plan.job_of[need] for step in job.steps for need in step.needs)
         for other in dict.fromkeys(needed):
-            # Copying shuffles the files' times, but only the records say what is out of date.
-            yield other.output, 0 < made < _time(other.output) and not self._is_due(other)
+            # Only the records say what is out of date. Copying shuffles the files' times, and a
+            # lost file is made again as it was.
+            yield other.output, made > 0 and (made < _time(other.output) or self._is_due(other))
         if self._is_due(job):
             yield CHANGED, False
 

@@ -232,11 +232,22 @@ def write_volume(
     time_step: float | None = None,
     outside: float | None = None,
 ) -> list[Path]:
-    """Write `volume_image` as compressed NIfTI."""
-    image = volume_image(values, layout, time_step, outside)
+    """Write `volume_image` as compressed NIfTI, one volume at a time."""
+    frames = np.atleast_2d(values)
+    # One volume gives the header, as a whole series on a fine grid would take gigabytes.
+    image = volume_image(values if values.ndim == 1 else values[:1], layout, time_step, outside)
+    volume = np.array(image.dataobj, order="F").reshape(image.shape[:3], order="F")
+    image.update_header()
+    header = image.header if len(frames) < 2**15 else nibabel.Nifti2Header.from_header(image.header)
+    header.set_data_shape((*volume.shape, *values.shape[:-1]))
+    header.set_slope_inter(1, 0)
+    voxels = tuple(layout.sites[axis].to_numpy() for axis in "ijk")
     path = stem.with_name(f"{stem.name}.nii.gz")
-    with atomic(path) as scratch:
-        image.to_filename(scratch)
+    with atomic(path) as scratch, nibabel.openers.ImageOpener(scratch, "wb") as file:
+        header.write_to(file)
+        for frame in frames:
+            volume[voxels] = frame
+            file.write(volume.T.data)
     return [path]
 
 

@@ -13,7 +13,8 @@ from boldwarp._utils.limits import check_limit
 from boldwarp._utils.messages import listed
 from boldwarp._utils.names import name_key
 from boldwarp._utils.validation import Ints
-from boldwarp.data.dataset import Dataset, Layout, Surface, Volume
+from boldwarp.data.dataset import Dataset, Layout, Surface, Table, Volume
+from boldwarp.io.tables.frames import read_table
 from boldwarp.methods.bayes.settings import Settings
 
 _SETTING_OF = {"edges": "edges", "radius": "max_distance", "nearest": "neighbors"}
@@ -22,11 +23,20 @@ _GLOBE = ["latitude", "longitude"]
 
 def problems(layout: Layout, settings: Settings) -> Iterator[str]:
     """Yield a message for each setting that does not fit the data."""
-    for check in (_sites, _samples, graph_kind):
+    faults = []
+    for check in (_sites, _samples, graph_kind, _graph):
         try:
             check(layout, settings)
         except InputError as error:
-            yield str(error)
+            faults.append(str(error))
+    yield from dict.fromkeys(faults)
+
+
+def _graph(layout: Layout, settings: Settings) -> None:
+    """Build the graph where the user's own files can spoil it: an edge list, or coordinates."""
+    edges = read_table(settings.edges) if settings.edges else None
+    if edges is not None or isinstance(layout.geometry, Table):
+        build_graph(layout, settings, edges)
 
 
 def select(dataset: Dataset, settings: Settings) -> Dataset:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from boldwarp._utils.errors import suggestion
+from boldwarp._utils.errors import InputError, suggestion
+from boldwarp.comparison.design import make_design
 from boldwarp.data.dataset import Layout, Table
 from boldwarp.methods.compare.settings import Settings
 
@@ -24,6 +25,23 @@ def problems(layout: Layout, settings: Settings) -> Iterator[str]:
     if len(layout.time) < 2:
         yield "compare needs curves, but the data have a single time point."
     table = subjects(layout)
+    if faults := list(_absences(table, settings)):
+        yield from faults
+        return
+    labels = table[settings.label]
+    try:
+        make_design(len(table), labels, table[settings.covariates], table.get("group"))
+    except InputError as error:
+        measured = labels.dtype.kind in "fiu" and labels.nunique() > len(labels) / 2
+        yield (
+            f"label: {settings.label!r} takes {labels.nunique()} values in {len(labels)} samples, "
+            "so it is a measurement; name a column of classes, or use `method: regress`."
+            if measured
+            else str(error)
+        )
+
+
+def _absences(table: pd.DataFrame, settings: Settings) -> Iterator[str]:
     for key, names in (("label", [settings.label]), ("covariates", settings.covariates)):
         for name in names:
             if name not in table:
