@@ -94,6 +94,7 @@ class Layout:
 
     `offsets` is (n_samples, n_sites) or None: a site was acquired at `time + offset`.
     `time_zero` says what time counts from: the "start" of a run, an event's "onset" or a "cycle".
+    `entities` are those that say what kind of scan a BIDS folder gave, such as task and space.
     """
 
     time: Floats
@@ -107,6 +108,7 @@ class Layout:
     time_origin: str | None = "auto"
     time_zero: Literal["start", "onset", "cycle"] = "start"
     offsets: Floats | None = None
+    entities: dict[str, str] | None = None
 
     def __post_init__(self) -> None:
         if self.modality == "auto":

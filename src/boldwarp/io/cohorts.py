@@ -65,6 +65,7 @@ def _run(scan: File, name: str, columns: dict[str, str]) -> Run:
         "bold": [scan.path],
         "tr": None,
         "columns": columns,
+        "entities": None,
         "space": space,
         "resampled": space not in (None, "orig", "func", "boldref"),
         "parcellated": scan.is_parcellated or scan.path.endswith(".ptseries.nii"),
@@ -102,6 +103,7 @@ def bids_runs(settings: Settings, labels: bool) -> tuple[list[Run], list[Run]]:
         columns = {role: scan.entities[key] for role, key in roles.items() if key in scan.entities}
         columns["subject"] = f"sub-{columns.get('subject', '')}"
         runs[scan.name] = _run(scan, scan.name, columns) | folder.companions(scan)
+        runs[scan.name]["entities"] = bids.kind_of(scan, settings["entities"])
     kept, excluded = _without_excluded(list(runs.values()), settings["exclude"])
     if labels:
         _label(kept, settings["samples"] or folder.participants, settings, _sessions(kept, folder))

@@ -36,6 +36,30 @@ def write_outputs(result: Result, folder: Path) -> list[Path]:
     return files
 
 
+def write_derivative(result: Result, folder: Path) -> list[Path]:
+    """Write the maps of BIDS input as a BIDS derivative too, in `folder`/bids."""
+    if result.layout is None or result.layout.entities is None or not result.maps:
+        return []
+    from boldwarp.io.images import derivatives
+
+    entities = derivatives.entities_of(result.layout)
+    files = derivatives.write_maps(result, folder / "bids", result.settings, entities)
+    return files + derivatives.write_description(folder / "bids")
+
+
+def write_sample_derivative(
+    own: Result, sample: str, whole: Result, settings: dict[str, Any], folder: Path
+) -> None:
+    """Add one subject's or run's maps to the derivative, unless they stand for the `whole`."""
+    if own.layout is None or own.layout.entities is None:
+        return
+    from boldwarp.io.images import derivatives
+
+    entities = derivatives.entities_of(own.layout, sample)
+    if not (whole.layout and whole.maps and entities == derivatives.entities_of(whole.layout)):
+        derivatives.write_maps(own, folder / "bids", settings, entities)
+
+
 def write_summary(
     result: Result,
     settings: dict[str, Any],

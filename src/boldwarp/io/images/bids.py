@@ -176,7 +176,7 @@ def root_of(path: str) -> Path | None:
 
 def choose(scans: list[File], entities: Mapping[str, Sequence[str]], root: str) -> list[File]:
     """Return the scans that have the `entities`. What is left must be of one kind."""
-    asked = {LONG_NAMES.get(k.casefold(), k.casefold()): values for k, values in entities.items()}
+    asked = short_names(entities)
     scans = narrow(scans, asked, root)
     if open_ := {key: values for key, values in choices(scans).items() if key not in asked}:
         kinds = "; ".join(f"{key}: {', '.join(values)}" for key, values in open_.items())
@@ -223,6 +223,18 @@ def _without_joined_runs(scans: list[File]) -> list[File]:
         if scan.is_denoised
     }
     return [scan for scan in scans if scan.keys not in joined] if joined else scans
+
+
+def kind_of(scan: File, chosen: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """Return the entities that `scan` shares with all others that `choose` keeps."""
+    pooled = [key for key, values in short_names(chosen).items() if len(values) > 1]
+    varying = {*_REPEATS, *pooled, "desc", "extension"}
+    return {key: value for key, value in scan.entities.items() if key not in varying}
+
+
+def short_names(entities: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """Return the entities under the names that they have in files, such as sub for subject."""
+    return {LONG_NAMES.get(key.casefold(), key.casefold()): list(v) for key, v in entities.items()}
 
 
 def choices(scans: list[File]) -> dict[str, list[str]]:

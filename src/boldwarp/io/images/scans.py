@@ -185,6 +185,7 @@ def _dataset(
         geometry=geometry,
         exclusions=_NOTHING_EXCLUDED,
         modality="bold" if spec["modality"] == "auto" else spec["modality"],
+        entities=run["entities"],
         time_label="time (s)",
         value_label="BOLD signal" if len(timing.time) > 1 else "value",
         **_tables(run, spec, timing, len(sites)),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from boldwarp._utils.files import file_name
 from boldwarp.io import store
-from boldwarp.io.outputs import write_outputs
+from boldwarp.io.outputs import write_outputs, write_sample_derivative
 from boldwarp.study import engine
 from boldwarp.study.actions.fitting import StoredList, dataset_of, extras_of
 from boldwarp.study.task import Task
@@ -19,4 +19,5 @@ def run(task: Task, stage: Path, threads: int) -> None:
     if sample_outputs := engine.hook(entry, "sample_outputs"):
         for sample, outputs in sample_outputs(pieces, result):
             write_outputs(outputs, extras["folder"] / "samples" / file_name(sample))
+            write_sample_derivative(outputs, sample, result, entry, extras["folder"])
     store.save(result, stage / task.output)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from boldwarp._utils.seeds import derive_seed
 from boldwarp.io import store
-from boldwarp.io.outputs import write_outputs, write_summary
+from boldwarp.io.outputs import write_derivative, write_outputs, write_summary
 from boldwarp.study import engine
 from boldwarp.study.task import Task
 
@@ -19,6 +19,6 @@ def run(task: Task, stage: Path, threads: int) -> None:
         result = import_module(given["scorer"]).scored(result, store.load(given["truth"]))
     result = replace(result, settings=entry, seed=given["seed"])
     store.save(result, summary.with_name("result.nc"), made_from=store.to_json(task.provenance))
-    files = write_outputs(result, summary.parent)
+    files = write_outputs(result, summary.parent) + write_derivative(result, summary.parent)
     seed = derive_seed(given["seed"], entry["method"])
     write_summary(result, entry, seed, files, summary, made_from=task.provenance)

@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from boldwarp._utils.errors import InputError
-from boldwarp.io.cohorts import TABLES, stem
+from boldwarp.io.cohorts import TABLES, single_run, stem
 from boldwarp.io.images import bids
 from boldwarp.io.images.confounds import confound_cells
-from boldwarp.io.images.names import parse
+from boldwarp.io.images.names import File, parse
 from boldwarp.io.images.regions import Scan
 from boldwarp.io.images.scans import is_regional, open_scan
 from boldwarp.io.images.volumes import VolumeScan
@@ -20,6 +20,8 @@ from boldwarp.io.tables.companions import read_events
 from boldwarp.preprocessing.confounds import matching
 from boldwarp.study.drafts.draft import IMAGES, Draft, files_in, offer_classes, offer_labels
 from boldwarp.study.drafts.timing import draft_timing
+
+Entities = dict[str, list[str]]
 
 _BLOCK = 8.0  # seconds; shorter events overlap too much to be cut apart without being asked
 _RETURN = 10.0  # seconds that a response takes to fall back after its block
@@ -94,26 +96,42 @@ def bids_draft(root: Path) -> Draft:
     """Return the draft for a BIDS folder."""
     draft = Draft(re.sub(r"\W+", "_", root.name))
     draft.set("bids", root)
-    scans, chosen, offers = bids.Folder(root).scans(), {}, []
-    if parcellated := [scan for scan in scans if scan.is_parcellated]:
-        key = "atlas" if "atlas" in parcellated[0].entities else "seg"
-        atlases = list(dict.fromkeys(scan.entities.get(key, bids.ABSENT) for scan in parcellated))
-        chosen[key] = atlases[:1]
-        offers.append(f"{key} is one of {', '.join(atlases)}")
-    while open_ := bids.choices(left := bids.narrow(scans, chosen, str(root))):
-        key, values = next(iter(open_.items()))
-        usual = [value for value in _USUAL.get(key, ()) if value in values]
-        chosen[key] = usual[:1] or [min(values, key=_preference)]
-        offers.append(f"{key} is one of {', '.join(values)}")
-    if left[0].entities.get("space") in bids.OWN_SPACES:
-        subjects = list(dict.fromkeys(scan.entities["sub"] for scan in left))
-        if len(subjects) > 1:
-            chosen["sub"] = subjects[:1]
-            offers.append("one subject, as each is in a space of its own")
+    chosen, offers, scans = _usual_kind(root, {})
+    subjects = list(dict.fromkeys(scan.entities["sub"] for scan in scans))
+    if scans[0].entities.get("space") in bids.OWN_SPACES and len(subjects) > 1:
+        chosen["sub"] = subjects[:1]
+        offers.append("one subject, as each is in a space of its own")
     if chosen:
         draft.set("entities", {key: value for key, (value,) in chosen.items()}, "; ".join(offers))
     cohort_draft(draft)
     return draft
+
+
+def usual_settings(root: Path, asked: Entities) -> dict[str, Any]:
+    """Return the entities and the cleaning that a draft would choose, given those `asked` for."""
+    chosen, _, scans = _usual_kind(root, asked)
+    _cleaning(draft := Draft(""), single_run([scans[0].path]))
+    return {key: value for key, value, _, used in draft.lines if used} | {"entities": chosen}
+
+
+def _usual_kind(root: Path, asked: Entities) -> tuple[Entities, list[str], list[File]]:
+    """The entities that leave one kind of scan, what else there is to choose, and those scans."""
+    scans, chosen, offers = bids.Folder(root).scans(), dict(asked), []
+    parcellated = [scan for scan in scans if scan.is_parcellated]
+    if parcellated and not asked.keys() & {"atlas", "seg", "desc", "extension"}:
+        key = "atlas" if "atlas" in parcellated[0].entities else "seg"
+        atlases = list(dict.fromkeys(scan.entities.get(key, bids.ABSENT) for scan in parcellated))
+        chosen[key] = atlases[:1]
+        offers.append(f"{key} is one of {', '.join(atlases)}")
+    while True:
+        left = bids.narrow(scans, chosen, str(root))
+        open_ = [item for item in bids.choices(left).items() if item[0] not in chosen]
+        if not open_:
+            return chosen, offers, left
+        key, values = open_[0]
+        usual = [value for value in _USUAL.get(key, ()) if value in values]
+        chosen[key] = usual[:1] or [min(values, key=_preference)]
+        offers.append(f"{key} is one of {', '.join(values)}")
 
 
 def _preference(value: str) -> tuple[bool, bool]:
