@@ -70,7 +70,8 @@ def draw_slices(
         position = apply_affine(grid.affine, grid.voxels[here])[:, across].mean()
         cut = CutAxes(panel, "xyz"[across], round(position))
         cells, shape = tuple((grid.voxels[here] - low)[:, plane].T), (high - low + 1)[plane]
-        shown, behind = np.full(shape, np.nan), np.zeros(shape)
+        behind: Floats = np.zeros(shape)
+        shown = np.full(shape, np.nan)
         shown[cells], behind[cells] = values[here], 160
         if anatomy is not None:
             behind = _behind(anatomy, grid.affine, low, high, across, level)
