@@ -15,6 +15,7 @@ from nibabel.cifti2 import BrainModelAxis, Cifti2Image, LabelAxis, ParcelsAxis, 
 from nibabel.gifti import GiftiDataArray, GiftiImage
 from numpy.testing import assert_allclose, assert_array_equal
 
+import boldwarp as bw
 from boldwarp._utils.errors import InputError
 from boldwarp.data.result import Result
 from boldwarp.io.outputs import write_outputs
@@ -113,6 +114,8 @@ def test_a_pattern_may_be_absent_from_a_run_but_a_slip_is_caught(bench):
     assert_allclose(dataset.curves[0, :, 7], 0, atol=1e-4)
     assert not bench.check(bids=PREP, confounds=["motion_outlier*", "cosine*", "spi*"])[0]
     assert "'trnas*'" in bench.check(bids=PREP, confounds="trnas*")[0][0]
+    with pytest.raises(InputError, match="trnas"):
+        bw.read(bids=bench.folder / PREP, confounds="trnas*")
 
 
 @pytest.mark.parametrize("bold", ["tsv/a.nii", "x_desc-smoothAROMAnonaggr_bold.nii.gz"])

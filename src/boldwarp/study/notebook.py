@@ -14,6 +14,7 @@ from boldwarp._utils.validation import count, number
 from boldwarp.data.arrays import from_curves
 from boldwarp.data.dataset import Dataset, concatenate
 from boldwarp.data.result import Result
+from boldwarp.preprocessing.confounds import idle_patterns
 from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import preprocess
 from boldwarp.simulation.parts import simulate_part
@@ -48,7 +49,13 @@ def read(*, seed: int = 1, name: str = "data", **settings: Any) -> Dataset:
         parts = (simulate_part(model, own_seed, index)[0] for index in indices)
     else:
         parts = (read_part(part.spec) for part in find_parts(entry).values())
-    return concatenate([preprocess(part, Preprocessing.of(entry)) for part in parts])
+    steps, done, confounds = Preprocessing.of(entry), [], list[str]()
+    for part in parts:
+        confounds += [] if part.confounds is None else list(part.confounds)
+        done.append(preprocess(part, steps))
+    if faults := idle_patterns(confounds, steps.confounds):
+        raise InputError("\n".join(faults))
+    return concatenate(done)
 
 
 def as_dataset(
