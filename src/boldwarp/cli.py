@@ -21,7 +21,8 @@ def main(argv: list[str] | None = None) -> int:
         from boldwarp.study.load import load_study
 
         study = load_study(arguments.study, overrides=overrides_in(arguments.options))
-        problems, plan = check_study(study)
+        # A run simulates at once anyway, and each analysis then starts with the same checks.
+        problems, plan = check_study(study, simulating=arguments.command == "check")
         gc.freeze()  # spares the exit a sweep of all that the check has imported
         if problems:
             raise InputError("\n".join(problems))

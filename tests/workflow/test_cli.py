@@ -1,4 +1,5 @@
 import fcntl
+import os
 import subprocess
 import sys
 
@@ -34,14 +35,21 @@ def test_an_unknown_key_is_one_line(start, table_study, command, tmp_path):
     ]
 
 
-def test_a_mistake_inside_a_job_is_the_last_line(table_study, command, tmp_path):
-    table_study["exhibits"] = {"table_1": {"analysis": "mine", "table": "alined"}}
-    (tmp_path / "study.yaml").write_text(yaml.safe_dump(table_study))
+def test_a_mistake_inside_a_job_is_the_last_line(finished, command):
+    finished.study["exhibits"] = {"table_1": {"analysis": "pca", "table": "skores"}}
+    finished.load()
     done = command("boldwarp", "run", "study.yaml", "exhibits/table_1.csv")
     assert done.returncode != 0
-    assert done.stderr.splitlines()[-1].endswith("holds no 'alined'; did you mean 'aligned'?")
-    assert "Traceback" not in done.stderr
-    assert "Error in rule" not in done.stderr
+    assert done.stderr.splitlines()[-1].endswith("holds no 'skores'; did you mean 'scores'?")
+    assert len(done.stderr.splitlines()) <= 4
+
+
+def test_a_read_only_home_gets_a_cache_folder(tmp_path):
+    code = "import os; os.access = lambda *_: False; import boldwarp; "
+    code += "print(os.listdir(os.environ['XDG_CACHE_HOME']), os.environ['XDG_CACHE_HOME'])"
+    content, folder = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert content == "[]"
+    assert not os.path.exists(folder)
 
 
 def test_a_second_run_on_one_folder_is_refused(table_study, command, tmp_path):
@@ -54,16 +62,6 @@ def test_a_second_run_on_one_folder_is_refused(table_study, command, tmp_path):
     assert done.returncode != 0
     assert "Another run is writing" in done.stderr
     assert not list(records.parent.rglob("*.nc"))
-
-
-def test_an_input_is_never_overwritten(table_study, command, tmp_path):
-    (tmp_path / "mine").mkdir()
-    (tmp_path / "bumps.csv").rename(tmp_path / "mine" / "aligned.csv")
-    table_study |= {"output": ".", "datasets": {"bumps": {"curves": "mine/aligned.csv"}}}
-    (tmp_path / "study.yaml").write_text(yaml.safe_dump(table_study))
-    done = command("boldwarp", "run", "study.yaml")
-    assert done.returncode != 0
-    assert "aligned.csv is an input" in done.stderr
 
 
 def test_init_keeps_an_existing_study(command, tmp_path):

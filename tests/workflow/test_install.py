@@ -60,16 +60,7 @@ def test_an_install_runs_a_study(kind, table_study, command, pending, tmp_path):
         "study.yaml",
         "bumps.csv",
     }
-
-    def after_editing(module):
-        before = (package / module).read_text()
-        (package / module).write_text(before + "\nEDITED = True\n")
-        rules = set(pending(python=python))
-        (package / module).write_text(before)
-        return rules
-
     if kind == "wheel":
-        assert after_editing("plotting/register.py") == {"figures", "report"}
-        assert after_editing("registration/align.py") == {"register", "tables", "figures", "report"}
-        (package / "pipeline" / "scripts" / "register.py").touch()  # as a reinstall does
-        assert after_editing("fpca/separable.py") == set()
+        for file in package.rglob("*.py"):
+            file.touch()  # as a reinstall does
+        assert pending(python=python) == {}

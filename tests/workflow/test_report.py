@@ -12,21 +12,24 @@ NAME = '../it\'s "<script>alert(1)</script>" $(touch x) {y}'
 
 def test_names_stay_text_and_the_page_stands_alone(table_study, run_study, tmp_path):
     table = pd.read_csv(tmp_path / "bumps.csv").rename(columns={"c0": "<img src=x>$a^^$"})
-    table.to_csv(tmp_path / "bumps.csv", index=False)
+    (tmp_path / "bumps.csv").unlink()
+    (tmp_path / "data {2024} [a]").mkdir()
+    table.to_csv(tmp_path / "data {2024} [a]" / "bumps.csv", index=False)
     output = run_study(
         {
             "title": NAME,
             "output": "out {put}",
-            "datasets": {NAME: {"curves": "bumps.csv"}},
+            "datasets": {NAME: {"curves": "data {2024} [a]/bumps.csv"}},
             "analyses": {NAME: {"method": "register"}},
         }
     )
-    assert {path.name for path in tmp_path.iterdir()} == {"bumps.csv", "study.yaml", "out {put}"}
+    assert {path.name for path in tmp_path.iterdir()} == {"data {2024} [a]", "study.yaml", "out {put}"}
     page = (output / "report.html").read_text()
     assert NAME in html.unescape(page)
     assert "<script" not in page
     assert "<img src=x" not in page
-    assert page.index('id="findings"') < page.index("<figure>") < page.index('id="methods"')
+    assert page.index('id="findings"') < page.index("<figure>") < page.index("<details>")
+    assert page.index("<details>") < page.index("<table>") < page.index('id="methods"')
     links = re.findall(r'(?:src|href)="([^"]{0,5})', page)
     assert all(link.startswith(("#", "data:")) for link in links)
 

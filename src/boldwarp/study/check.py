@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.settings import paths_in, schema_of
 from boldwarp.preprocessing.settings import Preprocessing
+from boldwarp.simulation.settings import MODELS
 from boldwarp.study.folder import clashes
 from boldwarp.study.load import Settings, Study
 from boldwarp.study.parts import READS, find_parts, source_of
@@ -18,16 +19,22 @@ if TYPE_CHECKING:
     from boldwarp.data.dataset import Layout
 
 MOST_SHOWN = 20  # problems per dataset: a cohort can repeat one mistake a thousand times
+_MOST_SIMULATED = 20_000_000  # values, which take a few seconds
 
 
-def check_study(study: Study) -> tuple[list[str], list[str]]:
-    """Return the study's problems and its plan, each a list of lines. No scan is read in full."""
+def check_study(study: Study, *, simulating: bool = True) -> tuple[list[str], list[str]]:
+    """Return the study's problems and its plan, each a list of lines. No scan is read in full.
+
+    With `simulating`, simulations that are quick are made, to check their analyses against them.
+    """
     problems, plan, layouts = [], [], {}
     used = {settings.get("dataset") for settings in study.analyses.values()}
     for name, settings in study.datasets.items():
         faults: list[str] = []
         try:
             layouts[name], lines = _check_dataset(settings, faults)
+            if simulating and name in used and not faults:
+                layouts[name] = layouts[name] or _simulated(settings, study.seed, name)
             unused = "" if name in used else " (no analysis uses it)"
             plan += [f"Dataset {name}: {line}{unused}" for line in lines[:1]]
             plan += [f"  {line}" for line in lines[1:]]
@@ -39,7 +46,7 @@ def check_study(study: Study) -> tuple[list[str], list[str]]:
         problems += [f"datasets.{name}: {fault}" for fault in faults]
     for name, settings in study.analyses.items():
         dataset = settings.get("dataset")
-        faults = list(_check_analysis(settings, layouts.get(dataset or "")))
+        faults = list(_check_analysis(settings, layouts.get(dataset or ""), study))
         problems += [f"analyses.{name}: {fault}" for fault in faults]
         plan.append(f"Analysis {name}: {settings['method']}{f' on {dataset}' if dataset else ''}")
     for name, exhibit in study.exhibits.items():
@@ -78,6 +85,15 @@ def _check_dataset(settings: Settings, faults: list[str]) -> tuple["Layout | Non
     return outline(settings, [part.spec for part in parts.values()], faults)
 
 
+def _simulated(settings: Settings, seed: int, name: str) -> "Layout | None":
+    model = settings["simulate"]
+    if not model or MODELS[model["model"]].of(model).values() > _MOST_SIMULATED:
+        return None
+    from boldwarp.study.notebook import read
+
+    return read(seed=seed, name=name, **settings).without_curves()
+
+
 def _idle_settings(settings: Settings, source: str) -> Iterator[str]:
     """A setting that its source never reads would be ignored without a word."""
     for key, schema in schema_of(DatasetSettings)["properties"].items():
@@ -94,7 +110,7 @@ def _default(schema: dict[str, Any]) -> Any:
     return nested or schema["default"]
 
 
-def _check_analysis(settings: Settings, layout: "Layout | None") -> Iterator[str]:
+def _check_analysis(settings: Settings, layout: "Layout | None", study: Study) -> Iterator[str]:
     schema = schema_of(settings_class(settings["method"]))
     absent = [path for path in paths_in(settings, schema) if not _exists(path)]
     yield from map(_absence, absent)
@@ -103,7 +119,7 @@ def _check_analysis(settings: Settings, layout: "Layout | None") -> Iterator[str
             problems,  # a study without data of its own needs no pandas
         )
 
-        yield from problems(layout, settings)
+        yield from problems(layout, settings, source=study.datasets[settings["dataset"]])
 
 
 def _exists(path: str) -> bool:

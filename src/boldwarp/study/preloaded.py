@@ -1,12 +1,16 @@
 """What the process that forks the jobs imports, once for all of them."""
 
 import gc
+import logging
 import os
 from importlib import import_module
 
 # Jobs use their threads through n_jobs. BLAS keeps to one, as its sums depend on the count.
 for _library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
     os.environ[f"{_library}_THREADS"] = "1"
+
+logging.captureWarnings(True)  # into each job's log
+logging.raiseExceptions = False  # a log that finds the disk full needs no traceback
 
 gc.disable()
 for _module in ("boldwarp.study.worker", "boldwarp.io.store"):

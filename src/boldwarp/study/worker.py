@@ -29,12 +29,15 @@ def work(tasks: list[Task], threads: int) -> bool:
     """Do the tasks that are not done yet, and tell whether all succeeded."""
     path = str(tasks[0].record.log)
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    logging.basicConfig(filename=path, filemode="w", format="%(message)s", force=True)
-    logging.captureWarnings(True)
+    handler = logging.FileHandler(path, "w", encoding="utf-8")
+    logging.root.addHandler(handler)
     log.setLevel(logging.INFO)
     records = Records(Path.cwd())
     due = [task for task in tasks if not records.is_current(task.output, str(task.record.key))]
     failed = [task for task in due if not _attempt(task, threads, records)]
+    logging.root.removeHandler(handler)
+    with suppress(OSError):  # a full disk, which a failed task has reported
+        handler.close()
     return not failed
 
 
