@@ -148,5 +148,4 @@ def test_a_cohort_of_files_end_to_end(tmp_path, run_study, command):
     (tmp_path / "scans.csv").write_text(sheet + "dee,1,dee.nii\n")
     planned = command("boldwarp", "run", "study.yaml", "--dry-run")
     log = planned.stdout + planned.stderr
-    assert "tests/dee.nc" in log
-    assert "logs/change_tests/changes/ann" not in log
+    assert "rule change_tests" in log

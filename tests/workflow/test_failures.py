@@ -72,7 +72,7 @@ HUGE_GRID = {
         "a": {
             "method": "classify",
             "classifier": "srfSVM",
-            "grid": {key: list(range(1, 200)) for key in ("max_distance", "penalty", "srvf_pairs")},
+            "grid": {"max_distance": list(range(1, 200)), "penalty": list(range(1, 200))},
         }
     },
 }

@@ -62,7 +62,7 @@ def test_an_edited_output_is_never_replaced(finished):
 
 
 def test_a_file_put_where_a_new_table_goes_is_kept(finished):
-    finished.study["analyses"]["pca"] = {"method": "register", "penalty": 0, "smoothing": 0}
+    finished.study["analyses"]["pca"] = {"method": "register", "penalty": 0}
     finished.study["exhibits"] = {}
     write(finished.output, "pca/warps.csv")
     with pytest.raises(InputError, match=r"warps\.csv is where results would go"):

@@ -23,7 +23,11 @@ def test_names_stay_text_and_the_page_stands_alone(table_study, run_study, tmp_p
             "analyses": {NAME: {"method": "register"}},
         }
     )
-    assert {path.name for path in tmp_path.iterdir()} == {"data {2024} [a]", "study.yaml", "out {put}"}
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "data {2024} [a]",
+        "study.yaml",
+        "out {put}",
+    }
     page = (output / "report.html").read_text()
     assert NAME in html.unescape(page)
     assert "<script" not in page

@@ -8,11 +8,10 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 
 import boldwarp as bw
 from boldwarp.study import fingerprint
-from boldwarp.study.location import PACKAGE, PIPELINE
+from boldwarp.study.location import PACKAGE
 from boldwarp.study.records import digest
 from boldwarp.study.registry import method_packages
 from boldwarp.study.steps import batches
@@ -106,6 +105,10 @@ def test_any_file_can_be_a_target(finished, command):
 def test_a_lost_file_is_made_again_and_nothing_else(finished, pending):
     (finished.output / "pca" / "variance.csv").unlink()
     assert pending() == {"tables": 1}
+    (finished.output / "datasets" / "bumps" / "raw" / "all.nc").unlink()
+    finished.study["title"] = "Another"
+    finished.load()
+    assert pending() == {"read": 1, "tables": 1, "report": 1}
 
 
 @pytest.mark.parametrize(

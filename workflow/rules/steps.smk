@@ -1,10 +1,6 @@
 # One body serves every rule. The plan gives each its name, its jobs and what they cost.
 
 
-def marked(inputs):
-    return [ancient(path) if ignore_time else path for path, ignore_time in inputs]
-
-
 def of_job(jobs, look_up):
     return lambda wildcards: look_up(jobs[wildcards.name])
 
@@ -19,7 +15,7 @@ for rule_name, planned in this_run.plan.rules.items():
         name:
             rule_name
         input:
-            of_job(planned.jobs, lambda job: marked(this_run.inputs(job))),
+            of_job(planned.jobs, this_run.inputs),
         output:
             report(planned.output, "../report/report.rst")
             if rule_name == "report"
@@ -47,7 +43,7 @@ for rule_name, planned in this_run.plan.rules.items():
 # Which maps and tables a step writes depends on the data, so this lets any of them be a target.
 rule file:
     input:
-        lambda wildcards: marked(this_run.inputs_of_file(wildcards.path)),
+        lambda wildcards: this_run.inputs_of_file(wildcards.path),
     output:
         update("{path}"),
     log:

@@ -1,6 +1,7 @@
 """One run of the workflow: what its rules look up, and what happens at its start and its end."""
 
 import json
+import math
 import os
 import re
 import shutil
@@ -44,26 +45,23 @@ class Run:
         os.utime(CHANGED)
         now = os.path.getmtime(CHANGED)
         for job in self.plan.jobs:  # unzipping in another time zone dates files in the future
-            if self._is_due(job) and _time(job.output) >= now:
+            if _time(job.output) >= now:
                 os.utime(job.output, (now - 2, now - 2))
 
-    def inputs(self, job: Job) -> Iterator[tuple[str, bool]]:
-        """Yield each input of a job, and whether Snakemake is to ignore its time."""
-        made = _time(job.output)
-        needed = (self.plan.job_of[need] for step in job.steps for need in step.needs)
-        for other in dict.fromkeys(needed):
-            # Only the records say what is out of date. Copying shuffles the files' times, and a
-            # lost file is made again as it was.
-            yield other.output, made > 0 and (made < _time(other.output) or self._is_due(other))
+    def inputs(self, job: Job) -> list[str]:
+        """Return a job's inputs, such that Snakemake's times agree with the records."""
+        needed = dict.fromkeys(self.plan.job_of[need] for step in job.steps for need in step.needs)
         if self._is_due(job):
-            yield CHANGED, False
+            return [*(other.output for other in needed), CHANGED]
+        # Copying shuffles the files' times, and a lost file is made again as it was, so neither may
+        # rerun this job. `ancient` would not do: it hides the due jobs that follow.
+        made = _time(job.output) or math.inf
+        return [o.output for o in needed if 0 < _time(o.output) <= made and not self._is_due(o)]
 
-    def inputs_of_file(self, path: str) -> Iterator[tuple[str, bool]]:
+    def inputs_of_file(self, path: str) -> list[str]:
         """The same for an output that no rule declares, such as a map."""
         job = self.plan.job_of[self.plan.maker(path)]
-        yield job.output, not any(map(self.fresh.is_due, job.steps[0].with_ancestors()))
-        if self._is_due(job):
-            yield CHANGED, False
+        return [job.output] if self._is_due(job) else []
 
     def undeclared_files(self) -> str:
         """Return a pattern that matches the outputs which no rule declares."""
