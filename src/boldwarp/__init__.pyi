@@ -5,6 +5,7 @@ from .changepoints.curves import elastic_change_test as elastic_change_test
 from .classification.elastic import ElasticClassifier as ElasticClassifier
 from .classification.svc import SpatialFunctionalSVC as SpatialFunctionalSVC
 from .classification.svc import SpatialFunctionalSVCCV as SpatialFunctionalSVCCV
+from .clustering.kmeans import ElasticKMeans as ElasticKMeans
 from .comparison.groups import compare_groups as compare_groups
 from .data.dataset import Dataset as Dataset
 from .data.result import Result as Result
@@ -26,10 +27,13 @@ from .geometry.warps import log_map as log_map
 from .geometry.warps import random_warps as random_warps
 from .io.images.export import write_bids as write_bids
 from .io.store import load as load
+from .outliers.bands import tolerance_band as tolerance_band
+from .outliers.depth import elastic_depth as elastic_depth
 from .registration.align import align_srvf as align_srvf
 from .registration.distances import elastic_distances as elastic_distances
 from .registration.estimator import ElasticRegistration as ElasticRegistration
 from .registration.periodic import fold_cycles as fold_cycles
+from .regression.estimator import ElasticRegressor as ElasticRegressor
 from .study.notebook import analyse as analyse
 from .study.notebook import as_dataset as as_dataset
 from .study.notebook import read as read

@@ -10,13 +10,13 @@ import numpy as np
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.estimators import gappy_rows
-from boldwarp._utils.inputs import Axis, as_axis, checked_axis
+from boldwarp._utils.inputs import Axis, as_axis, checked_axis, unpacked
 from boldwarp._utils.validation import Floats
 from boldwarp.fpca.gaps import GapModel, is_sparse
 from boldwarp.fpca.pace import SparseModel
 from boldwarp.geometry.bases import Smoother, SplineBasis
 from boldwarp.geometry.interpolation import interpolate
-from boldwarp.geometry.srvfs import soften, srvf
+from boldwarp.geometry.srvfs import as_curves, soften, srvf
 from boldwarp.registration.estimator import ElasticRegistration, fresh_registration
 
 SHAPE = "(n_curves, n_times) or (n_curves, n_channels, n_times)"
@@ -30,7 +30,9 @@ def checked_curves(estimator: Any, X: Any, *, reset: bool, least: int = 2) -> Fl
     rows = gappy_rows(estimator, X, SHAPE, reset=reset, **options)
     if reset:
         estimator.curve_shape_ = rows.shape[1:]
-        estimator.axis_ = shared_axis(estimator.axis_, estimator.time, estimator.registration, rows)
+        own = getattr(estimator.registration, "time", None)
+        if estimator.time is None and own is not None:
+            estimator.axis_ = checked_axis(as_axis(own), rows)
     if rows.shape[1:] != estimator.curve_shape_:
         raise InputError(
             f"Each curve of X has shape {rows.shape[1:]}, but the fit had {estimator.curve_shape_}."
@@ -38,17 +40,20 @@ def checked_curves(estimator: Any, X: Any, *, reset: bool, least: int = 2) -> Fl
     return with_channels(rows, "X")
 
 
+def given_curves(curves: Any, time: Any, registration: Any) -> tuple[Floats, Axis]:
+    """Return the curves that a plain function was given, in their own shape, and their axis."""
+    given, axis = unpacked(curves, getattr(registration, "time", None) if time is None else time)
+    values = as_curves(given, "curves", None, allow_nan=True)[0]
+    if (empty := np.isnan(with_channels(values, "curves")).all(axis=(1, 2))).any():
+        raise InputError(f"curves[{empty.argmax()}] is all NaN; remove it.")
+    return values, checked_axis(axis, values, "curves")
+
+
 def with_channels(curves: Floats, name: str) -> Floats:
     """Return `curves` as (n_curves, n_channels, n_times)."""
     if curves.ndim not in (2, 3) or curves.shape[-1] < 2:
         raise InputError(f"{name} has shape {curves.shape}; give {SHAPE}, with 2 or more times.")
     return curves.reshape(len(curves), -1, curves.shape[-1])
-
-
-def shared_axis(axis: Axis, time: Any, registration: Any, curves: Floats) -> Axis:
-    """Return `axis`, unless `time` is None and the user's `registration` has a time of its own."""
-    own = getattr(registration, "time", None)
-    return axis if time is not None or own is None else checked_axis(as_axis(own), curves)
 
 
 class Completion:
@@ -97,9 +102,12 @@ class Separation:
         weights = np.ones(1) if curves.shape[1] == 1 else fit.channel_weights_
         # A channel of no weight could not be rebuilt from its weighted values.
         self.weights = np.maximum(weights / (weights.max() or 1.0), 1e-9)[:, None]
-        self._smoother = (
-            None if self.dof is None else Smoother(SplineBasis(self.unit, 3), self.unit)
-        )
+        # A registration that warps nothing may not have chosen a smoothing.
+        unchosen = self.dof is None and isinstance(fit.smoothing, str) and not self.warped
+        self._smoother = None
+        if self.dof is not None or (unchosen and len(self.unit) > 4):
+            self._smoother = Smoother(SplineBasis(self.unit, 3), self.unit)
+            self.dof = self.dof or self._smoother.best_dof(np.vstack(curves[:1000])).item()
         # The slope of a wiggle as large as what smoothing removes, and as quick as any it keeps.
         removed = np.linalg.norm(self.weights * (curves - self.smoothed(curves)), axis=1)
         self.knee = _SOFTENING * np.sqrt(np.mean(removed**2)) * np.pi * (self.dof or 0.0)
@@ -135,6 +143,16 @@ class Separation:
         """Return the softened SRVFs, on [0, 1], of the curves smoothed, weighted and aligned."""
         aligned = self.weights * self.applied(self.smoothed(curves), warps)
         return soften(srvf(aligned, self.unit, channels=True), self.knee, channels=True)
+
+    def phases(self, warps: Floats) -> Floats:
+        """Return rows whose distances are, for near warps, their Fisher-Rao distances.
+
+        Those do not see a shift of the whole warp, so the mean of the ends' moves is added.
+        """
+        grid = self.axis.grid
+        roots = np.sqrt(np.maximum(np.diff(warps), 0) / np.ptp(grid))
+        shifts = (warps[:, [0, -1]] - grid[[0, -1]]).mean(axis=1)
+        return np.c_[roots, np.pi / 2 * shifts / (self.registration.period or np.ptp(grid))]
 
     def _wrapped(self, times: Floats, span: Floats) -> Floats:
         """Bring times outside `span` back in by one period, if the curves repeat."""

@@ -1,0 +1,50 @@
+"""Warped curves in white, autocorrelated and real noise, for regression, outliers and clusters."""
+
+from functools import cache
+
+import numpy as np
+from harness import SHARED_DATA
+from scipy import signal, stats
+
+import boldwarp as bw
+
+NOISES = ["white", "AR(0.8)", *["resting fMRI", "filtered fMRI"] * SHARED_DATA.is_dir()]
+
+
+def bump(time, peak, width):
+    return np.exp(-(((time - peak) / width) ** 2))
+
+
+SHAPES = [
+    lambda t: bump(t, 0.33, 0.1) + bump(t, 0.67, 0.1),
+    lambda t: 1.2 * bump(t, 0.5, 0.14),
+    lambda t: bump(t, 0.25, 0.07) + bump(t, 0.5, 0.07) + bump(t, 0.75, 0.07),
+    lambda t: bump(t, 0.33, 0.1) - 0.7 * bump(t, 0.67, 0.12),
+]
+
+
+@cache
+def _rest(filtered):
+    series = signal.detrend(np.load(SHARED_DATA / "rest_regions/series.npy").astype(float))
+    if filtered:
+        series = signal.filtfilt(*signal.butter(3, [0.01, 0.08], "band", fs=0.5), series)
+    return stats.zscore(series, axis=-1).reshape(-1, series.shape[-1])
+
+
+def noise(kind, n_curves, n_times, rng):
+    """Unrelated series of about unit variance."""
+    if "fMRI" in kind:
+        rest = _rest(kind == "filtered fMRI")
+        starts = rng.integers(rest.shape[1] - n_times, size=(n_curves, 1))
+        rows = rng.integers(len(rest), size=(n_curves, 1))
+        return rest[rows, starts + np.arange(n_times)] * rng.choice([-1, 1], (n_curves, 1))
+    white = rng.normal(size=(n_curves, n_times + 20))
+    return (white if kind == "white" else signal.lfilter([0.6], [1, -0.8], white))[:, 20:]
+
+
+def population(rng, n_curves, kind, sd, shape=0, n_times=101, spread=0.15, gain=0.15):
+    """Return noisy curves, the warps that align them, and their heights."""
+    warps = bw.random_warps(n_curves, n_times, spread, random_state=rng)
+    heights = rng.lognormal(0, gain, n_curves)
+    clean = heights[:, None] * SHAPES[shape](bw.invert_warps(warps))
+    return clean + sd * noise(kind, n_curves, n_times, rng), warps, heights

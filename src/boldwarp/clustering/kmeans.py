@@ -1,0 +1,240 @@
+"""k-means with alignment: each cluster has a template, and each curve a warp to it."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.cluster.hierarchy import cut_tree, linkage
+from sklearn.base import BaseEstimator, ClusterMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.estimators import PlotMixin
+from boldwarp._utils.validation import Floats, Ints, choice, count
+from boldwarp.clustering.valleys import valley_pvalue
+from boldwarp.fpca.separation import Separation, checked_curves, lone
+from boldwarp.geometry.interpolation import interpolate, trapezoid_weights
+from boldwarp.geometry.warps import apply_warps
+from boldwarp.registration.align import optimal_warps
+from boldwarp.registration.estimator import ElasticRegistration
+
+MOST_FITTED = 300  # templates and their number come from a random sample of this many curves
+APART = 0.01  # the p-value below which two clusters count as apart
+_PENALTY = 0.3  # lighter, and one shape is bent into another; heavier, and timing splits a shape
+_MOST_PASSES, _PATIENCE, _ANCHORS = 10, 3, 30
+
+
+@dataclass(frozen=True)
+class _Partition:
+    """`features` (n_clusters, n_curves, n_features) are the curves' as each cluster aligns them."""
+
+    registrations: list[ElasticRegistration]
+    centers: Floats
+    features: Floats
+    labels: Ints
+
+    @property
+    def squares(self) -> Floats:
+        """Each curve's squared distance from its own centre."""
+        own = self.features[self.labels, np.arange(len(self.labels))]
+        return np.sum((own - self.centers[self.labels]) ** 2, axis=1)
+
+    def pvalue(self) -> float:
+        """The valley test's p-value for the two clusters that are least apart."""
+        pvalues = [0.0]
+        for pair in combinations(np.argsort(-np.bincount(self.labels), stable=True), 2):
+            # Both are aligned to the larger one's template, since two templates would part them.
+            pvalues.append(valley_pvalue(self.features[pair[0], np.isin(self.labels, pair)]))
+        return max(pvalues)
+
+
+class ElasticKMeans(PlotMixin, ClusterMixin, BaseEstimator):
+    """Cluster curves by shape, whatever their timing (Sangalli et al., 2010); or by timing.
+
+    Alternates between registering each cluster, and moving each curve to the cluster whose mean it
+    is nearest once aligned to it. As with SRVFs, a curve's level does not count, and its size
+    counts on a square-root scale. X is (n_curves, [n_channels,] n_times), and NaN means missing.
+
+    Parameters
+    ----------
+    n_clusters : how many; or "auto" for the most, up to `max_clusters`, of which every two have
+        a valley of density between them. That is 1 for a single population, however varied.
+    time : the times of the samples; by default even on [0, 1].
+    kind : "amplitude", or "phase" to cluster the warps of one registration.
+    registration : an `ElasticRegistration` whose settings to use, such as `max_shift`.
+    random_state : seeds the sample from which the templates of over 300 curves are found.
+
+    Attributes
+    ----------
+    labels_, n_clusters_ : each curve's cluster, numbered from the largest, and how many there are.
+    cluster_centers_ : the mean aligned curve of each cluster; for "phase", its mean warp.
+    aligned_, warps_ : each curve aligned to its cluster's template, and its warp.
+    distances_ : (n_curves, n_clusters), from each curve to each centre.
+    pvalues_ : for each number of clusters tried, the valley test of the two that are least apart.
+
+    >>> time = np.linspace(0, 1, 60) ** np.linspace(0.7, 1.4, 10)[:, None]
+    >>> ElasticKMeans().fit(np.r_[np.sin(7 * time), np.sin(13 * time[:8])]).labels_
+    array([0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | str = "auto",
+        time: ArrayLike | None = None,
+        *,
+        kind: str = "amplitude",
+        max_clusters: int = 8,
+        registration: ElasticRegistration | None = None,
+        random_state: int | np.random.Generator | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.time = time
+        self.kind = kind
+        self.max_clusters = max_clusters
+        self.registration = registration
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Find the clusters of the curves X."""
+        self.kind_ = choice(self.kind, "kind", ("amplitude", "phase"))
+        curves = checked_curves(self, X, reset=True)
+        tried = self._numbers(len(curves))
+        size = max(MOST_FITTED, 20 * tried[-1])
+        some = np.sort(np.random.default_rng(self.random_state).permutation(len(curves))[:size])
+        self._split = Separation(curves[some], self.axis_, self.registration, self.n_jobs)
+        self.registration_ = self._split.registration
+        trees = self._trees()
+        best, self.pvalues_ = None, {}
+        for k in tried:
+            starts = np.unique([cut_tree(tree, k)[:, 0] for tree in trees], axis=0)
+            found = min(map(self._refined, starts), key=lambda partition: partition.squares.sum())
+            self.pvalues_[k] = found.pvalue()
+            if best is None or (self.pvalues_[k] < APART and len(found.centers) == k):
+                best = found
+            elif k >= len(best.centers) + _PATIENCE:
+                break
+        assert best is not None
+        self._registrations, self._centers = best.registrations, best.centers
+        return self._label(self._split.complete(curves))
+
+    def predict(self, X: ArrayLike) -> Ints:
+        """Return the nearest cluster of each of the curves X."""
+        check_is_fitted(self)
+        curves = self._split.complete(checked_curves(self, X, reset=False))
+        return self._assign(curves)[0].argmin(axis=1)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _numbers(self, n_curves: int) -> list[int]:
+        if isinstance(self.n_clusters, str) and choice(self.n_clusters, "n_clusters", ["auto"]):
+            most = min(count(self.max_clusters, "max_clusters"), max(n_curves // 4, 1))
+            return list(range(1, most + 1))
+        if (wanted := count(self.n_clusters, "n_clusters")) > n_curves:
+            raise InputError(f"n_clusters={wanted} is more than the {n_curves} curves there are.")
+        return [wanted]
+
+    def _trees(self) -> list[Floats]:
+        """Ward's trees, to start from: after one registration, and after aligning pairs.
+
+        One template can align a shape in two ways, and so split it. Pairs are free of that, but
+        know nothing of the registration's settings.
+        """
+        split = self._split
+        curves, _, warps = split.parts
+        views = [self._features(curves, warps)]
+        if self.kind_ == "amplitude":
+            views.append(self._profiles(curves))
+        return [linkage(view, "ward") for view in views]
+
+    def _profiles(self, curves: Floats) -> Floats:
+        """Each curve's distances from a few others, once aligned to each of them."""
+        split, unmoved = self._split, np.tile(self.axis_.grid, (len(curves), 1))
+        coarse = np.linspace(0, 1, int(np.clip(2 * (split.dof or len(split.unit)), 50, 120)))
+        q = interpolate(coarse, split.unit, split.shapes(curves, unmoved))
+        q /= np.sqrt(np.mean(np.sum(q**2, axis=1), axis=1))[:, None, None] + 1e-300
+        values = interpolate(coarse, split.unit, self._values(curves, unmoved))
+        distances = []
+        for anchor in np.random.default_rng(0).permutation(len(q))[:_ANCHORS]:
+            aligned = apply_warps(values, optimal_warps(q[anchor], q, _PENALTY)[:, None])
+            distances.append(np.linalg.norm(aligned - values[anchor], axis=(1, 2)))
+        # A noisy curve is far from all the others, which says nothing of its cluster.
+        return (distances - np.mean(distances, axis=0)).T
+
+    def _refined(self, labels: Ints) -> _Partition:
+        """Lloyd's passes from these labels. A cluster that loses all its curves is dropped."""
+        curves = self._split.parts.curves
+        for _ in range(_MOST_PASSES):
+            members = [labels == k for k in np.unique(labels)]
+            registrations = [self._registered(curves[own]) for own in members]
+            features = np.array(
+                [self._features(curves, self._warps(r, curves)) for r in registrations]
+            )
+            centers = np.array(
+                [f[own].mean(axis=0) for f, own in zip(features, members, strict=True)]
+            )
+            moved = np.sum((features - centers[:, None]) ** 2, axis=2).argmin(axis=0)
+            found = _Partition(registrations, centers, features, np.argmax(members, axis=0))
+            if np.mean(moved != found.labels) <= 0.01 or len(np.unique(moved)) < len(members):
+                break
+            labels = moved
+        return found
+
+    def _registered(self, curves: Floats) -> ElasticRegistration:
+        if self.kind_ == "phase":
+            return self.registration_
+        # Tuned on a mixture of shapes, the penalty would say little about any one of them.
+        given = self.registration_.penalty
+        fixed = {"penalty": _PENALTY if isinstance(given, str) else given}
+        return (
+            clone(self.registration_)
+            .set_params(**fixed, smoothing=self._split.dof)
+            .fit(lone(curves))
+        )
+
+    def _warps(self, registration: ElasticRegistration, curves: Floats) -> Floats:
+        return self.axis_.sign * registration.warp(lone(curves))
+
+    def _features(self, curves: Floats, warps: Floats) -> Floats:
+        """Rows whose Euclidean distances the clusters minimise."""
+        rows = warps - self.axis_.grid if self.kind_ == "phase" else self._values(curves, warps)
+        return (rows * np.sqrt(trapezoid_weights(self._split.unit))).reshape(len(curves), -1)
+
+    def _values(self, curves: Floats, warps: Floats) -> Floats:
+        """The curves smoothed and aligned, less their levels, at the square roots of their sizes."""
+        split, weights = self._split, trapezoid_weights(self._split.unit)
+        aligned = split.weights * split.applied(split.smoothed(curves), warps)
+        aligned -= aligned @ weights[:, None]
+        return aligned / (np.sum(aligned**2 @ weights, axis=1)[:, None, None] + 1e-300) ** 0.25
+
+    def _assign(self, curves: Floats) -> tuple[Floats, Floats]:
+        """Return the distances to the centres, and each curve's warp to the nearest."""
+        distances = np.full((len(curves), len(self._centers)), np.inf)
+        best = np.empty((len(curves), curves.shape[2]))
+        for k, registration in enumerate(self._registrations):
+            warps = self._warps(registration, curves)
+            own = np.linalg.norm(self._features(curves, warps) - self._centers[k], axis=1)
+            nearer = own < distances.min(axis=1)
+            distances[:, k], best[nearer] = own, warps[nearer]
+        return distances, best
+
+    def _label(self, curves: Floats) -> Self:
+        distances, warps = self._assign(curves)
+        sizes = np.bincount(distances.argmin(axis=1))
+        order = np.argsort(-sizes, stable=True)[: np.count_nonzero(sizes)]
+        self._registrations = [self._registrations[k] for k in order]
+        self._centers, self.distances_ = self._centers[order], distances[:, order]
+        self.labels_, self.n_clusters_ = self.distances_.argmin(axis=1), len(order)
+        self.aligned_ = self._split.applied(curves, warps).reshape(-1, *self.curve_shape_)
+        self.warps_ = self.axis_.sign * warps
+        shown = self.warps_ if self.kind_ == "phase" else self.aligned_
+        means = [shown[self.labels_ == k].mean(axis=0) for k in range(len(order))]
+        self.cluster_centers_ = np.array(means)
+        return self

@@ -1,0 +1,1 @@
+"""Elastic depth, outlying curves, functional box plots and tolerance bands."""

@@ -1,0 +1,1 @@
+"""A number predicted from the amplitude and phase of curves."""
