@@ -1,13 +1,19 @@
 """A dataset as a set of curves: its samples with their sites as channels, or every site alone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.data.dataset import Dataset
-from boldwarp.methods.curve_settings import has_channels
+from boldwarp.fpca.ordinary import Band
+from boldwarp.methods.alignment import AlignmentSettings
+from boldwarp.methods.observations import has_channels
+from boldwarp.registration.estimator import ElasticRegistration
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,17 @@ class CurveSet:
             maps[name] = rows if value.ndim > 1 else rows[0]
         return maps
 
+    def examples(self, dataset: Dataset, rows: Ints, aligned: Floats, warps: Floats) -> xr.Dataset:
+        """Return the curves at `rows`, the same aligned, and their warps, for figures."""
+        sites = _channel_names(dataset, self.curves.ndim > 2)
+        axes, shape = ("row", "site", "time"), (len(rows), len(sites), -1)
+        arrays = {
+            "curves": (axes, self.curves[rows].reshape(shape)),
+            "aligned": (axes, aligned[rows].reshape(shape)),
+            "warps": (("row", "time"), warps[rows]),
+        }
+        return xr.Dataset(arrays, {"row": rows, "site": sites, "time": dataset.time})
+
 
 def curve_set(dataset: Dataset, channels: bool | str) -> CurveSet:
     """Return the dataset's observations, for a setting of `channels`."""
@@ -49,3 +66,27 @@ def curve_set(dataset: Dataset, channels: bool | str) -> CurveSet:
     return CurveSet(
         dataset.curves[samples, sites], index, samples, sites if n_sites > 1 else None, n_sites
     )
+
+
+def registration_of(
+    dataset: Dataset, settings: AlignmentSettings, seed: int, n_jobs: int | None
+) -> ElasticRegistration:
+    """Return the unfitted registration that the settings ask for."""
+    given = settings.alignment(dataset.modality)
+    return ElasticRegistration(dataset.time, **given, random_state=seed, n_jobs=n_jobs)
+
+
+def band_table(dataset: Dataset, bands: Mapping[Any, Band | None]) -> pd.DataFrame:
+    """Return bands as a long table. `site` is empty for a band of one channel, or of warps."""
+    tables = []
+    for part, band in bands.items():
+        if band is not None:
+            sites = _channel_names(dataset, band.center.ndim > 1)
+            index = pd.MultiIndex.from_product([[part], sites, dataset.time])
+            limits = {name: values.ravel() for name, values in band._asdict().items()}
+            tables.append(pd.DataFrame(limits, index.set_names(["part", "site", "time"])))
+    return pd.concat(tables).reset_index()
+
+
+def _channel_names(dataset: Dataset, several: bool) -> list[str]:
+    return dataset.sites["site"].astype(str).tolist() if several else [""]

@@ -1,5 +1,7 @@
 """Panels of curves and of warps."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -40,3 +42,16 @@ def draw_warps(
     origin = time if displacement else np.zeros(len(time))
     draw_curves(axes, time, warps - origin, None, **labels)
     axes.plot(time, time - origin, color=BLACK, linestyle="--", linewidth=0.8)
+
+
+def draw_lines(axes: Axes, time: Floats, curves: Floats, colour: str) -> None:
+    """Draw `curves` as thin lines of one colour, each joining the points that it has."""
+    points = [np.c_[time, curve][~np.isnan(curve)] for curve in curves]
+    alpha = float(np.clip(20 / max(len(curves), 1), 0.3, 0.8))
+    axes.add_collection(LineCollection(points, colors=colour, linewidths=0.7, alpha=alpha))
+    axes.autoscale_view()
+
+
+def shown_sites(arrays: Any, most: int = 4) -> list[str]:
+    """Return the names of the first few channels of a result's arrays."""
+    return [str(site) for site in arrays["site"].values[:most]]

@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure, FigureBase
 
 from boldwarp._utils.validation import Floats
-from boldwarp.data.dataset import Layout, Surface, Volume
-from boldwarp.plotting.style import SEQUENTIAL, VIEWERS, new_figure
+from boldwarp.data.dataset import Layout, Surface, Table, Volume
+from boldwarp.plotting.style import SEQUENTIAL, VIEWERS, class_colours, new_figure
 
 # Its zero is pale yellow, which no grey of an anatomy and no white of a page can be taken for.
 _DIVERGING = "RdYlBu_r"
@@ -26,6 +26,11 @@ def map_figure(values: Floats, layout: Layout, label: str, **options: Any) -> Fi
     return figure
 
 
+def is_located(layout: Layout) -> bool:
+    """Say if the sites have places, so that a map of them is more than a list."""
+    return not isinstance(layout.geometry, Table) or bool({"y", "latitude"} & set(layout.sites))
+
+
 def draw_map(
     figure: FigureBase,
     values: Floats,
@@ -34,11 +39,13 @@ def draw_map(
     *,
     diverging: bool = False,
     limits: tuple[float, float] | None = None,
+    classes: int = 0,
 ) -> None:
     """Draw `values` (n_sites,) on a figure or subfigure: as slices, a surface, points or a list.
 
     Sites whose value is NaN are grey, or show the anatomy. By default the colours span the central
-    98% of the values, symmetrically about zero if `diverging`.
+    98% of the values, symmetrically about zero if `diverging`. With `classes`, the values are the
+    numbers 1 to that, each with its own colour.
     """
     known = values[np.isfinite(values)]
     low, high = limits or (np.percentile(known, [1, 99]) if known.size else (0.0, 1.0))
@@ -46,6 +53,10 @@ def draw_map(
         high = max(abs(low), abs(high)) or 1.0
         low = -high
     cmap = _DIVERGING if diverging else SEQUENTIAL
+    if classes:
+        low, high, cmap = 0.5, classes + 0.5, f"{classes} classes"
+        if cmap not in colormaps:
+            colormaps.register(ListedColormap(class_colours(classes), cmap))
     if isinstance(layout.geometry, Surface):
         from boldwarp.plotting.surfaces import draw_surface
 
@@ -69,7 +80,12 @@ def draw_map(
     clipped = known.size and (known.min() < low or known.max() > high)
     scale = ScalarMappable(Normalize(low, high), cmap)
     figure.colorbar(
-        scale, ax=axes, label=label, shrink=0.8, extend="both" if clipped else "neither"
+        scale,
+        ax=axes,
+        label=label,
+        shrink=0.8,
+        extend="both" if clipped else "neither",
+        ticks=range(1, classes + 1) or None,
     )
 
 

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 import matplotlib
 import numpy as np
 from cycler import cycler
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext, StrMethodFormatter
 
@@ -81,6 +82,12 @@ def wrapped_panels(
     for spare in axes[count:]:
         spare.remove()
     return figure, axes[:count]
+
+
+def class_colours(count: int) -> list[str]:
+    """Return a colour for each of up to 20 classes. None is black or grey, which mean other things."""
+    more = [to_hex(colour) for colour in matplotlib.colormaps["tab20b"](np.arange(20) * 5 % 19)]
+    return [*PALETTE[:6], *more][:count]
 
 
 def evenly_spaced(count: int, most: int) -> np.ndarray:

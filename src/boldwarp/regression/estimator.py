@@ -47,8 +47,8 @@ class ElasticRegressor(PlotMixin, RegressorMixin, BaseEstimator):
     ----------
     kind_, linear_, derivative_ : the model that predicts.
     coef_, phase_coef_ : the coefficient functions of the linear model, whichever model predicts.
-        Each is None if that model does without it. With no `phase_coef_`, "auto" has found that
-        `coef_` is best applied to the unaligned curves.
+        Each is None if that model, of the kind `line_kind_`, does without it.
+    warped_ : whether the registration found any timing; if not, phase can predict nothing.
     coef_band_, phase_coef_band_ : their pointwise 95% posterior bands.
 
     >>> time, heights = np.linspace(0, 1, 60), np.linspace(1, 2, 30)
@@ -93,7 +93,8 @@ class ElasticRegressor(PlotMixin, RegressorMixin, BaseEstimator):
         self._dual = self._solved(self._kernel)
         self._line = search.winner(search.linear[name] for name in kinds)
         aligned = kind == "auto" and self._line != search.linear["unaligned"]
-        self._set_coefficients("joint" if aligned else kinds[0])
+        self.line_kind_, self.warped_ = "joint" if aligned else kinds[0], self._split.warped
+        self._set_coefficients(self.line_kind_)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:

@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from boldwarp.data.dataset import Layout, Surface, Table
+from boldwarp.data.dataset import Layout, Surface
 from boldwarp.data.result import Result
-from boldwarp.plotting.maps import draw_map
+from boldwarp.plotting.maps import draw_map, is_located
 from boldwarp.plotting.style import (
     BLACK,
     BLUE,
@@ -50,8 +50,7 @@ def plots(result: Result) -> Iterator[Plot]:
         yield Plot(
             "components", _maps(result.maps["components"], layout, titles, "loading"), caption
         )
-    located = not isinstance(layout.geometry, Table) or {"y", "latitude"} & set(layout.sites)
-    if "scores" in result.maps and located:
+    if "scores" in result.maps and is_located(layout):
         caption = "Each site's score on the components, averaged over the samples."
         yield Plot("score_maps", _maps(result.maps["scores"], layout, titles, "score"), caption)
     if "time" in result.tables["scores"] and len(layout.samples) == 1:
