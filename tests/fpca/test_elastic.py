@@ -125,3 +125,11 @@ def test_a_period_lets_phase_be_a_pure_shift():
     assert correlation(phase.fit_transform(curves)[:, 0], shifts) > 0.99
     joint = ElasticFPCA(1, registration=registration).fit(curves)
     assert np.std(joint.inverse_transform(joint.transform(curves)) - curves) < 0.03
+
+
+def test_channels_share_their_phase_and_come_back_in_their_own_units():
+    curves, heights, peaks = sized_and_timed(30, 0)
+    both = np.stack([curves, 500 + 80 * np.roll(curves, 10, axis=1) / heights[:, None]], axis=1)
+    assert correlation(ElasticFPCA(1, "phase").fit_transform(both)[:, 0], peaks) > 0.95
+    model = ElasticFPCA(None).fit(both)
+    np.testing.assert_allclose(model.inverse_transform(model.transform(both)), both, atol=1e-5)

@@ -208,7 +208,7 @@ class ElasticKMeans(PlotMixin, ClusterMixin, BaseEstimator):
         return (rows * np.sqrt(trapezoid_weights(self._split.unit))).reshape(len(curves), -1)
 
     def _values(self, curves: Floats, warps: Floats) -> Floats:
-        """The curves smoothed and aligned, less their levels, at the square roots of their sizes."""
+        """The curves smoothed and aligned, less their levels, at the roots of their sizes."""
         split, weights = self._split, trapezoid_weights(self._split.unit)
         aligned = split.weights * split.applied(split.smoothed(curves), warps)
         aligned -= aligned @ weights[:, None]

@@ -43,11 +43,11 @@ _WORKS = {
     "of MCMC. Bayesian Analysis 16, 667-718.",
     "Wilson's (1927)": "Wilson EB (1927). Probable inference, the law of succession, and "
     "statistical inference. Journal of the American Statistical Association 22, 209-212.",
-    "Harris et al.": "Harris T, Tucker JD, Li B, Shand L (2021). Elastic depths for detecting shape "
-    "anomalies in functional data. Technometrics 63, 466-476.",
-    "Lei et al.": "Lei J, G'Sell M, Rinaldo A, Tibshirani RJ, Wasserman L (2018). Distribution-free "
-    "predictive inference for regression. Journal of the American Statistical Association 113, "
-    "1094-1111.",
+    "Harris et al.": "Harris T, Tucker JD, Li B, Shand L (2021). Elastic depths for detecting "
+    "shape anomalies in functional data. Technometrics 63, 466-476.",
+    "Lei et al.": "Lei J, G'Sell M, Rinaldo A, Tibshirani RJ, Wasserman L (2018). "
+    "Distribution-free predictive inference for regression. Journal of the American Statistical "
+    "Association 113, 1094-1111.",
     "Rasmussen and Williams": "Rasmussen CE, Williams CKI (2006). Gaussian Processes for Machine "
     "Learning. MIT Press.",
     "Sangalli et al.": "Sangalli LM, Secchi P, Vantini S, Vitelli V (2010). k-mean alignment for "

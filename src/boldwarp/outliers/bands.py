@@ -24,8 +24,8 @@ def tolerance_band(
 
     The band is the mean, plus and minus a multiple of the spread on each side of it. Each curve is
     left out in turn to find the multiple that it would have needed, and the band takes the `level`
-    quantile of those (jackknife conformal prediction; Lei et al., 2018). No distribution is assumed.
-    For amplitude or phase alone, pass a registration's `aligned_` or `warps_`.
+    quantile of those (jackknife conformal prediction; Lei et al., 2018). No distribution is
+    assumed. For amplitude or phase alone, pass a registration's `aligned_` or `warps_`.
 
     `curves` are (n_curves, [n_channels,] n_times). NaN means missing; the level then holds for new
     curves at the points where they are observed, if they have gaps like these.
@@ -44,21 +44,24 @@ def tolerance_band(
     values = with_channels(given, "curves")
     complete = Completion(values, axis.grid)(values) if np.isnan(values).any() else values
     mean = complete.mean(axis=0)
-    needed, spreads = np.zeros(n), []
+    needed, spreads = [], []
     for sign in (-1, 1):
         squares = np.maximum(sign * (complete - mean), 0) ** 2
         total = squares.sum(axis=0)
-        spreads.append(_spread(total, n))
         # A curve is n / (n - 1) times as far from the mean of the others.
         ratios = sign * (values - mean) * (n / (n - 1)) / _spread(total - squares, n - 1)
-        needed = np.fmax(needed, np.fmax.reduce(ratios.reshape(n, -1), axis=1))
-    multiple = np.quantile(needed, level, method="weibull")
+        furthest = np.maximum(np.fmax.reduce(ratios.reshape(n, -1), axis=1), 0)
+        # Skewed curves stray many spreads on one side and few on the other.
+        powers = furthest**4
+        needed.append(furthest / ((powers.sum() - powers + 1) / n) ** 0.25)
+        spreads.append(_spread(total, n) * ((powers.sum() + 1) / (n + 1)) ** 0.25)
+    multiple = np.quantile(np.max(needed, axis=0), level, method="weibull")
     limits = mean - multiple * spreads[0], mean, mean + multiple * spreads[1]
     return Band(*(limit.reshape(given.shape[1:]) for limit in limits))
 
 
 def least_curves(level: float) -> int:
-    """Return the fewest curves, n, for which the furthest is passed by only 1 / (n + 1) of new ones.
+    """Return the fewest curves for a `level`: of n, the furthest is passed 1 time in n + 1.
 
     >>> least_curves(0.95)
     19

@@ -91,7 +91,7 @@ def elastic_depth(
     values, axis = given_curves(curves, time, registration)
     if len(values) < LEAST_CURVES:
         raise InputError(
-            f"There are {len(values)} curves, but telling what is usual needs {LEAST_CURVES} or more."
+            f"There are {len(values)} curves, but telling what is usual needs {LEAST_CURVES}."
         )
     alpha = number(alpha, "alpha", 1e-12, 0.5)
     split = Separation(with_channels(values, "curves"), axis, registration, n_jobs, center="median")

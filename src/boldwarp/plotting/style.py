@@ -85,7 +85,7 @@ def wrapped_panels(
 
 
 def class_colours(count: int) -> list[str]:
-    """Return a colour for each of up to 20 classes. None is black or grey, which mean other things."""
+    """Return a colour for each of up to 20 classes. Black and grey mean other things."""
     more = [to_hex(colour) for colour in matplotlib.colormaps["tab20b"](np.arange(20) * 5 % 19)]
     return [*PALETTE[:6], *more][:count]
 

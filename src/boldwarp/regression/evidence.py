@@ -27,7 +27,7 @@ class Targets:
 
     @classmethod
     def of(cls, values: Floats, groups: Ints) -> Self:
-        """Take the values' correlation within groups, by analysis of variance, for their errors'."""
+        """Take the values' own correlation within groups for that of their errors."""
         groups = np.unique(groups, return_inverse=True)[1]
         sizes = np.bincount(groups)
         if len(sizes) == len(values) or not values.var():

@@ -49,7 +49,7 @@ class Kernel:
 
 
 class Views:
-    """Computes every view, each centred and scaled to a total variance of 1 in the fitted curves."""
+    """Computes every view, centred and scaled to a total variance of 1 in the fitted curves."""
 
     def __init__(self, split: Separation) -> None:
         self._grid, n_times = split.axis.grid, len(split.unit)

@@ -16,9 +16,9 @@ def describe(result: Result, settings: Settings) -> Result:
     valleys, warnings = result.tables["valleys"], []
     if settings.clusters != "auto" and not valleys["apart"].all():
         warnings.append(
-            f"Not all of the {settings.clusters} clusters asked for are apart: at least two have no "
-            f"clear valley between them (p = {valleys['pvalue'].iloc[0]:.2g}), and may be the ends "
-            "of one population."
+            f"Not all of the {settings.clusters} clusters asked for are apart: at least two have "
+            f"no clear valley between them (p = {valleys['pvalue'].iloc[0]:.2g}), and may be the "
+            "ends of one population."
         )
     if settings.clusters == "auto" and result.summary["n_clusters"] == settings.max_clusters:
         warnings.append("There may be more clusters than `max_clusters` allows; raise it.")
@@ -43,7 +43,7 @@ def _findings(result: Result, settings: Settings) -> Iterator[str]:
     n, k = summary["n_curves"], summary["n_clusters"]
     word = "timing" if settings.variation == "phase" else "shape"
     if word == "timing" and not summary["warped"]:
-        yield f"Cannot tell whether the {n:,} curves cluster in timing: none stood out from the noise."
+        yield "Cannot tell whether the curves cluster in timing: none stood out from the noise."
     elif k == 1:
         yield (
             f"The {n:,} curves form one cluster: no groups stand apart in {word}. Groups that "
@@ -52,7 +52,8 @@ def _findings(result: Result, settings: Settings) -> Iterator[str]:
     else:
         *first, last = (f"{size:,}" for size in summary["sizes"])
         verb = "form" if settings.clusters == "auto" else "were divided into"
-        yield f"The {n:,} curves {verb} {k} clusters by {word}, of {', '.join(first)} and {last} curves."
+        sizes = f"{', '.join(first)} and {last}"
+        yield f"The {n:,} curves {verb} {k} clusters by {word}, of {sizes} curves."
         yield from _make_up(result.tables["clusters"])
 
 

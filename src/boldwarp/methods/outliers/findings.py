@@ -17,8 +17,8 @@ def describe(result: Result, settings: Settings) -> Result:
         "The curves were registered elastically to their median. Each curve's median distance to "
         "the others was taken in amplitude and in phase (Harris et al., 2021), and between aligned "
         "values. A curve was an outlier if a distance passed a fence, extrapolated from the "
-        f"quartiles so that {100 * settings.alpha:g}% of a Gaussian sample would pass one. Box plots "
-        "follow Sun and Genton (2011)."
+        f"quartiles so that {100 * settings.alpha:g}% of a Gaussian sample would pass one. Box "
+        "plots follow Sun and Genton (2011)."
     )
     if "tolerance" in result.tables:
         methods += (

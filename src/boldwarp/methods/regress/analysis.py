@@ -1,5 +1,6 @@
 """`method: regress`: a number from curves, cross-validated, with its coefficient functions."""
 
+import numpy as np
 import pandas as pd
 
 from boldwarp.data.dataset import Dataset
@@ -18,9 +19,9 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None 
     known = table[settings.target].notna().to_numpy()
     table, curves = table[known], found.curves[known]
     values = pd.to_numeric(table[settings.target]).to_numpy(float)
-    # A sample of no stated group is a group of its own.
-    names = table.get("group", table.index.to_series()).astype(object)
-    groups = pd.factorize(names.where(names.notna(), table.index.map(lambda name: (name,))))[0]
+    groups = pd.factorize(table.get("group", table.index))[0]
+    alone = groups < 0  # a sample of no stated group is a group of its own
+    groups[alone] = groups.max() + 1 + np.arange(alone.sum())
 
     registration = registration_of(dataset, settings, seed, n_jobs)
     model = ElasticRegressor(settings.variation, linear=settings.linear, registration=registration)

@@ -35,7 +35,7 @@ def problems(layout: Layout, settings: Settings) -> Iterator[str]:
             "finite number. Correct it, or for classes use `method: classify`."
         )
     elif len(values) < LEAST_CURVES <= len(table):
-        yield f"target: {name!r} has {len(values)} values, but regress needs {LEAST_CURVES} or more."
+        yield f"target: {name!r} has {len(values)} values, but regress needs {LEAST_CURVES}."
     elif values.nunique() == 1:
         yield f"target: {name!r} is {values.iloc[0]:g} throughout, so there is nothing to predict."
     elif "group" in table and (n := table.loc[given.index, "group"].nunique()) in (1, 2):

@@ -62,7 +62,7 @@ def _coefficients(result: Result) -> Plot:
         title = _PARTS[str(part)] + f": {site}" * bool(site)
         panel.set(title=title, xlabel=result.layout.time_label, ylabel="coefficient")
     caption = (
-        f"The linear model's coefficient functions{', the clearest six' * many}, with pointwise 95% "
-        f"bands. The integral of each times its part of a curve adds to {result.summary['target']}."
+        f"The linear model's coefficient functions{', the clearest six' * many}, with pointwise "
+        "95% bands. The integral of each, times its part of a curve, adds to the prediction."
     )
     return Plot("coefficients", figure, caption)

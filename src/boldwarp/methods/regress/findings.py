@@ -61,7 +61,8 @@ def _findings(result: Result, target: str) -> Iterator[str]:
         if summary["warped"]
         else "Cannot tell what phase adds: no timing stood out from the noise."
     )
-    yield f"Fitted to all curves, the model is {form} in {order}{_SOURCES[summary['variation']]}. {alone}"
+    source = order + _SOURCES[summary["variation"]]
+    yield f"Fitted to all curves, the model is {form} in {source}. {alone}"
     if errors.loc["linear", "explained_lower"] > 0:
         assert result.layout is not None
         stretches = _stretches(result.tables["coefficients"])
