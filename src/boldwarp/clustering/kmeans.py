@@ -26,6 +26,9 @@ APART = 0.01  # the p-value below which two clusters count as apart
 _PENALTY = 0.3  # lighter, and one shape is bent into another; heavier, and timing splits a shape
 _MOST_PASSES, _PATIENCE, _ANCHORS = 10, 3, 30
 
+# By which curves a cluster holds: its registration, and all curves' features as that aligns them.
+_Known = dict[bytes, tuple[ElasticRegistration, Floats]]
+
 
 @dataclass(frozen=True)
 class _Partition:
@@ -38,9 +41,13 @@ class _Partition:
 
     @property
     def squares(self) -> Floats:
-        """Each curve's squared distance from its own centre."""
-        own = self.features[self.labels, np.arange(len(self.labels))]
-        return np.sum((own - self.centers[self.labels]) ** 2, axis=1)
+        """The squared distances, (n_clusters, n_curves)."""
+        return np.sum((self.features - self.centers[:, None]) ** 2, axis=2)
+
+    @property
+    def cost(self) -> float:
+        """The sum of squares, once each curve has gone to its nearest centre."""
+        return float(self.squares.min(axis=0).sum())
 
     def pvalue(self) -> float:
         """The valley test's p-value for the two clusters that are least apart."""
@@ -109,12 +116,13 @@ class ElasticKMeans(PlotMixin, ClusterMixin, BaseEstimator):
         self._split = Separation(curves[some], self.axis_, self.registration, self.n_jobs)
         self.registration_ = self._split.registration
         trees = self._trees()
+        known: _Known = {}
         best, self.pvalues_ = None, {}
         for k in tried:
-            starts = np.unique([cut_tree(tree, k)[:, 0] for tree in trees], axis=0)
-            found = min(map(self._refined, starts), key=lambda partition: partition.squares.sum())
+            starts = (self._partition(cut_tree(tree, k)[:, 0], known) for tree in trees)
+            found = self._refined(min(starts, key=lambda start: start.cost), known)
             self.pvalues_[k] = found.pvalue()
-            if best is None or (self.pvalues_[k] < APART and len(found.centers) == k):
+            if best is None or (self.pvalues_[k] < APART):
                 best = found
             elif k >= len(best.centers) + _PATIENCE:
                 break
@@ -168,23 +176,27 @@ class ElasticKMeans(PlotMixin, ClusterMixin, BaseEstimator):
         # A noisy curve is far from all the others, which says nothing of its cluster.
         return (distances - np.mean(distances, axis=0)).T
 
-    def _refined(self, labels: Ints) -> _Partition:
-        """Lloyd's passes from these labels. A cluster that loses all its curves is dropped."""
-        curves = self._split.parts.curves
+    def _partition(self, labels: Ints, known: _Known) -> _Partition:
+        """Register each cluster, unless it is already `known`."""
+        curves, members = self._split.parts.curves, [labels == k for k in np.unique(labels)]
+        for own in members:
+            if own.tobytes() not in known:
+                fit = self._registered(curves[own])
+                known[own.tobytes()] = fit, self._features(curves, self._warps(fit, curves))
+        registrations, features = zip(*(known[own.tobytes()] for own in members), strict=True)
+        centers = [rows[own].mean(axis=0) for rows, own in zip(features, members, strict=True)]
+        labels = np.argmax(members, axis=0)
+        return _Partition(list(registrations), np.array(centers), np.array(features), labels)
+
+    def _refined(self, found: _Partition, known: _Known) -> _Partition:
+        """Lloyd's passes. New templates give new warps, so a pass may fit worse; that ends them."""
         for _ in range(_MOST_PASSES):
-            members = [labels == k for k in np.unique(labels)]
-            registrations = [self._registered(curves[own]) for own in members]
-            features = np.array(
-                [self._features(curves, self._warps(r, curves)) for r in registrations]
-            )
-            centers = np.array(
-                [f[own].mean(axis=0) for f, own in zip(features, members, strict=True)]
-            )
-            moved = np.sum((features - centers[:, None]) ** 2, axis=2).argmin(axis=0)
-            found = _Partition(registrations, centers, features, np.argmax(members, axis=0))
-            if np.mean(moved != found.labels) <= 0.01 or len(np.unique(moved)) < len(members):
+            labels = found.squares.argmin(axis=0)
+            if np.mean(labels != found.labels) <= 0.01 or len(set(labels)) < len(found.centers):
                 break
-            labels = moved
+            if (moved := self._partition(labels, known)).cost > found.cost:
+                break
+            found = moved
         return found
 
     def _registered(self, curves: Floats) -> ElasticRegistration:

@@ -11,10 +11,7 @@ from boldwarp.fpca.ordinary import Band
 from boldwarp.fpca.separation import Completion, given_curves, with_channels
 
 # Each time's spread is pulled towards the spread of all times, as if by this many more curves.
-_POOLING = 4.0
-_FLOOR = (
-    0.02  # and is at least this share of it, in variance: a few curves may pass where most do not
-)
+_POOLING = 30.0
 
 
 def tolerance_band(
@@ -31,8 +28,8 @@ def tolerance_band(
     curves at the points where they are observed, if they have gaps like these.
 
     >>> curves = np.random.default_rng(0).normal(size=(1300, 30)).cumsum(axis=1)
-    >>> float(tolerance_band(curves[:300]).contains(curves[300:]).mean().round(1))
-    0.9
+    >>> bool(0.93 < tolerance_band(curves[:300]).contains(curves[300:]).mean() < 0.98)
+    True
     """
     given, axis = given_curves(curves, time, None)
     level, n = number(level, "level", 0.5, 1 - 1e-9), len(given)
@@ -52,9 +49,9 @@ def tolerance_band(
         ratios = sign * (values - mean) * (n / (n - 1)) / _spread(total - squares, n - 1)
         furthest = np.maximum(np.fmax.reduce(ratios.reshape(n, -1), axis=1), 0)
         # Skewed curves stray many spreads on one side and few on the other.
-        powers = furthest**4
-        needed.append(furthest / ((powers.sum() - powers + 1) / n) ** 0.25)
-        spreads.append(_spread(total, n) * ((powers.sum() + 1) / (n + 1)) ** 0.25)
+        usual = np.mean(furthest**4) ** 0.25 or 1.0
+        needed.append(furthest / usual)
+        spreads.append(_spread(total, n) * usual)
     multiple = np.quantile(np.max(needed, axis=0), level, method="weibull")
     limits = mean - multiple * spreads[0], mean, mean + multiple * spreads[1]
     return Band(*(limit.reshape(given.shape[1:]) for limit in limits))
@@ -72,4 +69,4 @@ def least_curves(level: float) -> int:
 def _spread(sums: Floats, n: int) -> Floats:
     """The root mean square on one side, from its sums of squares (..., n_channels, n_times)."""
     overall = np.maximum(sums.mean(axis=-1, keepdims=True), 1e-300)
-    return np.sqrt((sums + (_POOLING / n + _FLOOR) * overall) / (n + _POOLING))
+    return np.sqrt((sums + _POOLING / n * overall) / (n + _POOLING))
