@@ -82,7 +82,7 @@ def test_the_maps_point_to_the_sites_that_differ():
     curves = rng.normal(size=(41, 30, 12))
     curves[y == 1, :2] += 2 * np.hanning(12) * [[1], [-1]]
     labels = [*np.array(["a", "b"])[y[:40]], None]
-    result = analyse(as_dataset(curves, label=labels), settings(permutations=19), 0)
+    result = bw.analyse(as_dataset(curves, label=labels), "classify", permutations=19)
     assert set(np.argsort(result.maps["relevance"])[-2:]) == {0, 1}
     assert result.maps["pattern_b"][0] > 0.7 > -0.7 > result.maps["pattern_b"][1]
     assert result.summary["pvalue"] == 0.05

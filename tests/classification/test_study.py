@@ -17,10 +17,8 @@ def test_a_replicate_does_not_depend_on_its_batch():
     assert both[both["replicate"] == 2].reset_index(drop=True).equals(alone)
 
 
-@pytest.mark.parametrize(
-    ("given", "message"),
-    [({"draw": "cohorts"}, "use `draw: splits`"), ({"test_share": 0.01}, "test_share: 0.01")],
-)
-def test_impossible_draws_are_refused(given, message):
-    with pytest.raises(bw.InputError, match=message):
-        replicates([0], **given)
+def test_impossible_draws_are_refused():
+    with pytest.raises(bw.InputError, match="use `draw: splits`"):
+        bw.analyse(bw.simulate_bold(subjects=16), "svm_study", draw="cohorts")
+    with pytest.raises(bw.InputError, match=r"test_share: 0\.01"):
+        replicates([0], test_share=0.01)

@@ -30,7 +30,7 @@ def test_the_chapters_methods_run_end_to_end(run_study):
     assert groups["error"] <= 0.1
     assert groups["pvalue"] <= 0.1
     assert groups["cycles"] == 4
-    assert len(groups["baselines"]) == 5
+    assert len(groups["baselines"]) == 7
     assert len(pd.read_csv(output / "groups/tuning_srfSVM.csv")) == 20
     assert nibabel.load(output / "groups/relevance.nii.gz").shape == (50, 50, 1)
     assert (output / "groups/figures/tuning_srfSVM.png").exists()

@@ -9,15 +9,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from boldwarp._utils.errors import InputError
+from boldwarp._utils.estimators import gappy_rows
+from boldwarp._utils.inputs import Axis, unpacked
 from boldwarp._utils.limits import check_limit
-from boldwarp._utils.validation import Floats, Ints, as_floats, as_time, number
+from boldwarp._utils.validation import Floats, Ints, as_floats, number
 from boldwarp.classification.folds import label_codes
 from boldwarp.geometry.interpolation import fill_gaps, interpolate
 
-_ARRAY: dict[str, Any] = {"allow_nd": True, "dtype": np.float64, "ensure_all_finite": "allow-nan"}
+_SHAPE = "(n_samples, n_sites, n_times), or (n_samples, n_times) for one site"
 
 
 class CurveClassifier(ClassifierMixin, BaseEstimator):
@@ -27,6 +29,8 @@ class CurveClassifier(ClassifierMixin, BaseEstimator):
     regions: ArrayLike | None
     cycles: float
     time: ArrayLike | None
+    axis_: Axis
+    _dtypes: tuple[type, ...] = (np.float64,)  # taken as they are; others become the first
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -38,7 +42,10 @@ class CurveClassifier(ClassifierMixin, BaseEstimator):
         if y is not None and (missing := np.flatnonzero(pd.isna(np.asarray(y, object)))).size:
             raise InputError(f"y[{missing[0]}] is NaN; leave out the samples that have no label.")
         with _as_input_error():
-            values, labels = validate_data(self, X, y, **_ARRAY)
+            labels = validate_data(self, y=y)
+        values = gappy_rows(self, X, _SHAPE, reset=True, allow_nd=True, dtype=list(self._dtypes))
+        with _as_input_error():
+            check_consistent_length(values, labels)
             check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
@@ -57,26 +64,25 @@ class CurveClassifier(ClassifierMixin, BaseEstimator):
             )
         self._coords = site_coords(self.coords, curves.shape[1])
         self._regions = region_members(self.regions, curves.shape[1])
-        self._mean_curves = mean_curves(curves, as_time(self.time, curves.shape[2]))
+        self._mean_curves = mean_curves(curves, self.axis_.grid)
         return self._complete(curves), codes
 
     def _new_curves(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        if len(self._sample_shape) == 2 and np.asarray(X).shape[1:] != self._sample_shape:
+        with_sites = len(self._sample_shape) == 2
+        if with_sites and np.shape(unpacked(X)[0])[1:] != self._sample_shape:
             sites, times = self._sample_shape
             raise InputError(
-                f"X has shape {np.asarray(X).shape}, but the classifier was fitted to {sites} "
+                f"X has shape {np.shape(X)}, but the classifier was fitted to {sites} "
                 f"sites and {times} time points; give (n_samples, {sites}, {times})."
             )
-        with _as_input_error():
-            values = validate_data(
-                self, X, reset=False, **_ARRAY | {"allow_nd": len(self._sample_shape) == 2}
-            )
+        options = {"allow_nd": with_sites, "dtype": list(self._dtypes)}
+        values = gappy_rows(self, X, _SHAPE, reset=False, timed=True, **options)
         return self._complete(values.reshape(len(values), -1, values.shape[-1]))
 
     def _complete(self, curves: Floats) -> Floats:
         """Bridge gaps, put the training mean for a curve with no value, and space times evenly."""
-        time = as_time(self.time, curves.shape[2])
+        time = self.axis_.grid
         curves, steps = completed(curves, time, self._mean_curves), np.diff(time)
         if steps.size == 0 or np.ptp(steps) < 1e-3 * steps[0]:
             return curves
@@ -86,15 +92,21 @@ class CurveClassifier(ClassifierMixin, BaseEstimator):
 
 def mean_curves(curves: Floats, time: Floats) -> Floats:
     """Return each site's mean over the samples that have any value there, with gaps bridged."""
-    seen = (~np.isnan(curves).all(axis=2)).sum(axis=0)
-    return fill_gaps(curves, time).sum(axis=0) / np.maximum(seen, 1)[:, None]
+    total, seen = np.zeros(curves.shape[1:]), np.zeros((curves.shape[1], 1))
+    for sample in curves:
+        total += fill_gaps(sample, time)
+        seen += ~np.isnan(sample).all(axis=1, keepdims=True)
+    return total / np.maximum(seen, 1)
 
 
 def completed(curves: Floats, time: Floats, means: Floats) -> Floats:
     """Return `curves` with gaps bridged, and its site's row of `means` for one with no value."""
-    if (empty := np.isnan(curves).all(axis=2, keepdims=True)).any():
-        curves = np.where(empty, means, curves)
-    return fill_gaps(curves, time)
+    gappy = [row for row, sample in enumerate(curves) if np.isnan(sample).any()]
+    filled = curves.copy() if gappy else curves
+    for row in gappy:
+        empty = np.isnan(curves[row]).all(axis=1, keepdims=True)
+        filled[row] = fill_gaps(np.where(empty, means, curves[row]), time)
+    return filled
 
 
 def site_coords(coords: ArrayLike | None, n_sites: int) -> Floats | None:

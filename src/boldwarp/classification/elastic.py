@@ -1,22 +1,27 @@
 """The recommended classifier: several views of the curves, weighed by how well each predicts."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
+from sklearn.metrics import accuracy_score
 
+from boldwarp._utils.errors import InputError
 from boldwarp._utils.parallel import thread_map
-from boldwarp._utils.validation import Floats, Ints, choice
+from boldwarp._utils.validation import Floats, Ints, as_floats, choice
 from boldwarp.classification.base import CurveClassifier
+from boldwarp.classification.covariates import Covariates, covariate_table
 from boldwarp.classification.folds import assign_folds, group_codes, require_groups
-from boldwarp.classification.ridge import Coefficients, ContrastRidge, KernelRidge
+from boldwarp.classification.ridge import Coefficients, ContrastRidge, KernelRidge, Split
 from boldwarp.classification.stacking import Stack, fit_stack
 from boldwarp.classification.views import Views
 
 # The views whose time course is chosen by the labels, and how strongly each selects among sites.
-_SELECTIVITY = {"pattern": 0.0, "selected patches": 1.0, "selected sites": 2.0}
+_SELECTIVITY = {"pattern": 0.0, "selected patches": 1.0, "selected sites": 2.0, "betas": 1.0}
+# The stack's prior. Little credit favours few views; local shape is seldom far from the best.
+_USUAL_CREDIT, _CREDIT = 0.2, {"local shape": 1.0}
 _INNER_FOLDS = 5
 
 
@@ -24,8 +29,8 @@ class ElasticClassifier(CurveClassifier):
     """Classify samples of spatially indexed curves, with calibrated probabilities.
 
     X is (n_samples, n_sites, n_times), with NaN for a missing value. Each view of a sample gets a
-    ridge regression: the noise-weighted mean of each region, that mean after elastic registration,
-    its amplitude and its phase; the pattern over sites; the whole curves; and their spectrum. The
+    ridge regression: local shape; connectivity; the pattern over sites; the whole curves; their
+    spectrum; and each region's noise-weighted mean, before and after elastic registration. The
     views' scores for held-out groups then decide how they are weighed (stacking; Breiman, 1996).
 
     Parameters
@@ -51,6 +56,8 @@ class ElasticClassifier(CurveClassifier):
     1.0
     """
 
+    _dtypes = (np.float64, np.float32)
+
     def __init__(
         self,
         coords: ArrayLike | None = None,
@@ -68,20 +75,37 @@ class ElasticClassifier(CurveClassifier):
         self.priors = priors
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn from X and the labels y. `groups` (subjects or runs) are held out whole."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        covariates: Any = None,
+        betas: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from X and the labels y. `groups` (subjects or runs) are held out whole.
+
+        `covariates` is a table with a row per sample; the classifier then uses only what they do
+        not explain. `betas`, (n_samples, n_sites), adds a view of each trial's GLM estimates. New
+        samples need whichever of the two is given here.
+        """
         self._equal_priors = choice(self.priors, "priors", ("observed", "equal")) == "equal"
         curves, codes = self._training_set(X, y)
         self._groups = group_codes(groups, len(codes))
-        require_groups(codes, self._groups, self.classes_, 2, "weighing the views")
-        regions = None if self.regions is None else self._regions
-        self._views = Views(curves, regions, self._coords, self.cycles)
-        features = self._views(curves)
+        if self._groups.max() + 1 < len(codes):  # else a class might be told by its one group
+            require_groups(codes, self._groups, self.classes_, 2, "weighing the views")
+        table = covariate_table(covariates, len(codes))
+        self._covariates = Covariates().fit(table)
+        self._design = design = self._covariates.transform(table)
+        self._views = Views(
+            None if self.regions is None else self._regions, self._coords, self.cycles
+        )
+        features = self._views.learn(curves, _checked_betas(betas, curves))
 
         def prepare(name: str) -> ContrastRidge | KernelRidge:
             if name in _SELECTIVITY:
-                return ContrastRidge(features[name], _SELECTIVITY[name])
-            return KernelRidge(features[name], self._groups, radial=name.endswith("radial"))
+                return ContrastRidge(features[name], design, _SELECTIVITY[name])
+            return KernelRidge(features[name], self._groups, design, radial=name == "region means")
 
         names = list(features)
         self._ridges = dict(
@@ -91,48 +115,71 @@ class ElasticClassifier(CurveClassifier):
         self.view_weights_ = dict(zip(names, self._stack.shares.tolist(), strict=True))
         return self
 
-    def decision_function(self, X: ArrayLike) -> Floats:
-        """Return the log-odds of `classes_[1]`, or with more classes a score for each."""
-        logits = self._logits(X)
+    def decision_function(self, X: ArrayLike, **known: Any) -> Floats:
+        """Return the log-odds of `classes_[1]`, or with more classes a score for each.
+
+        Here and below, `known` is X's `covariates` and `betas`, if the fit had any.
+        """
+        logits = self._logits(X, **known)
         return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
+    def predict_proba(self, X: ArrayLike, **known: Any) -> Floats:
         """Return the probability of each class in `classes_`, (n_samples, n_classes)."""
-        return softmax(self._logits(X), axis=1)
+        return softmax(self._logits(X, **known), axis=1)
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
+    def predict(self, X: ArrayLike, **known: Any) -> np.ndarray:
         """Return the likeliest class of each sample."""
-        likeliest = self._logits(X).argmax(axis=1)
+        likeliest = self._logits(X, **known).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def relabeller(self, X: ArrayLike) -> Callable[[Ints], Ints]:
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None, **known: Any) -> float:
+        """Return the share of X that is given its class in y."""
+        return float(accuracy_score(y, self.predict(X, **known), sample_weight=sample_weight))
+
+    def relabeller(self, X: ArrayLike, **known: Any) -> Callable[[Ints], Ints]:
         """Return a function from other training classes to the classes then predicted for X.
 
         Both are indices into `classes_`. It repeats only the steps that see labels, so a
         permutation test costs far less than refitting.
         """
-        described = self._describe(X)
+        described = self._describe(X, **known)
         return lambda codes: self._combine(described, *self._learn(codes)).argmax(axis=1)
 
     def _learn(self, codes: Ints) -> tuple[list[Coefficients], Stack]:
         indicators = np.eye(len(self.classes_))[codes]
-        targets = indicators - indicators.mean(axis=0)
         folds = assign_folds(codes, self._groups, _INNER_FOLDS, seed=0)
+        # No sample is in fold -1, so the last split is the whole training set.
+        splits = [Split(indicators, self._design, folds != k) for k in [*np.unique(folds), -1]]
+        targets = splits[-1].targets
         fits = [
-            ridge.fit(targets, folds) if isinstance(ridge, ContrastRidge) else ridge.fit(targets)
+            ridge.fit(splits) if isinstance(ridge, ContrastRidge) else ridge.fit(targets)
             for ridge in self._ridges.values()
         ]
         held_out = np.array([scores for scores, _ in fits])
-        stack = fit_stack(held_out, codes, self._groups, self._equal_priors)
+        credit = tuple(_CREDIT.get(name, _USUAL_CREDIT) for name in self._ridges)
+        stack = fit_stack(held_out, indicators, targets, self._groups, credit, self._equal_priors)
         return [coefficients for _, coefficients in fits], stack
 
-    def _describe(self, X: ArrayLike) -> list[Floats]:
+    def _describe(self, X: ArrayLike, covariates: Any = None, betas: Any = None) -> list[Floats]:
         curves = self._new_curves(X)
-        return [self._ridges[name].describe(view) for name, view in self._views(curves).items()]
+        if betas is None and "betas" in self._ridges:
+            raise InputError("The classifier was fitted with betas; give them for new samples too.")
+        design = self._covariates.transform(covariate_table(covariates, len(curves)))
+        views = self._views(curves, _checked_betas(betas, curves))
+        return [ridge.describe(views[name], design) for name, ridge in self._ridges.items()]
 
-    def _logits(self, X: ArrayLike) -> Floats:
-        return self._combine(self._describe(X), self._coefficients, self._stack)
+    def _logits(self, X: ArrayLike, **known: Any) -> Floats:
+        return self._combine(self._describe(X, **known), self._coefficients, self._stack)
 
     @staticmethod
     def _combine(described: list[Floats], fits: list[Coefficients], stack: Stack) -> Floats:
         return stack(np.array([fit(view) for view, fit in zip(described, fits, strict=True)]))
+
+
+def _checked_betas(betas: ArrayLike | None, curves: Floats) -> Floats | None:
+    if betas is None:
+        return None
+    values = as_floats(betas, "betas", 2)
+    if values.shape != curves.shape[:2]:
+        raise InputError(f"betas has shape {values.shape}; X needs {curves.shape[:2]}.")
+    return values

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.linalg import eigh, qr
 
 from boldwarp._utils.validation import Floats, Ints
+from boldwarp.stats.connectivity import shrunk_covariance
 
 _MOST_TIMES = 128
 _N_SHAPES = 12
 _MOST_SITES = 200  # that one region's mean draws on
-_MOST_ROWS = 1000  # from which the noise between many sites is estimated
 _MOST_FOUND_REGIONS = 4
 
 
@@ -31,7 +31,7 @@ def coarsen(curves: Floats) -> Floats:
 def time_shapes(curves: Floats) -> Floats:
     """Return the few time courses along which curves vary most, (n_times, n_shapes)."""
     flat, time = curves.reshape(-1, curves.shape[2]), np.linspace(0, _N_SHAPES, curves.shape[2])
-    covariance = flat.T @ flat / len(flat)
+    covariance = (flat.T @ flat).astype(float) / len(flat)
     # White noise would leave the choice to chance; this tips it towards smooth courses.
     smooth = 0.2 * np.exp(-0.5 * (time - time[:, None]) ** 2)
     tipped = covariance + smooth * np.trace(covariance) / time.size
@@ -44,25 +44,10 @@ def time_shapes(curves: Floats) -> Floats:
 def nonzero_axes(rows: Floats) -> tuple[Floats, Floats]:
     """Return the non-zero eigenvalues of rows'rows and their vectors, by the smaller product."""
     wide = len(rows) < rows.shape[1]
-    powers, axes = positive_eigenpairs(rows @ rows.T if wide else rows.T @ rows)
+    powers, axes = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+    kept = powers > max(np.finfo(rows.dtype).eps ** (2 / 3) * powers[-1], 1e-20)
+    powers, axes = powers[kept], axes[:, kept]
     return powers, rows.T @ (axes / np.sqrt(powers)) if wide else axes
-
-
-def positive_eigenpairs(matrix: Floats) -> tuple[Floats, Floats]:
-    """Return the eigenvalues of a symmetric matrix that exceed rounding, and their vectors."""
-    powers, axes = np.linalg.eigh(matrix)
-    kept = powers > max(1e-10 * powers[-1], 1e-20)
-    return powers[kept], axes[:, kept]
-
-
-def shrunk_covariance(rows: Floats) -> Floats:
-    """Return the covariance of centred `rows`, shrunk by the OAS rule (Chen et al., 2010)."""
-    n, size = rows.shape
-    covariance = rows.T @ rows / n
-    level, power = np.trace(covariance) / size + 1e-12, (covariance**2).mean()
-    excess = (n + 1) * (power - level**2 / size)
-    share = np.clip((power + level**2) / excess, 1e-6, 1.0) if excess > 0 else 1.0
-    return (1 - share) * covariance + share * level * np.eye(size)
 
 
 def region_weights(evoked: Floats, noise: Floats, sites: Ints) -> tuple[Ints, Floats]:
@@ -93,6 +78,16 @@ def find_regions(evoked: Floats, n_samples: int) -> list[Ints]:
     return [np.flatnonzero(nearest == seed) for seed in np.unique(nearest)]
 
 
+def moments(curves: Floats) -> Floats:
+    """Return all sites at evenly spread times and samples, (n_rows, n_sites): as many rows as an
+    estimate of the covariance between sites can afford.
+    """
+    n, n_sites, n_times = curves.shape
+    most = 20_000 if n_sites <= 1000 else min(max(2**23 // n_sites, 40), 1000)
+    places = np.linspace(0, n * n_times - 1, min(n * n_times, most), dtype=int)
+    return curves[places // n_times, :, places % n_times]
+
+
 class Whitener:
     """Multiplies patterns by (N + shrinkage · I)^(-1/2), N being the covariance of noise `rows`.
 
@@ -100,9 +95,7 @@ class Whitener:
     """
 
     def __init__(self, rows: Floats, shrinkage: float) -> None:
-        n, size = rows.shape
-        if size > _MOST_ROWS:
-            rows = rows[np.unique(np.linspace(0, n - 1, _MOST_ROWS).astype(int))]
+        size = rows.shape[1]
         powers, self.axes = nonzero_axes(rows)
         self.cuts = 1 - (1 + powers * size / powers.sum() / shrinkage) ** -0.5
 

@@ -1,4 +1,4 @@
-"""Which sites drive a classifier's decisions.
+"""Which sites and edges drive a classifier's decisions.
 
 A classifier's weights also load on sites that merely cancel noise. Correlations of the data with
 its output do not (Haufe et al., 2014), and they serve for any classifier.
@@ -8,6 +8,7 @@ import numpy as np
 
 from boldwarp._utils.validation import Floats
 from boldwarp.classification.filters import coarsen, time_shapes
+from boldwarp.stats.principal import BLOCK_VALUES, principal_axes
 
 
 def decision_maps(curves: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
@@ -17,16 +18,26 @@ def decision_maps(curves: Floats, scores: Floats) -> tuple[Floats, Floats, Float
     a site with the scores, averaged over the curves' main time courses, less the 1 / (n - 1) due to
     chance. A pattern is the signed correlation along the one course that carries most of it.
     """
-    n, _, n_times = curves.shape
-    units, departures = _standardised(scores), _centred(curves)
-    coarse = coarsen(departures)
-    coarse /= np.sqrt((coarse**2).mean(axis=(0, 2), keepdims=True)) + 1e-100
-    main = np.tensordot(units.T, _standardised(coarse @ time_shapes(coarse)), 1)
+    n, n_sites, n_times = curves.shape
+    width = max(BLOCK_VALUES // (n * n_times), 1)
+    blocks = [curves[:, first : first + width] for first in range(0, n_sites, width)]
+    shapes = time_shapes(_unit_sized(curves[:, :: -(-len(blocks) // 4)]))
+    main = np.hstack([correlations(scores, _unit_sized(block) @ shapes) for block in blocks])
     relevance = np.sqrt(np.maximum((main**2).mean(axis=(0, 2)) - 1 / (n - 1), 0.0))
-    correlations = np.tensordot(units.T, _standardised(departures), 1).reshape(-1, n_times)
-    course = np.linalg.svd(correlations, full_matrices=False)[2][0]
-    course *= np.sign(course[np.abs(course).argmax()])
-    return relevance, units.T @ _standardised(departures @ course), course
+    pointwise = np.hstack([correlations(scores, block) for block in blocks]).reshape(-1, n_times)
+    course = principal_axes(pointwise, np.zeros(n_times), np.ones(n_times), 1)[1][0]
+    patterns = np.hstack([correlations(scores, _centred(block) @ course) for block in blocks])
+    return relevance, patterns, course
+
+
+def correlations(scores: Floats, values: Floats) -> Floats:
+    """Return the correlation over samples of each score with each value, (n_scores, ...)."""
+    return np.tensordot(_standardised(scores).T, _standardised(values), 1)
+
+
+def _unit_sized(curves: Floats) -> Floats:
+    coarse = coarsen(_centred(curves))
+    return coarse / (np.sqrt((coarse**2).mean(axis=(0, 2), keepdims=True)) + 1e-100)
 
 
 def _centred(values: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Amplitude and phase of noisy curves: elastic registration, refined by least squares.
+"""The amplitude of noisy curves: elastic registration, refined by least squares.
 
 SRVF registration finds large warps, but it works on slopes and so follows the noise, and the height
 of an SRVF grows only as the root of the curve's. Its warps therefore start a fit of the
@@ -30,11 +30,9 @@ _LONGEST_STEP = 0.05
 
 @dataclass(frozen=True)
 class Responses:
-    """Each curve's level and height, its c, and the curve under that warp and the elastic one."""
+    """Each curve's level and height, and the smoothed curve under its elastic warp."""
 
     amplitude: Floats
-    phase: Floats
-    registered: Floats
     elastic: Floats
 
 
@@ -81,14 +79,7 @@ class ResponseModel:
         prior = (fit[:, 2:] @ np.linalg.inv(self.covariance) * fit[:, 2:]).sum(axis=1)
         cost = (squares / self.variance + prior).reshape(2, n)
         fit = fit[np.arange(n) + n * cost.argmin(axis=0)]
-        clock = np.maximum.accumulate(self.time + fit[:, 2:] @ self.modes, axis=1)
-        clock += 1e-9 * self.time
-        return Responses(
-            amplitude=fit[:, :2] * [1.0, self.template.std()],
-            phase=fit[:, 2:],
-            registered=interpolate(self.time, clock, curves),
-            elastic=apply_warps(smooth, warps),
-        )
+        return Responses(fit[:, :2] * [1.0, self.template.std()], apply_warps(smooth, warps))
 
     def _start(self, curves: Floats, warps: Floats) -> Floats:
         moves = interpolate(self.time, self.grid, invert_warps(warps)) - self.time

@@ -1,21 +1,27 @@
-"""Kernel ridge regression on class indicators, scored on samples that it did not see."""
+"""Ridge regressions on class indicators, scored on samples that they did not see.
+
+Each takes a `design`, (n_samples, n_terms): a constant, and any covariates. It is fitted without a
+penalty and left out of the scores, which therefore say only what the design does not.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import linalg
 
 from boldwarp._utils.validation import Floats, Ints
-from boldwarp.classification.filters import nonzero_axes, positive_eigenpairs
 
-_PENALTIES = np.array([0.01, 0.1, 1.0, 10.0])  # relative to the kernel's mean diagonal
+# Relative to the kernel's mean diagonal. Choosing it by held-out error did no better, and made
+# the held-out scores flatter the view.
+_PENALTY = 0.25
 
 
 @dataclass(frozen=True)
 class Coefficients:
     """Scores what a ridge's `describe` returns: (described · course - centre) · slopes."""
 
-    centre: Floats
     slopes: Floats
+    centre: Floats | float = 0.0
     course: Floats | None = None
 
     def __call__(self, described: Floats) -> Floats:
@@ -23,55 +29,90 @@ class Coefficients:
         return (values - self.centre) @ self.slopes
 
 
+def residuals(values: Floats, design: Floats) -> Floats:
+    """Return `values`, a row per sample, less their least-squares fit by `design`."""
+    axes = _axes(design)
+    return values - axes @ (axes.T @ values)
+
+
 class KernelRidge:
     """One view's regression, with leave-one-group-out scores in closed form.
 
-    With H the hat matrix, the residuals of a left-out group g are (I - H_gg)⁻¹ (y - Hy)_g. All that
-    does not depend on y is done here, once, so that `fit` is cheap enough for permutation tests.
+    All that does not depend on the targets is done here, once, so that `fit` is cheap enough for
+    permutation tests.
     """
 
-    def __init__(self, features: Floats, groups: Ints, radial: bool = False) -> None:
-        flat = features.reshape(len(features), -1)
+    def __init__(
+        self, features: Floats, groups: Ints, design: Floats, radial: bool = False
+    ) -> None:
+        self.features = flat = features.reshape(len(features), -1)
         self.centre = flat.mean(axis=0)
-        self.features = flat - self.centre
-        self.squares = np.einsum("ij,ij->i", self.features, self.features)
-        self.width = 2 * self.squares.mean() + 1e-100 if radial else None
-        if radial:
-            kernel = self.describe(features)
-            self.column_means = kernel.mean(axis=0)
-            kernel += self.column_means.mean() - self.column_means - self.column_means[:, None]
-            self.powers, self.axes = positive_eigenpairs(kernel)
-        else:
-            self.column_means = np.zeros(len(flat))
-            self.powers, self.axes = nonzero_axes(self.features.T)
-        self.inverses = 1 / (self.powers + _PENALTIES[:, None] * self.powers.sum() / len(flat))
-        self.blocks = []
-        for rows in _equal_sized(groups):
-            part = self.axes[rows]
-            hat = (part * (self.powers * self.inverses)[:, None, None]) @ part.mT + 1 / len(flat)
-            self.blocks.append((rows, np.linalg.inv(np.eye(rows.shape[1]) - hat)))
+        flat -= self.centre
+        self.squares = np.einsum("ij,ij->i", flat, flat).astype(float)
+        self.width = 2 * self.squares.mean() + 1e-20 if radial else None
+        n, axes, inverse = len(flat), _axes(design), np.linalg.pinv(design, 1e-9)
+        self.plain = _Leftover(groups, axes)
+        if radial or flat.shape[1] >= n:
+            kernel = self._kernel(flat)
+            self.explained = inverse @ kernel
+            kernel = residuals(residuals(kernel, design).T, design)
+            self.penalty = _PENALTY * kernel.trace() / n + 1e-10
+            kernel /= self.penalty
+            kernel.flat[:: n + 1] += 1
+            self.ridge = _Leftover(groups, axes, linalg.inv(kernel, overwrite_a=True))
+        else:  # the same, without a matrix over pairs of samples
+            self.explained = inverse @ flat @ flat.T
+            rest = residuals(flat, design)
+            self.penalty = _PENALTY * np.vdot(rest, rest) / n + 1e-10
+            lower = np.linalg.cholesky(rest.T @ rest + self.penalty * np.eye(rest.shape[1]))
+            root = linalg.solve_triangular(lower, rest.T, lower=True).T
+            self.ridge = _Leftover(groups, np.hstack([axes, root]))
 
-    def describe(self, features: Floats) -> Floats:
+    def describe(self, features: Floats, design: Floats) -> Floats:
         """Return what scoring needs of new samples: their kernel with the training samples."""
-        flat = features.reshape(len(features), -1) - self.centre
-        products = flat @ self.features.T
-        if self.width is None:
-            return products
-        squares = np.einsum("ij,ij->i", flat, flat)[:, None]
-        return np.exp((2 * products - squares - self.squares) / self.width)
+        flat = features.reshape(len(features), -1)
+        flat -= self.centre
+        return self._kernel(flat) - design @ self.explained
 
     def fit(self, targets: Floats) -> tuple[Floats, Coefficients]:
-        """Return the held-out scores for centred `targets` (n, n_classes), at the best penalty."""
-        rotated = self.axes.T @ targets
-        residuals = targets - self.axes @ ((self.powers * self.inverses)[..., None] * rotated)
-        means = np.empty(targets.shape)
+        """Return the held-out scores for `targets` (n, n_classes), and the whole fit."""
+        left = self.ridge(targets)
+        scores = self.plain.held_out(self.plain(targets)) - self.ridge.held_out(left)
+        return scores, Coefficients(left / self.penalty)
+
+    def _kernel(self, centred: Floats) -> Floats:
+        products = (centred @ self.features.T).astype(float, copy=False)
+        if self.width is None:
+            return products
+        squares = np.einsum("ij,ij->i", centred, centred)[:, None]
+        # Less 1, which the design would take off anyway, at the cost of some precision.
+        return np.expm1((2 * products - squares - self.squares) / self.width)
+
+
+class _Leftover:
+    """M = whole - root root', which takes targets to a fit's residuals; `whole` is I by default.
+
+    Had a group g been left out of the fit, its residuals would be M_gg⁻¹ (My)_g.
+    """
+
+    def __init__(self, groups: Ints, root: Floats, whole: Floats | None = None) -> None:
+        self.whole, self.root, self.blocks = whole, root, []
+        for rows in _equal_sized(groups):
+            unit = np.eye(rows.shape[1])
+            block = unit if whole is None else whole[rows[..., None], rows[:, None]]
+            # The block is singular if a covariate singles the group out.
+            block = block - root[rows] @ root[rows].mT + 1e-9 * unit
+            self.blocks.append((rows, np.linalg.inv(block)))
+
+    def __call__(self, targets: Floats) -> Floats:
+        kept = targets if self.whole is None else self.whole @ targets
+        return kept - self.root @ (self.root.T @ targets)
+
+    def held_out(self, left: Floats) -> Floats:
+        found = np.empty(left.shape)
         for rows, inverse in self.blocks:
-            residuals[:, rows] = inverse @ residuals[:, rows]
-            means[rows] = -targets[rows].sum(axis=1, keepdims=True) / (len(targets) - rows.shape[1])
-        best = (residuals**2).sum(axis=(1, 2)).argmin()
-        duals = self.axes @ (self.inverses[best][:, None] * rotated)
-        # Leaving a group out moves the mean target away from it, which is no fault of the view's.
-        return targets - residuals[best] - means, Coefficients(self.column_means, duals)
+            found[rows] = inverse @ left[rows]
+        return found
 
 
 class ContrastRidge:
@@ -81,35 +122,43 @@ class ContrastRidge:
     power `selectivity`. Course and weights see the labels, so the scores come from inner folds.
     """
 
-    def __init__(self, features: Floats, selectivity: float) -> None:
-        self.centre, self.selectivity = features.mean(axis=0), selectivity
-        self.features = self.describe(features)
+    def __init__(self, features: Floats, design: Floats, selectivity: float) -> None:
+        self.design, self.selectivity = design, selectivity
+        inverse = np.linalg.pinv(design, 1e-9).astype(features.dtype)
+        self.explained = inverse @ features.reshape(len(features), -1)
+        self.features = self.describe(features, design)
 
-    def describe(self, features: Floats) -> Floats:
-        """Return what scoring needs of new samples: their centred features."""
-        return features - self.centre
+    def describe(self, features: Floats, design: Floats) -> Floats:
+        """Return what scoring needs of new samples: their features, less the design's share."""
+        for sample, terms in zip(features, design.astype(features.dtype), strict=True):
+            sample -= (terms @ self.explained).reshape(sample.shape)
+        return features
 
-    def fit(self, targets: Floats, folds: Ints) -> tuple[Floats, Coefficients]:
-        """Return the held-out scores for centred `targets` (n, n_classes), and the whole fit."""
-        held_out = np.empty(targets.shape)
-        for fold in np.unique(folds):
-            out = folds == fold
-            held_out[out] = self._fit(targets, ~out)(self.features[out])
-        return held_out, self._fit(targets, np.full(len(targets), True))
+    def fit(self, splits: list["Split"]) -> tuple[Floats, Coefficients]:
+        """Return the held-out scores, and the whole fit."""
+        *inner, whole = splits
+        held_out = np.empty(whole.targets.shape)
+        for split in inner:
+            patterns, fit = self._fit(split)
+            held_out[~split.used] = (patterns[~split.used] - fit.centre) @ fit.slopes
+        return held_out, self._fit(whole)[1]
 
-    def _fit(self, targets: Floats, used: np.ndarray) -> Coefficients:
-        n, _, n_shapes = self.features.shape
-        targets = used[:, None] * (targets - targets[used].mean(axis=0))
-        contrasts = (targets.T @ self.features.reshape(n, -1)).reshape(-1, n_shapes)
-        course = np.linalg.eigh(contrasts.T @ contrasts)[1][:, -1]
-        patterns = (self.features.reshape(-1, n_shapes) @ course).reshape(n, -1)[used]
-        targets, centre = targets[used], patterns.mean(axis=0)
+    def _fit(self, split: "Split") -> tuple[Floats, Coefficients]:
+        (n, _, n_shapes), dtype = self.features.shape, self.features.dtype
+        contrasts = split.targets.T.astype(dtype) @ self.features.reshape(n, -1)
+        flat = contrasts.reshape(-1, n_shapes)
+        course = np.linalg.eigh(flat.T @ flat)[1][:, -1]
+        everyone = (self.features.reshape(-1, n_shapes) @ course).reshape(n, -1)
+        patterns, targets = (
+            everyone[split.used].astype(float, copy=False),
+            split.targets[split.used],
+        )
+        centre = patterns.mean(axis=0)
         patterns -= centre
         weighted = patterns
         if self.selectivity:
             total = np.einsum("ij,ij->j", patterns, patterns) + 1e-100
-            indicators = (targets > 0).astype(float)
-            between = (1 / np.maximum(indicators.sum(axis=0), 1)) @ (indicators.T @ patterns) ** 2
+            between = (1 / np.maximum(split.counts, 1)) @ (targets.T @ patterns) ** 2
             within = np.maximum(total - between, 0.01 * total)
             weighted = patterns * ((between / within) ** self.selectivity / total)
         penalty = 0.5 * np.vdot(weighted, patterns) / len(patterns) + 1e-100
@@ -119,7 +168,23 @@ class ContrastRidge:
         else:  # the same slopes, from the smaller system
             moments = weighted.T @ patterns + penalty * np.eye(patterns.shape[1])
             slopes = np.linalg.solve(moments, weighted.T @ targets)
-        return Coefficients(centre, slopes, course)
+        return everyone, Coefficients(slopes, centre, course)
+
+
+class Split:
+    """The `used` samples' class counts, and their `targets`: class indicators less the design's
+    share. The other samples' targets are 0.
+    """
+
+    def __init__(self, indicators: Floats, design: Floats, used: np.ndarray) -> None:
+        self.used, self.counts = used, indicators[used].sum(axis=0)
+        self.targets = np.zeros(indicators.shape)
+        self.targets[used] = residuals(indicators[used], design[used])
+
+
+def _axes(design: Floats) -> Floats:
+    axes, lengths, _ = np.linalg.svd(design, full_matrices=False)
+    return axes[:, lengths > 1e-9 * lengths[0]]
 
 
 def _equal_sized(groups: Ints) -> list[Ints]:

@@ -1,15 +1,18 @@
 """One calibrated score from the held-out scores of several views (Wolpert, 1992; Breiman, 1996)."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations_with_replacement
 
 import numpy as np
-from scipy.optimize import minimize, nnls
+from scipy.optimize import minimize
+from scipy.special import gammaln, softmax
 
 from boldwarp._utils.validation import Floats, Ints
 
-_RIDGE = 0.2  # spreads the weight over views that do equally well
+_SEATS = 4  # on a committee, whose score is the sum of its members'; a view may hold several
 _SLOPE_PENALTY = 0.3  # keeps probabilities short of 0 and 1 when no held-out sample is wrong
-_CHANCE = 6.0  # about the deviance that a dozen useless views explain between them
+_CHANCE = 4.0  # about the deviance that ten useless views explain between them
 
 
 @dataclass(frozen=True)
@@ -24,40 +27,65 @@ class Stack:
         return self.intercepts + np.tensordot(self.slopes, scores, 1)
 
 
-def fit_stack(scores: Floats, codes: Ints, groups: Ints, equal_priors: bool) -> Stack:
-    """Weigh held-out `scores`, (n_views, n_samples, n_classes), to predict the classes `codes`.
+def fit_stack(
+    scores: Floats,
+    indicators: Floats,
+    targets: Floats,
+    groups: Ints,
+    credit: tuple[float, ...],
+    equal_priors: bool,
+) -> Stack:
+    """Weigh held-out `scores`, (n_views, n_samples, n_classes), to predict class `indicators`.
 
-    Non-negative least squares chooses the weights, after one standard error is taken off each
-    view's correlation with the classes. Logistic regression then makes probabilities of the sum,
-    which are drawn towards the priors as far as chance could explain the fit.
+    `targets` are the indicators less what covariates explain. The weights are a posterior mean:
+    every committee of views counts by how well it fits them, under a Dirichlet prior with
+    parameters `credit`. So a clear winner takes all, and doubt gives an average, not a guess.
+    Logistic regression then makes probabilities of the sum, which are drawn towards the priors as
+    far as chance could explain the fit.
     """
-    indicators = np.eye(scores.shape[2])[codes]
-    targets = indicators - indicators.mean(axis=0)
-    targets /= targets.std()
-    scales = np.sqrt((scores**2).mean(axis=(1, 2))) + 1e-100
-    flat = scores.reshape(len(scores), -1) / scales[:, None]
+    targets = targets / (targets.std() + 1e-9)
+    scales = np.sqrt((scores**2).mean(axis=(1, 2)))
+    gains = np.divide(1.0, scales, out=np.zeros_like(scales), where=scales > 1e-7)
+    flat = scores.reshape(len(scores), -1) * gains[:, None]
     correlations = flat @ targets.ravel() / targets.size
     best = correlations.argmax()
     residuals = targets - correlations[best] * flat[best].reshape(targets.shape)
-    n_effective = len(codes) / _design_effect(residuals, groups)
-    error = np.sqrt((residuals**2).mean() / n_effective)
+    n_effective = len(targets) / _design_effect(residuals, groups)
 
-    root = np.linalg.cholesky(flat @ flat.T / targets.size + _RIDGE * np.eye(len(flat)))
-    weights = nnls(root.T, np.linalg.solve(root, correlations - error))[0]
-    weights[best] += 1e-3
-    weights /= (weights @ flat).std() + 1e-100
+    seats, log_prior = _committees(credit)
+    spreads = np.sqrt((seats @ (flat @ flat.T / targets.size) * seats).sum(axis=1) + 1e-9)
+    fits = (seats @ correlations / spreads).clip(0, 0.9999)
+    weights = softmax(log_prior - n_effective / 2 * np.log1p(-(fits**2))) / spreads @ seats
+    weights /= (weights @ flat).std() + 1e-9
     combined = (weights @ flat).reshape(targets.shape)
 
     frequencies = indicators.mean(axis=0)
-    priors = np.full(frequencies.size, 1 / frequencies.size) if equal_priors else frequencies
-    counts = indicators * priors / frequencies * n_effective / len(codes)
+    priors = _priors(frequencies, 0.0 if equal_priors else n_effective)
+    counts = indicators * priors / frequencies * n_effective / len(targets)
     slope, shifts = _calibrate(combined, counts, np.log(priors))
     explained = min(max((combined * targets).mean(), 1e-3) ** 2, 0.999)
-    deviance = -n_effective * np.log1p(-explained)
-    trust = max(1 - _CHANCE / deviance, 0.05)
-    intercepts = np.log(priors) + trust * shifts
-    slopes = np.where(scales > 1e-12, trust * slope * weights / scales, 0.0)
-    return Stack(slopes, intercepts, weights / weights.sum())
+    trust = max(1 + _CHANCE / (n_effective * np.log1p(-explained)), 0.1)
+    slopes = trust * slope * weights * gains
+    return Stack(slopes, np.log(priors) + trust * shifts, weights / weights.sum())
+
+
+@lru_cache
+def _committees(credit: tuple[float, ...]) -> tuple[Floats, Floats]:
+    """The seats of each view on every committee, and the committees' log prior probabilities."""
+    members = combinations_with_replacement(range(len(credit)), _SEATS)
+    seats = np.eye(len(credit))[np.array(list(members))].sum(axis=1)
+    return seats, (gammaln(seats + credit) - gammaln(seats + 1)).sum(axis=1)
+
+
+def _priors(frequencies: Floats, n_samples: float) -> Floats:
+    """The frequencies, drawn towards equal as far as chance could explain their difference.
+
+    Otherwise a faint signal is outvoted by one sample more of one class.
+    """
+    size = frequencies.size
+    chi_square = n_samples * size * ((frequencies - 1 / size) ** 2).sum()
+    kept = max(1 - 2 * (size - 1) / (chi_square + 1e-9), 0.0)
+    return kept * frequencies + (1 - kept) / size
 
 
 def _design_effect(residuals: Floats, groups: Ints) -> float:
@@ -82,6 +110,6 @@ def _calibrate(scores: Floats, counts: Floats, prior: Floats) -> tuple[float, Fl
         value = penalties @ parameters**2 / 2 - (logits * counts).sum()
         return value, gradient + penalties * parameters
 
-    bounds = [(1e-3, None)] + [(None, None)] * prior.size
+    bounds = [(0.1, None)] + [(None, None)] * prior.size
     found = minimize(loss, np.eye(penalties.size)[0], jac=True, bounds=bounds, method="L-BFGS-B").x
     return found[0], found[1:]

@@ -6,15 +6,19 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from boldwarp._utils.validation import Floats, Ints
+from boldwarp.classification.convolutions import RandomConvolutions
 from boldwarp.classification.filters import (
     Whitener,
     coarsen,
     find_regions,
+    moments,
     region_weights,
     time_shapes,
 )
+from boldwarp.classification.nodes import Nodes, SiteScaler
 from boldwarp.classification.response_model import ResponseModel
 from boldwarp.registration.periodic import fold_cycles
+from boldwarp.stats.connectivity import FEWEST_TIMES, TangentSpace
 
 _MOST_REGISTERED = 24  # regions; those with the clearest response
 _FEWEST_TO_REGISTER = 8  # time points in a cycle
@@ -22,73 +26,82 @@ _N_NEIGHBOURS = 9
 
 
 class Views:
-    """Learns its filters and templates from `curves`, (n_samples, n_sites, n_times)."""
+    """Learns filters and templates from curves (n_samples, n_sites, n_times), and applies them.
 
-    def __init__(
-        self, curves: Floats, regions: list[Ints] | None, coords: Floats | None, cycles: float
-    ) -> None:
-        self.cycles = cycles
-        self.level = curves.mean(axis=(0, 2))[:, None]
-        spread = _site_rms(curves - curves.mean(axis=0))[:, None]
-        varies = spread > 1e-12 * np.abs(self.level)
-        self.gain = np.divide(1.0, spread, out=np.zeros_like(spread), where=varies)
-        scaled = self._scale(curves)
-        evoked = coarsen(scaled.mean(axis=0))
-        noise = coarsen(scaled) - evoked
+    Each view is a fresh array with samples first, which the caller may overwrite.
+    """
 
-        # The time course that the sites share, and those along which samples differ most.
-        self.course = np.linalg.eigh(evoked.T @ evoked)[1][:, -1]
-        self.shapes = time_shapes(noise)
-        # For the patterns, sites that respond strongly count for more, and shared noise for less.
-        rest = noise - (noise @ self.course)[..., None] * self.course
-        rest_sd = _site_rms(rest) + 1e-6
-        strength = np.abs(evoked @ self.course) / rest_sd
-        self.emphasis = (strength + 0.5 * strength.mean() + 1e-12) / rest_sd
-        rows = (rest * self.emphasis[:, None]).mT.reshape(-1, len(evoked))
-        self.whiten = Whitener(rows, 2.0)
-        self.neighbours = _neighbours(coords)
+    def __init__(self, regions: list[Ints] | None, coords: Floats | None, cycles: float) -> None:
+        self.regions, self.neighbours, self.cycles = regions, _neighbours(coords), cycles
 
-        members = regions or find_regions(evoked, len(curves))
-        self.weights = [region_weights(evoked, noise, sites) for sites in members]
+    def learn(self, curves: Floats, betas: Floats | None = None) -> dict[str, Floats]:
+        """Fit to `curves`, and return their views."""
+        self.scale = SiteScaler(curves)
+        scaled = self.scale(curves)
+        self.nodes = Nodes(scaled, self.regions)
+        signals = self.nodes(scaled)
+        connected = signals.shape[1] > 1 and signals.shape[2] >= FEWEST_TIMES
+        self.tangents = TangentSpace(signals) if connected else None
+        self.convolutions = RandomConvolutions()
+        shape = self.convolutions.fit_transform(signals)
+
+        self.evoked = coarsen(scaled.mean(axis=0, dtype=float)).astype(scaled.dtype)
+        self._learn_filters(coarsen(scaled) - self.evoked)
         folded = self._region_means(scaled)
         clearest = np.argsort(-folded.mean(axis=0).var(axis=1), kind="stable")[:_MOST_REGISTERED]
         self.models = {
-            int(region): ResponseModel(folded[:, region], cycles > 1)
+            int(region): ResponseModel(folded[:, region], self.cycles > 1)
             for region in clearest
             if folded.shape[2] >= _FEWEST_TO_REGISTER
         }
+        return self._views(scaled, signals, shape, betas)
 
-    def __call__(self, curves: Floats) -> dict[str, Floats]:
-        """Return each view's features, with samples first."""
-        scaled = self._scale(curves)
-        coarse, folded = coarsen(scaled), self._region_means(scaled)
-        pattern = coarse @ self.course
-        scores = coarse @ self.shapes
-        views = {
-            "evoked pattern": self.whiten(pattern * self.emphasis),
-            "pattern": self.whiten(np.ascontiguousarray(scores.mT) * self.emphasis).mT.copy(),
-            "curves": coarse,
-            "selected sites": scores,
-            "region means": folded,
-            "region means, radial": folded,
-            "spectrum": _band_powers(scaled),
-        }
-        if self.neighbours is not None:
-            by_site = scores.swapaxes(0, 1)
-            patches = self.neighbours @ by_site.reshape(len(by_site), -1)
-            views["selected patches"] = patches.reshape(by_site.shape).swapaxes(0, 1).copy()
+    def __call__(self, curves: Floats, betas: Floats | None = None) -> dict[str, Floats]:
+        """Return the views of new samples."""
+        scaled = self.scale(curves)
+        signals = self.nodes(scaled)
+        return self._views(scaled, signals, self.convolutions.transform(signals), betas)
+
+    def _learn_filters(self, noise: Floats) -> None:
+        evoked = self.evoked.astype(float)
+        members = self.regions or find_regions(evoked, len(noise))
+        self.weights = [region_weights(evoked, noise, sites) for sites in members]
+        self.shapes = time_shapes(noise).astype(noise.dtype)
+        # For the pattern, sites count for more as they follow the time course that they share,
+        # and shared noise counts for less.
+        course = np.linalg.eigh(evoked.T @ evoked)[1][:, -1].astype(noise.dtype)
+        for sample in noise:
+            sample -= np.outer(sample @ course, course)
+        squares = np.einsum("ist,ist->s", noise, noise)
+        rest_sd = np.sqrt(squares / (len(noise) * noise.shape[2])) + 1e-6
+        strength = np.abs(evoked @ course) / rest_sd
+        self.emphasis = ((strength + 0.5 * strength.mean() + 1e-12) / rest_sd).astype(noise.dtype)
+        self.whiten = Whitener(moments(noise) * self.emphasis, 2.0)
+
+    def _views(
+        self, scaled: Floats, signals: Floats, shape: Floats, betas: Floats | None
+    ) -> dict[str, Floats]:
+        folded = self._region_means(scaled)
+        views = {"local shape": shape, "spectrum": _band_powers(scaled), "region means": folded}
+        if self.tangents is not None:
+            views["connectivity"] = self.tangents(signals)
         fits = [model.transform(folded[:, region]) for region, model in self.models.items()]
         if fits:
-            views["registered"] = np.hstack([fit.registered for fit in fits])
             views["elastic"] = np.hstack([fit.elastic for fit in fits])
             views["amplitude"] = np.hstack([fit.amplitude for fit in fits])
-            views["phase"] = np.hstack([fit.phase for fit in fits])
+        if betas is not None:
+            views["betas"] = betas[..., None] * self.scale.gain
+        views["curves"] = coarsen(scaled)  # `scaled` itself if short, so this comes last
+        views["curves"] -= self.evoked
+        scores = views["selected sites"] = views["curves"] @ self.shapes
+        views["pattern"] = np.empty_like(scores)
+        for rows in _batches(scores):
+            views["pattern"][rows] = self.whiten(scores[rows].mT * self.emphasis).mT
+        if self.neighbours is not None:
+            views["selected patches"] = np.empty_like(scores)
+            for sample, patches in zip(scores, views["selected patches"], strict=True):
+                patches[:] = self.neighbours @ sample
         return views
-
-    def _scale(self, curves: Floats) -> Floats:
-        scaled = curves - self.level
-        scaled *= self.gain
-        return scaled
 
     def _region_means(self, scaled: Floats) -> Floats:
         """The mean cycle of each region's weighted mean, (n_samples, n_regions, n_points)."""
@@ -100,20 +113,23 @@ class Views:
         return coarsen(means)
 
 
-def _site_rms(curves: Floats) -> Floats:
-    return np.sqrt(np.einsum("ist,ist->s", curves, curves) / (len(curves) * curves.shape[2]))
+def _batches(values: Floats) -> list[slice]:
+    """A few samples at a time, so that no intermediate array is as large as the data."""
+    size = max(2**20 // values[0].size, 1)
+    return [slice(first, first + size) for first in range(0, len(values), size)]
 
 
 def _band_powers(curves: Floats) -> Floats:
     """Log power in octaves, which sees activity that is not locked to the start of the curve."""
-    spectrum = fft.rfft(curves.reshape(-1, curves.shape[2]))
-    waves = np.arange(spectrum.shape[1])
+    waves = np.arange(curves.shape[2] // 2 + 1)
     starts = np.r_[0, 2 ** np.arange(2, max(int(np.log2(waves.size)), 2))]
-    bands = np.eye(starts.size)[np.digitize(waves, starts) - 1]
+    bands = np.eye(starts.size, dtype=curves.dtype)[np.digitize(waves, starts) - 1]
     bands[0] = 0.0  # the level is no activity
-    parts = spectrum.view(float)  # real and imaginary, in turn
-    power = np.square(parts, out=parts) @ bands.repeat(2, axis=0)
-    return np.log(power + 1e-3).reshape(*curves.shape[:2], -1)
+    powers = np.empty((*curves.shape[:2], starts.size), curves.dtype)
+    for rows in _batches(curves):
+        parts = fft.rfft(curves[rows]).view(curves.dtype)  # real and imaginary, in turn
+        powers[rows] = np.log(np.square(parts, out=parts) @ bands.repeat(2, axis=0) + 1e-3)
+    return powers
 
 
 def _neighbours(coords: Floats | None) -> csr_array | None:

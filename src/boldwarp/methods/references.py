@@ -7,6 +7,9 @@ _WORKS = {
     "Benjamini and Hochberg": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery "
     "rate: a practical and powerful approach to multiple testing. Journal of the Royal "
     "Statistical Society B 57, 289-300.",
+    "Berrett et al.": "Berrett TB, Wang Y, Barber RF, Samworth RJ (2020). The conditional "
+    "permutation test for independence while controlling for confounders. Journal of the Royal "
+    "Statistical Society B 82, 175-197.",
     "Besag, 1974": "Besag J (1974). Spatial interaction and the statistical analysis of lattice "
     "systems. Journal of the Royal Statistical Society B 36, 192-225.",
     "Besag and Clifford": "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. "
@@ -14,6 +17,8 @@ _WORKS = {
     "Breiman": "Breiman L (1996). Stacked regressions. Machine Learning 24, 49-64.",
     "Cortes and Vapnik": "Cortes C, Vapnik V (1995). Support-vector networks. Machine Learning "
     "20, 273-297.",
+    "Dempster et al., 2021": "Dempster A, Schmidt DF, Webb GI (2021). MiniRocket: a very fast "
+    "(almost) deterministic transform for time series classification. Proceedings of KDD, 248-257.",
     "Freedman and Lane": "Freedman D, Lane D (1983). A nonstochastic interpretation of reported "
     "significance levels. Journal of Business and Economic Statistics 1, 292-298.",
     "Haufe et al.": "Haufe S et al. (2014). On the interpretation of weight vectors of linear "
@@ -27,6 +32,9 @@ _WORKS = {
     "Statistics 10, 1854-1879.",
     "Lu, Herbei and Kurtek": "Lu Y, Herbei R, Kurtek S (2017). Bayesian registration of functions "
     "with a Gaussian process prior. Journal of Computational and Graphical Statistics 26, 894-904.",
+    "Mumford et al.": "Mumford JA, Turner BO, Ashby FG, Poldrack RA (2012). Deconvolving BOLD "
+    "activation in event-related designs for multivoxel pattern classification analyses. "
+    "NeuroImage 59, 2636-2643.",
     "Ojala and Garriga": "Ojala M, Garriga GC (2010). Permutation tests for studying classifier "
     "performance. Journal of Machine Learning Research 11, 1833-1863.",
     "Ramsay and Silverman": "Ramsay JO, Silverman BW (2005). Functional Data Analysis. Springer.",
@@ -38,6 +46,9 @@ _WORKS = {
     "climate impacts from localized sources. Environmetrics 35, e2826.",
     "Tucker et al.": "Tucker JD, Wu W, Srivastava A (2013). Generative models for functional data "
     "using phase and amplitude separation. Computational Statistics and Data Analysis 61, 50-66.",
+    "Varoquaux et al.": "Varoquaux G, Baronnet F, Kleinschmidt A, Fillard P, Thirion B (2010). "
+    "Detection of brain functional-connectivity difference in post-stroke patients using "
+    "group-level covariance modeling. MICCAI, 200-208.",
     "Vehtari et al.": "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). "
     "Rank-normalization, folding, and localization: an improved R-hat for assessing convergence "
     "of MCMC. Bayesian Analysis 16, 667-718.",

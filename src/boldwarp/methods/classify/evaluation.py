@@ -8,9 +8,9 @@ from sklearn.base import clone
 
 from boldwarp._utils.parallel import progress, thread_map
 from boldwarp._utils.validation import Floats, Ints
-from boldwarp.classification.base import CurveClassifier
+from boldwarp.classification.baselines import Baseline
 from boldwarp.classification.folds import one_class_each
-from boldwarp.classification.metrics import balanced_accuracy
+from boldwarp.classification.shuffles import exchanged, rotated
 from boldwarp.methods.classify.checks import Labelled
 
 
@@ -30,13 +30,17 @@ class HeldOut:
 
 def held_out(
     model: Any,
-    features: Floats,
+    features: Any,
     samples: Labelled,
     folds: Ints,
     labellings: Ints | None = None,
     n_jobs: int | None = None,
+    **known: Any,
 ) -> HeldOut:
-    """Test `model` on each fold after fitting it to the rest, also under any other `labellings`."""
+    """Test `model` on each fold after fitting it to the rest, also under any other `labellings`.
+
+    `known` has whatever else the model takes with a row per sample, or None.
+    """
     n = len(folds)
     others = np.empty((0, n), int) if labellings is None else labellings
     predicted, scores = np.empty(n, int), np.empty((n, len(samples.classes)))
@@ -44,44 +48,48 @@ def held_out(
 
     def test(fold: int) -> dict[str, Any]:
         out = folds == fold
-        grouping = {"groups": samples.groups[~out]} if isinstance(model, CurveClassifier) else {}
-        fitted = clone(model).fit(features[~out], samples.codes[~out], **grouping)
-        if hasattr(fitted, "predict_proba"):
-            scores[out] = fitted.predict_proba(features[out])
-            predicted[out] = scores[out].argmax(axis=1)
+        train = samples.training(out)
+        old, new = ({k: v[at] for k, v in known.items() if v is not None} for at in (train, out))
+        if not isinstance(model, Baseline):
+            old["groups"] = samples.inner_groups(train)
+        fitted = clone(model).fit(features[train], samples.codes[train], **old)
+        if isinstance(fitted, Baseline):
+            predicted[out], values = fitted.decide(features[out], **new)
+        elif hasattr(fitted, "predict_proba"):
+            values = fitted.predict_proba(features[out], **new)
+            predicted[out] = values.argmax(axis=1)
         else:
-            values = fitted.decision_function(features[out])
-            scores[out] = np.c_[-values, values] if values.ndim == 1 else values
             predicted[out] = fitted.predict(features[out])
+            values = fitted.decision_function(features[out])
+        scores[out] = np.c_[-values, values] if values.ndim == 1 else values
         if len(others):
-            predict = fitted.relabeller(features[out])
+            predict = fitted.relabeller(features[out], **new)
             for row, codes in enumerate(progress(others, f"Permutations, fold {fold + 1}")):
-                relabelled[row, out] = predict(codes[~out])
+                relabelled[row, out] = predict(codes[train])
         return getattr(fitted, "best_params_", None) or getattr(fitted, "view_weights_", {})
 
     chosen = thread_map(test, range(folds.max() + 1), n_jobs, "Folds")
     return HeldOut(predicted, scores, chosen, relabelled)
 
 
-def shuffled_labels(samples: Labelled, folds: Ints, n_shuffles: int, seed: int) -> Ints:
+def shuffled_labels(
+    samples: Labelled, folds: Ints, n_shuffles: int, seed: int, odds: Floats | None = None
+) -> Ints:
     """Return the true classes, then `n_shuffles` labellings that are as likely under no effect.
 
-    Labels move within a group if groups hold several classes, and otherwise between whole groups of
-    one fold. Every fold thus keeps its share of each class. Shuffles that upset the stratification
-    would score below chance, and make the p-value too small.
+    Classes turn within a segment of a run. Failing that, samples or whole runs trade them within a
+    group, or whole groups within a fold. Every fold thus keeps its share of each class: shuffles
+    that upset the stratification would score below chance, and make the p-value too small.
     """
     rng, codes, groups = np.random.default_rng(seed), samples.codes, samples.groups
-    spread: Ints = np.arange(len(codes))
-    units, blocks = codes, groups
+    odds = np.zeros((len(codes), codes.max() + 1)) if odds is None else odds
     if one_class_each(codes, groups):
-        first = np.unique(groups, return_index=True)[1]
-        units, blocks, spread = codes[first], folds[first], groups
-    places = np.argsort(np.argsort(blocks, kind="stable"))[spread]
-    shuffles = [units[np.lexsort((rng.random(len(units)), blocks))] for _ in range(n_shuffles)]
-    return np.array([codes, *(shuffle[places] for shuffle in shuffles)])
-
-
-def permutation_test(labellings: Ints, relabelled: Ints) -> tuple[float, Floats]:
-    """Return the p-value of the first labelling's balanced accuracy, and every labelling's."""
-    accuracies = np.array(list(map(balanced_accuracy, labellings, relabelled)))
-    return float((accuracies >= accuracies[0] - 1e-12).mean()), accuracies
+        shuffles = exchanged(codes, groups, folds, odds, n_shuffles, rng)
+    elif samples.epochs is None:
+        shuffles = exchanged(codes, np.arange(len(codes)), groups, odds, n_shuffles, rng)
+    elif one_class_each(codes, samples.epochs.runs):
+        shuffles = exchanged(codes, samples.epochs.runs, groups, odds, n_shuffles, rng)
+    else:
+        segments = samples.epochs.in_order(samples.epochs.segments(codes))
+        shuffles = rotated(codes, segments, odds, n_shuffles, rng)
+    return np.vstack([codes, shuffles])

@@ -1,6 +1,8 @@
 """The figures of `method: classify`."""
 
 from collections.abc import Iterator
+from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,11 +11,25 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from boldwarp.data.result import Result
+from boldwarp.methods.classify.findings import rests_on_connectivity
 from boldwarp.plotting.maps import map_figure
-from boldwarp.plotting.style import BLACK, BLUE, GREY, RED, Plot, panels, wrapped_panels
+from boldwarp.plotting.style import (
+    BLACK,
+    BLUE,
+    DIVERGING,
+    GREY,
+    ORANGE,
+    PALETTE,
+    RED,
+    SEQUENTIAL,
+    Plot,
+    panels,
+    wrapped_panels,
+)
 
 _MEASURES = {"error": "error", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
 _MOST_PATTERNS = 8
+_MOST_EDGES = 15
 _MOST_COUNTED = 12  # classes whose confusion counts are printed
 
 
@@ -32,6 +48,13 @@ def plots(result: Result) -> Iterator[Plot]:
         f"The held-out decisions of the {name} classifier: what it confuses and, where they apply, "
         "the permutation test, the calibration of its probabilities and the weights of its views.",
     )
+    if rests_on_connectivity(result):
+        yield Plot(
+            "edges",
+            _edges(result),
+            "Left: how closely each edge's connectivity goes with the held-out decision, over "
+            "samples. Right: the edges that do so most, and their mean correlation in each class.",
+        )
     for svm, point in result.summary.get("chosen", {}).items():
         yield Plot(
             f"tuning_{svm}",
@@ -59,6 +82,7 @@ def plots(result: Result) -> Iterator[Plot]:
 def _performance(result: Result) -> Figure:
     table, counts = result.tables["performance"], list(result.summary["classes"].values())
     colours = np.where(table["classifier"].isin(result.summary["baselines"]), GREY, BLUE)
+    colours[table["classifier"] == "covariates alone"] = ORANGE
     chance = [1 - max(counts) / sum(counts), 1 / len(counts), 0.5]
     figure, panel = panels(1, 3, (2.7, 0.9 + 0.28 * len(table)), sharey=True)
     for axes, (measure, label), level in zip(panel, _MEASURES.items(), chance, strict=True):
@@ -86,17 +110,43 @@ def _decisions(result: Result) -> Figure:
 
 
 def _confusion(axes: Axes, result: Result) -> None:
+    import seaborn as sns
+
     classes = list(result.summary["classes"])
     counts = result.tables["confusion"]["samples"].to_numpy().reshape(len(classes), -1)
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    shares = pd.DataFrame(counts / counts.sum(axis=1, keepdims=True), classes, classes)
+    shown = counts if len(classes) <= _MOST_COUNTED else None
+    sns.heatmap(shares, vmin=0, vmax=1, cmap="Blues", annot=shown, fmt="d", cbar=False, ax=axes)
     axes.set(title="Confusion (samples)", xlabel="predicted", ylabel="true")
-    if len(classes) <= _MOST_COUNTED:
-        axes.set_xticks(range(len(classes)), classes, rotation=90 * (len(classes) > 3))
-        axes.set_yticks(range(len(classes)), classes)
-        for (row, column), count in np.ndenumerate(counts):
-            colour = "white" if shares[row, column] > 0.6 else BLACK
-            axes.text(column, row, str(count), ha="center", va="center", color=colour)
+    axes.tick_params("y", rotation=0)
+
+
+def _edges(result: Result) -> Figure:
+    import seaborn as sns
+
+    matrix, classes = result.arrays["edges"], list(result.summary["classes"])
+    names, reach = matrix["node"].values, float(abs(matrix).max())
+    scale: dict[str, Any] = {
+        "cmap": SEQUENTIAL,
+        "cbar_kws": {"label": "root mean square correlation"},
+    }
+    if len(classes) == 2:
+        label = f"correlation with the evidence for {classes[1]}"
+        scale = {"cmap": DIVERGING, "vmin": -reach, "cbar_kws": {"label": label}}
+    figure, (left, right) = panels(1, 2, (4.8, 4.0))
+    frame = pd.DataFrame(matrix.values, names, names)
+    sns.heatmap(frame, vmax=reach, rasterized=True, ax=left, **scale)
+    left.tick_params(labelsize=7)
+    left.set_title("All edges")
+    top = result.tables["edges"].head(_MOST_EDGES)
+    means = top[[f"correlation_{name}" for name in classes]]
+    right.hlines(top.index, means.min(axis=1), means.max(axis=1), GREY, linewidth=0.8)
+    for name, column, colour in zip(classes, means, cycle(PALETTE)):
+        right.scatter(means[column], top.index, 22, colour, label=name, zorder=3)
+    right.set_yticks(top.index, top["from"].astype(str) + " to " + top["to"].astype(str))
+    right.set(title="Strongest edges", xlabel="mean correlation", ylim=(len(top) - 0.5, -0.5))
+    figure.legend(loc="outside upper right", ncols=4)
+    return figure
 
 
 def _course(axes: Axes, result: Result) -> None:
@@ -107,8 +157,10 @@ def _course(axes: Axes, result: Result) -> None:
 
 
 def _permutations(axes: Axes, result: Result) -> None:
+    import seaborn as sns
+
     accuracies = result.arrays["permuted_accuracy"].values
-    axes.hist(accuracies[1:], 25, range=(0, 1), color=GREY)
+    sns.histplot(x=accuracies[1:], bins=25, binrange=(0, 1), color=GREY, linewidth=0, ax=axes)
     axes.axvline(accuracies[0], color=RED)
     title = f"True labels (red): p = {result.summary['pvalue']:.3g}"
     axes.set(title=title, xlabel="balanced accuracy", ylabel="shuffled labellings")
@@ -135,6 +187,8 @@ def _views(axes: Axes, result: Result) -> None:
 
 
 def _tuning(surface: pd.DataFrame, point: dict[str, float]) -> Figure:
+    import seaborn as sns
+
     pairs = [("rho", "max_distance"), ("srvf_pairs", "smoothing_pairs"), ("srvf_pairs", "penalty")]
     pairs = pairs if len(surface[list(pairs[0])].drop_duplicates()) > 1 else pairs[1:]
     at_point = pd.DataFrame({name: surface[name] == value for name, value in point.items()})
@@ -145,11 +199,11 @@ def _tuning(surface: pd.DataFrame, point: dict[str, float]) -> Figure:
     limits = surface["error"].min(), max(errors.max(axis=None) for errors in slices) + 1e-9
     figure, panel = panels(1, len(pairs), (3.4, 2.8))
     for axes, (x, y), errors in zip(panel, pairs, slices, strict=True):
-        image = axes.imshow(errors, origin="lower", aspect="auto", clim=limits)
-        axes.set_xticks(range(errors.shape[1]), [f"{v:g}" for v in errors.columns], size=8)
-        axes.set_yticks(range(errors.shape[0]), [f"{v:g}" for v in errors.index], size=8)
+        shown = errors.rename(index="{:g}".format, columns="{:g}".format)
+        sns.heatmap(shown, vmin=limits[0], vmax=limits[1], cmap=SEQUENTIAL, cbar=False, ax=axes)
         place = errors.columns.get_loc(point[x]), errors.index.get_loc(point[y])
-        axes.plot(*place, "o", color=RED, markeredgecolor="white")
-        axes.set(xlabel=x, ylabel=y)
-    figure.colorbar(image, ax=panel, label="error", format=PercentFormatter(1))
+        axes.plot(*np.add(place, 0.5), "o", color=RED, markeredgecolor="white")
+        axes.invert_yaxis()
+        axes.tick_params(labelsize=8, rotation=0)
+    figure.colorbar(panel[0].collections[0], ax=panel, label="error", format=PercentFormatter(1))
     return figure

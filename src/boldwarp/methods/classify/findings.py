@@ -1,11 +1,44 @@
 """The classifiers and their results, in the words of a report."""
 
+from dataclasses import replace
 from typing import Any
 
 from boldwarp._utils.messages import listed
 from boldwarp.classification.grid import checked_grid
+from boldwarp.data.result import Result
 from boldwarp.methods.classify.checks import TUNING_FOLDS
 from boldwarp.methods.classify.settings import ClassSettings, Settings
+
+_NOTABLE = 0.2  # of the decision, for a view to be named
+_VIEWS = {
+    "local shape": "the curves' local shapes, wherever they occur",
+    "connectivity": "the connectivity between sites",
+    "spectrum": "each site's power at slow and fast rhythms",
+    "region means": "the regions' mean curves",
+    "elastic": "the regions' mean curves once aligned",
+    "amplitude": "the level and height of the regions' responses",
+    "curves": "the curves as they are",
+    "pattern": "the pattern over all sites",
+    "selected sites": "a few sites",
+    "selected patches": "a few patches of sites",
+    "betas": "each trial's response, freed of its neighbours'",
+}
+
+
+def describe(result: Result, settings: Settings) -> Result:
+    """Return `result` with its findings, warnings and methods."""
+    summary = result.summary
+    return replace(
+        result,
+        findings=_findings(summary, settings) + _evidence(result),
+        warnings=_warnings(summary, settings),
+        methods=_methods(summary, settings),
+    )
+
+
+def rests_on_connectivity(result: Result) -> bool:
+    """Tell whether connectivity has enough of a say in the decision for its edges to be shown."""
+    return "edges" in result.tables and result.tables["view_weights"]["connectivity"].mean() >= 0.1
 
 
 def describe_classifier(name: str, settings: ClassSettings, cycles: float) -> str:
@@ -13,10 +46,12 @@ def describe_classifier(name: str, settings: ClassSettings, cycles: float) -> st
     span = "the whole curve" if cycles == 1 else f"the mean of {cycles:.3g} cycles"
     if name == "elastic":
         return (
-            "The elastic classifier fitted a ridge regression to each of several views of a sample "
-            "(patterns over sites, whole curves, spectra, and noise-weighted region means before "
-            f"and after elastic registration of {span}), stacked them by their held-out scores "
-            "(Breiman, 1996), and calibrated the result by logistic regression."
+            "The elastic classifier fitted a ridge regression to each view of a sample that "
+            "applied: random convolutions (Dempster et al., 2021), connectivity in the tangent "
+            "space (Varoquaux et al., 2010), trial-wise GLM betas (Mumford et al., 2012), patterns "
+            "over sites, whole curves, spectra, and noise-weighted region means before and after "
+            f"elastic registration of {span}. It stacked them by their held-out scores (Breiman, "
+            "1996), and calibrated the result by logistic regression."
         )
     axes = vars(checked_grid(settings.grid.given()))
     grid = "; ".join(f"{axis} {', '.join(f'{v:g}' for v in axes[axis])}" for axis in axes)
@@ -28,8 +63,7 @@ def describe_classifier(name: str, settings: ClassSettings, cycles: float) -> st
     )
 
 
-def findings(summary: dict[str, Any]) -> list[str]:
-    """Return the sentences that open the report of `method: classify`."""
+def _findings(summary: dict[str, Any], settings: Settings) -> list[str]:
     counts, baselines = summary["classes"], summary["baselines"]
     total = sum(counts.values())
 
@@ -49,31 +83,72 @@ def findings(summary: dict[str, Any]) -> list[str]:
         f"{interval(baselines[best], 'error')}. Always naming the commonest class would give "
         f"{1 - max(counts.values()) / total:.1%}."
     )
+    beyond = ""
+    if alone := summary["covariates_alone"]:
+        beyond = " once the covariates are allowed for"
+        sentences.append(
+            f"These figures leave out what the covariates ({listed(settings.covariates)}) explain. "
+            f"By themselves, the covariates give an error of {interval(alone, 'error')} and an AUC "
+            f"of {interval(alone, 'auc', '.2f')}."
+        )
     if (pvalue := summary["pvalue"]) is not None:
         verdict = "is better than" if pvalue <= 0.05 else "cannot be told from"
         sentences.append(
             f"By a permutation test, the {summary['classifier']} classifier {verdict} chance "
-            f"at the 5% level (p = {pvalue:.3g})."
+            f"at the 5% level{beyond} (p = {pvalue:.3g})."
         )
     return sentences
 
 
-def warnings(summary: dict[str, Any], n_given: int) -> list[str]:
-    """Return what a reader of those findings must not miss."""
+def _evidence(result: Result) -> list[str]:
+    """What the decision rests on, if it beats chance."""
+    summary = result.summary
+    if summary["classifier"] != "elastic" or _may_be_chance(summary):
+        return []
+    weights = result.tables["view_weights"].drop(columns="fold").mean().nlargest(2)
+    weights = weights[weights >= _NOTABLE]
+    parts = [f"{_VIEWS[name]} ({share:.0%} of the weight)" for name, share in weights.items()]
+    sentences = [f"The decision rests most on {', and on '.join(parts)}."] if parts else []
+    if rests_on_connectivity(result):
+        edge = result.tables["edges"].iloc[0]
+        levels = [f"{edge[f'correlation_{name}']:.2f} in {name}" for name in summary["classes"]]
+        sentences.append(
+            f"The edge that follows it most closely joins {edge['from']} and {edge['to']}: their "
+            f"mean correlation is {listed(levels, 8)}. As the pick of many, it overstates the gap."
+        )
+    return sentences
+
+
+def _may_be_chance(summary: dict[str, Any]) -> bool:
+    return summary["auc_low"] <= 0.5 or (summary["pvalue"] or 0) > 0.05
+
+
+def _warnings(summary: dict[str, Any], settings: Settings) -> list[str]:
     counts, found = list(summary["classes"].values()), []
-    if left_out := n_given - sum(counts):
-        found.append(f"{left_out} of {n_given} samples, with no label or another, were left out.")
+    if left_out := summary["left_out"]:
+        lacking = "no label or another" + ", or a missing covariate" * bool(settings.covariates)
+        total = left_out + sum(counts)
+        found.append(f"{left_out} of {total} samples, with {lacking}, were left out.")
+    if (alone := summary["covariates_alone"]) and alone["auc"] >= 0.9:
+        found.append(
+            "The covariates nearly settle the class, so these data can hardly tell whether the "
+            "curves add anything."
+        )
     if max(counts) >= 2 * min(counts):
         found.append("The classes are unbalanced: go by balanced accuracy and AUC, not by error.")
-    if summary["auc_low"] <= 0.5:
+    if _may_be_chance(summary):
         found.append("The classifier may be at chance; if so, its maps show only noise.")
     return found
 
 
-def methods(summary: dict[str, Any], settings: Settings) -> str:
-    """Return the paragraph on `method: classify` for a paper."""
+def _methods(summary: dict[str, Any], settings: Settings) -> str:
     grouped = summary["groups"] < sum(summary["classes"].values())
     together = f", which kept each of {summary['groups']} groups within one fold" if grouped else ""
+    if summary["gap"]:
+        together = (
+            " over unbroken stretches of the run, with no training epoch starting within "
+            f"{summary['gap']:.3g} s of a test epoch"
+        )
     names, cycles = settings.classifier, summary["cycles"]
     sentences = [
         f"Performance was estimated by stratified {summary['folds']}-fold cross-validation"
@@ -82,11 +157,18 @@ def methods(summary: dict[str, Any], settings: Settings) -> str:
         f"The baselines ({'; '.join(summary['baselines'])}) used the same folds.",
         "Intervals are Wilson's (1927), for the sample size that the spread of groups implies.",
     ]
+    if settings.covariates:
+        sentences.append(
+            f"The covariates ({', '.join(settings.covariates)}) were regressed out of every "
+            "classifier's features within each training set, and shuffled labels kept their "
+            "relation to them (Berrett et al., 2020)."
+        )
     if shuffles := settings.permutations:
         fixed = "" if names[0] == "elastic" else ", with the SVM held at the middle of its grid"
         sentences.append(
             f"Balanced accuracy was tested against {shuffles} refits to shuffled labels (Ojala and "
-            f"Garriga, 2010), keeping the groups and each fold's class counts{fixed}."
+            f"Garriga, 2010), keeping the groups, each fold's class counts and any order of "
+            f"classes within a run{fixed}."
         )
     sentences.append("Maps correlate the data with the held-out scores (Haufe et al., 2014).")
     return " ".join(sentences)

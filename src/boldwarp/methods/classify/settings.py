@@ -57,7 +57,7 @@ class Settings(ClassSettings):
     baselines.
     """
 
-    cost = Cost(threads=5, memory_per_mb=60, minutes=30, minutes_per_mb=1)
+    cost = Cost(threads=5, memory_per_mb=30, minutes=30, minutes_per_mb=1)
 
     classifier: list[Literal["elastic", "fSVM", "rfSVM", "sfSVM", "srfSVM"]] = setting(
         "One classifier, or several. The first gets the permutation test and the maps. The "
@@ -66,9 +66,15 @@ class Settings(ClassSettings):
         minItems=1,
         uniqueItems=True,
     )
+    covariates: list[str] = setting(
+        "Columns of the samples, such as site or age, or `mean_fd` for head motion. The "
+        "classifiers use only what these do not explain.",
+        default=[],
+        uniqueItems=True,
+    )
     folds: int | None = setting(
         "Folds for testing. By default 5; or one per group, if there are at most 20 groups and "
-        "they hold several classes, as runs do.",
+        "they hold several classes, as runs and the segments of a lone run do.",
         default=None,
         minimum=2,
     )

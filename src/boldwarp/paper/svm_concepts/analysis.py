@@ -24,7 +24,6 @@ def analyse(_: None, settings: Settings, seed: int, n_jobs: int | None = None) -
         "line": ("term", np.r_[svm.coef_[0], svm.intercept_]),
     }
     return Result(
-        findings=[f"The response peaks after {peak:.1f} s, and is lowest after {trough:.1f} s."],
         summary={"peak_seconds": peak, "trough_seconds": trough},
         arrays=xr.Dataset(arrays, {"seconds": seconds}),
     )

@@ -81,7 +81,7 @@ def compare(cohort: Dataset, size: int, settings: Settings, seed: int) -> list[d
     cohort, codes = cohort.select_samples(samples.rows), samples.codes
     fresh = samples.rows >= size
     test = held_out(samples, ~fresh, settings.test_share, seed)
-    train = ~fresh & ~test
+    train = ~fresh & samples.training(test)
     check_training_set(samples, train, settings.classifier)
     cycles = settings.cycles or count_cycles(cohort)
     sets = {"training": train, "test": test} | ({"fresh": fresh} if fresh.any() else {})
@@ -93,7 +93,7 @@ def compare(cohort: Dataset, size: int, settings: Settings, seed: int) -> list[d
     rows: list[dict[str, Any]] = []
     for name in settings.classifier:
         model = build(name, cohort, ClassifySettings(grid=settings.grid), cycles, seed)
-        model.fit(cohort.curves[train], codes[train], samples.groups[train])
+        model.fit(cohort.curves[train], codes[train], samples.inner_groups(train))
         row = {"classifier": name} | errors(model, cohort.curves)
         if name != "elastic":
             row |= {"tuning_error": 1 - model.best_score_} | model.best_params_

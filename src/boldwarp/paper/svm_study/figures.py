@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
@@ -53,27 +52,28 @@ def plots(result: Result) -> Iterator[Plot]:
 
 
 def _errors(replicates: pd.DataFrame) -> Figure:
+    import seaborn as sns
+
     sets = [name for name in _SETS if f"{name}_error" in replicates]
-    by_classifier = replicates.groupby("classifier", sort=False)
     names = list(replicates["classifier"].unique())
+    colours = {name: SKY if name.endswith("fSVM") else "0.8" for name in names} | {"elastic": BLUE}
     figure, panel = panels(1, len(sets), (2.9, 1 + 0.28 * len(names)), sharex=True, sharey=True)
     for axes, name in zip(panel, sets, strict=True):
-        drawn = axes.boxplot(
-            [errors for _, errors in by_classifier[f"{name}_error"]],
-            orientation="horizontal",
-            patch_artist=True,
+        sns.boxplot(
+            replicates,
+            x=f"{name}_error",
+            y="classifier",
+            hue="classifier",
+            palette=colours,
+            saturation=1,
+            width=0.6,
+            fliersize=2,
             showmeans=True,
-            medianprops={"color": BLACK},
             meanprops={"marker": "D", "markersize": 3, "mfc": "white", "mec": BLACK},
-            flierprops={"markersize": 2},
+            ax=axes,
         )
-        for box, classifier in zip(drawn["boxes"], names, strict=True):
-            tuned = SKY if classifier.endswith("fSVM") else "0.8"
-            box.set_facecolor(BLUE if classifier == "elastic" else tuned)
-        axes.set(title=_SETS[name], xlabel="error")
+        axes.set(title=_SETS[name], xlabel="error", ylabel=None)
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-    panel[0].set_yticks(np.arange(len(names)) + 1, names)
-    panel[0].invert_yaxis()
     return figure
 
 

@@ -1,4 +1,4 @@
-"""The replicates of the SVM study as tables, findings and the arrays behind its figures."""
+"""The replicates of the SVM study as tables, and the arrays behind its figures."""
 
 from typing import Any
 
@@ -15,9 +15,7 @@ from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.geometry.srvfs import srvf
 from boldwarp.geometry.warps import apply_warps
 from boldwarp.methods.classify.checks import SWITCHES, labelled
-from boldwarp.methods.classify.findings import describe_classifier
 from boldwarp.methods.classify.models import count_cycles
-from boldwarp.methods.references import cited
 from boldwarp.paper.svm_study.settings import Settings
 from boldwarp.registration.align import optimal_warps
 
@@ -25,10 +23,6 @@ _SETS = ("training", "test", "fresh")
 _STATISTICS = {"mean": "mean", "std": "sd", "sem": "se", "median": "median"}
 _SHOWN_REGIONS = 2
 _SHOWN_SAMPLES = 20
-_SHARED_SAMPLES = (
-    "The splits share their samples, so the standard errors describe the splitting alone, and not "
-    "how another cohort would fare."
-)
 
 
 def collect(
@@ -43,30 +37,25 @@ def collect(
     decisive = replicates.pivot(index="replicate", columns="classifier", values=columns[-1])
     ranking = decisive.mean().sort_values(kind="stable")
     count, cycles = len(decisive), settings.cycles or count_cycles(dataset)
-    on = {"fresh": f"{settings.fresh} fresh subjects", "test": "the test set"}[sets[-1]]
-    listing = ", ".join(f"{name} {error:.1%}" for name, error in ranking.items())
-    findings = [f"Mean error on {on}, over {count} replicates: {listing}."]
     summary: dict[str, Any] = {
         "replicates": count,
+        "cycles": cycles,
         "ranking": list(ranking.index),
         "errors": errors.to_dict("index"),
     }
     if len(svms := [name for name in ranking.index if name in SWITCHES]) > 1 and count > 1:
         lead = decisive[svms[1]] - decisive[svms[0]]
         wins = int((decisive[svms[0]] <= decisive[svms].min(axis=1)).sum())
-        summary["best_svm"] = {"name": svms[0], "lead": lead.mean(), "lead_se": lead.sem()}
-        findings.append(
-            f"Of the SVMs, {svms[0]} leads {svms[1]} by {100 * lead.mean():.1f} points (standard "
-            f"error {100 * lead.sem():.1f}), and is best or tied in {wins} of {count} replicates."
-        )
-    methods = _methods(count, settings, cycles)
+        summary["best_svm"] = {
+            "name": svms[0],
+            "second": svms[1],
+            "lead": lead.mean(),
+            "lead_se": lead.sem(),
+            "wins": wins,
+        }
     first = replicates[replicates["replicate"] == 1][["classifier", *columns]]
     brief = [f"{column}_{statistic}" for column in columns for statistic in ("mean", "sd")]
     return Result(
-        findings=findings,
-        warnings=[_SHARED_SAMPLES] if settings.draw == "splits" else [],
-        methods=methods,
-        references=cited(methods),
         summary=summary,
         tables={
             "errors": errors[brief].reset_index().round(4),
@@ -75,16 +64,6 @@ def collect(
         },
         arrays=_examples(dataset, truth, settings, cycles),
     )
-
-
-def _methods(count: int, settings: Settings, cycles: float) -> str:
-    drawn = {"cohorts": "new simulated cohorts", "splits": "random splits of the one dataset"}
-    design = (
-        f"In each of {count} {drawn[settings.draw]}, {settings.test_share:.0%} of the "
-        "subjects were set aside, and all fitting and tuning used the rest."
-    )
-    described = [describe_classifier(name, settings, cycles) for name in settings.classifier]
-    return " ".join([design, *dict.fromkeys(described)])
 
 
 def _examples(
