@@ -4,17 +4,15 @@ executor: slurm
 jobs: 200
 local-cores: 2
 retries: 2
-keep-going: true
 latency-wait: 60
 # `sacct` hangs on clusters without an accounting database; `squeue` works on all.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10
-# A job costs some 20 s of queueing and polling, so short steps share one.
+# A job costs some 20 s of queueing and polling, so short steps share one. Analyses never do,
+# since a group fails as a whole.
 groups:
   read: prepare
   simulate: prepare
   preprocess: prepare
   tables: outputs
   figures: outputs
-group-components:
-  outputs: 8

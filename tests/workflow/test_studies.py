@@ -13,9 +13,9 @@ GRID = {"smoothing_pairs": 4, "rho": 0.5, "max_distance": 4, "srvf_pairs": 6, "p
 SMALL = {
     "svm_study": {"replicates": 2, "fresh": 8, "grid": GRID},
     "bayes": {"chains": 2, "min_ess": 10, "max_sweeps": 600},
-    "outlier_study": {"replicates": 2, "points": 21, "lengths": [100, 200], "max_sweeps": 300},
+    "outlier_study": {"replicates": 2, "points": 21, "lengths": [100, 200]},
     "prior_study": {"chains": 2, "max_sweeps": 100},
-    "graph_study": {"replicates": 2, "rho": [0.9], "side": 3, "max_sweeps": 300},
+    "graph_study": {"replicates": 2, "rho": [0.9], "side": 3},
     "surface_study": {"replicates": 2, "samples": 10},
     "changepoints": {"resamples": 499},
     "change_study": {"replicates": 2},

@@ -144,12 +144,13 @@ class Run:
     def report_failures(self) -> list[str]:
         """Write the report of what did finish, and return a line for each step that failed."""
         undone = {step: None for step in self.started if not self._is_done(step)}
-        causes = {}
+        errors = {step: error for step in undone if (error := self.records.read(step.output).error)}
+        # A cluster's group fails as a whole, so an error also explains the steps before it.
+        explained = {earlier for step in errors for earlier in step.with_ancestors()}
         for step in undone:
-            if not any(need in undone for need in step.needs):
-                reason = self.records.read(step.output).error
-                reason = reason or f"did not finish; see {self.plan.job_of[step].log}"
-                causes[step] = f"{self._label(step)}: {reason}"
+            if step not in explained and not any(need in undone for need in step.needs):
+                errors[step] = f"did not finish; see {self.plan.job_of[step].log}"
+        causes = {step: f"{self._label(step)}: {error}" for step, error in errors.items()}
         if self.plan.report in self.started and causes:
             failed = {
                 name: [causes[step] for step in last.with_ancestors() if step in causes]
