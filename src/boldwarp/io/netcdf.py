@@ -60,17 +60,19 @@ def read_group(group: h5py.Group) -> xr.Dataset:
         arrays.attrs.pop("format_version", None)
         return arrays
     about = json.loads(group.attrs[CONTENTS])
-    variables = {name: (axes, read_array(group[name])) for name, axes in about["axes"].items()}
+    variables = {name: (axes, read_array(group, name)) for name, axes in about["axes"].items()}
     coords = {name: variables.pop(name) for name in about["coords"]}
     return xr.Dataset(variables, coords, about["attrs"])
 
 
-def read_array(node: h5py.Dataset) -> np.ndarray:
+def read_array(group: h5py.Group, name: str) -> np.ndarray:
     """Return one variable's values."""
+    node = h5py.h5d.open(group.id, name.encode())  # a fifth of the time of `group[name][...]`
     if node.dtype.kind == "O":
-        return node.asstr()[...].astype(str)
-    values = node[...]
-    return values.astype(bool) if values.dtype == "i1" and "dtype" in node.attrs else values
+        return group[name].asstr()[...].astype(str)
+    values = np.empty(node.shape, node.dtype)
+    node.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
+    return values.astype(bool) if node.dtype == "i1" and "dtype" in group[name].attrs else values
 
 
 def _write(group: h5py.Group, name: str, values: np.ndarray) -> h5py.Dataset:

@@ -127,18 +127,23 @@ def _table_group(frame: pd.DataFrame) -> xr.Dataset:
     return xr.Dataset(variables, attrs={"columns": json.dumps(columns, default=str)})
 
 
-def _value(node: h5py.Group | h5py.Dataset) -> Any:
-    if isinstance(node, h5py.Dataset):
-        return netcdf.read_array(node)
+def _member(group: h5py.Group, key: str) -> Any:
+    if h5py.h5o.get_info(group.id, key.encode()).type == h5py.h5o.TYPE_DATASET:
+        return netcdf.read_array(group, key)
+    return _value(group[key])
+
+
+def _value(node: h5py.Group) -> Any:
     if "columns" in node.attrs:
         columns = json.loads(node.attrs["columns"])
-        return pd.DataFrame({c["name"]: _column(_value(node[c["key"]]), c) for c in columns})
+        values = {c["name"]: _column(netcdf.read_array(node, c["key"]), c) for c in columns}
+        return pd.DataFrame(values)
     if "fields" not in node.attrs:
         return netcdf.read_group(node)
     described = json.loads(node.attrs["fields"])
     plain = described["values"]
     members = {
-        name: plain[key] if key in plain else _value(node[key])
+        name: plain[key] if key in plain else _member(node, key)
         for name, key in described["names"].items()
     }
     if described["class"] in ("Dataset", "Layout") and "modality" not in members:

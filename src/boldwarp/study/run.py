@@ -87,7 +87,7 @@ class Run:
     def do(self, job: Job, threads: int) -> None:
         """Do a job's steps, and leave its stamp if it has one."""
         work_apart(self.tasks(job), threads)
-        Path(job.output).touch()
+        _stamp(job)
 
     @contextmanager
     def handed_over(self, job: Job, threads: int) -> Iterator[list[str]]:
@@ -97,7 +97,7 @@ class Run:
             tasks.flush()
             script = PIPELINE / "scripts" / "job.py"
             yield [str(script), str(PACKAGE.parent), tasks.name, str(threads)]
-        Path(job.output).touch()
+        _stamp(job)
 
     def begin(self, outputs: Iterable[str]) -> None:
         """Take the folder, and withdraw what the jobs with these `outputs` are to replace."""
@@ -189,6 +189,11 @@ class Run:
 def any_of(names: Iterable[str]) -> str:
     """Return a wildcard constraint that matches just these names."""
     return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def _stamp(job: Job) -> None:
+    Path(job.output).parent.mkdir(parents=True, exist_ok=True)
+    Path(job.output).touch()
 
 
 def _time(path: str) -> float:
