@@ -34,6 +34,7 @@ lint: .venv/.has-test
 bench: .venv/.has-test
 	$(BIN)/python benchmarks/harness.py
 	$(BIN)/python benchmarks/workflow.py
+	$(BIN)/python benchmarks/memory.py
 
 docs/benchmarks.md: bench
 	$(BIN)/python benchmarks/publish.py

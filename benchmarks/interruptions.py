@@ -35,7 +35,7 @@ def finish(process):
 
 def results(folder):
     paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    private = {"logs", "work"}
+    private = {"logs", "work", "_records"}
     return {p for p in paths if not any(part[0] == "." or part in private for part in p.parts)}
 
 
@@ -73,8 +73,8 @@ def kills(study, root, reference, count, longest):
                 process.communicate(timeout=rng.uniform(0.5, longest))
                 break
             parent = psutil.Process(process.pid)
-            # On alternate kills the jobs outlive Snakemake, as when only it is killed.
-            for victim in [parent, *parent.children(recursive=done % 2 == 0)]:
+            # On alternate kills only Snakemake dies, and its jobs have to notice.
+            for victim in [parent, *(parent.children(recursive=True) if done % 2 else ())]:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     victim.kill()
             process.wait()
@@ -106,7 +106,7 @@ def two_at_once(study, root, reference):
     print(f"two runs at once: exit statuses {statuses}; {files} files equal the reference")
 
 
-def main(study=HERE.parent / "config" / "examples" / "register.yaml", count=20):
+def main(study=HERE / "six_methods.yaml", count=20):
     with tempfile.TemporaryDirectory() as scratch:
         root, started = Path(scratch), time.perf_counter()
         reference = root / "reference"

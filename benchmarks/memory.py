@@ -14,10 +14,10 @@ from pathlib import Path
 import nibabel
 import numpy as np
 from harness import RESULTS, markdown
-from workflow import STUDIES
 
 from boldwarp.study.load import load_study
 from boldwarp.study.run import Run
+from workflow import STUDIES
 
 # A child's peak starts from its parent's size, so a small process has to start each job.
 PEAK = """

@@ -2,9 +2,12 @@
 
 Each method runs on all cores on a small, a usual and a ten-times input: through `boldwarp run`,
 through `snakemake`, and once more with nothing to do. The small one first runs cold, with nothing
-compiled. Then come the workflow's own overhead, and a dry run of a large cohort.
+compiled. Then come the workflow's own overhead, a cohort of tables against the library, and a dry
+run of a large cohort. It needs Linux.
 """
 
+import contextlib
+import ctypes
 import json
 import os
 import re
@@ -13,10 +16,12 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from harness import HERE, RESULTS, markdown, seconds
 
 ROOT = HERE.parent
+PR_SET_CHILD_SUBREAPER = 36
 BOLDWARP = [sys.executable, "-m", "boldwarp"]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "all"]
 # For each method: its settings, the simulation, and the setting that makes the three sizes.
@@ -39,23 +44,39 @@ for step in range({last} + 1):
 """
 
 
+class Timing(NamedTuple):
+    wall: float
+    cpu: float
+    peak_mb: float
+    text: str
+
+
 def timed(command, folder, **variables):
-    """Return a command's wall time, its largest process's peak memory in MB, and its output."""
+    """Return a command's times, its largest process's peak memory, and its output."""
+    # The process that forks the jobs ends just after the command. Adopting it counts their time.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with tempfile.TemporaryFile("w+") as log:
-        started = time.perf_counter()
+        started, usages = time.perf_counter(), []
         process = subprocess.Popen(
             command, cwd=folder, stdout=log, stderr=log, env=os.environ | variables
         )
         _, status, usage = os.wait4(process.pid, 0)
         elapsed = time.perf_counter() - started
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                usages.append(usage)
+                usage = os.wait3(0)[2]
         log.seek(0)
         text = log.read()
     if status:
         sys.exit(text)
-    return elapsed, usage.ru_maxrss / 1024, text
+    cpu = sum(usage.ru_utime + usage.ru_stime for usage in usages)
+    return Timing(elapsed, cpu, max(usage.ru_maxrss for usage in usages) / 1024, text)
 
 
 def job_count(text):
+    if counted := re.search(r"^\[\d+/(\d+)\]", text, re.MULTILINE):
+        return int(counted[1])
     return int(re.findall(r"^total +(\d+)", text, re.MULTILINE)[0]) - 1  # `all` runs nothing
 
 
@@ -73,7 +94,7 @@ def study_rows(method, folder):
         ours = [*BOLDWARP, "run", "study.yaml"]
         direct = [*SNAKEMAKE, "-s", ROOT / "Snakefile", "--configfile", "study.yaml"]
         cold = seconds(run(ours, "cold")[0]) if size == sizes[0] else ""
-        warm, peak, text = run(ours, f"warm{size}")
+        warm, _, peak, text = run(ours, f"warm{size}")
         times = map(seconds, (warm, run(direct, f"direct{size}")[0], run(ours, f"warm{size}")[0]))
         yield [method, f"{key}: {size:,}", job_count(text), cold, *times, f"{peak:.0f}"]
 
@@ -89,7 +110,7 @@ def overhead(folder):
         timed([*BOLDWARP, "run", "study.yaml", "--config", f"output=run{i}"], folder)
         for i in range(4)
     ]
-    jobs = job_count(runs[0][2])
+    jobs = job_count(runs[0].text)
     (folder / "Snakefile").write_text(EMPTY_WORKFLOW.format(last=jobs - 1))
     (folder / "nothing.py").touch()
     empty = min(timed([*SNAKEMAKE, "--forceall"], folder)[0] for _ in range(3))
@@ -101,6 +122,32 @@ def overhead(folder):
         ["`import seaborn`", seconds(seaborn)],
         ["Target: three empty workflows and that import", seconds(3 * empty + seaborn)],
         ["`boldwarp --help`", seconds(helping)],
+    ]
+
+
+def cohort(folder, subjects=240):
+    """The change tests of many small tables, where starting jobs would cost more than the work."""
+    import numpy as np
+
+    rng, header = np.random.default_rng(0), ",".join(f"region{i}" for i in range(94))
+    for i in range(subjects):
+        np.savetxt(
+            folder / f"{i}.csv", rng.normal(size=(200, 94)), "%.5f", ",", header=header, comments=""
+        )
+    rows = "".join(f"s{i},{i}.csv\n" for i in range(subjects))
+    (folder / "scans.csv").write_text(f"subject,file\n{rows}")
+    source = {"scans": "scans.csv", "tr": 2}
+    study = {"datasets": {"d": source}, "analyses": {"a": {"method": "changepoints"}}}
+    (folder / "tables.yaml").write_text(json.dumps(study))
+    code = f"import boldwarp as bw; bw.analyse(bw.read(**{source}), 'changepoints')"
+    library = timed([sys.executable, "-c", code], folder).cpu
+    run = timed([*BOLDWARP, "run", "tables.yaml"], folder)
+    return [
+        [
+            f"CPU time of {subjects} tables of 94 regions, {job_count(run.text)} jobs",
+            seconds(run.cpu),
+        ],
+        ["CPU time of `bw.read` and `bw.analyse` on them", seconds(library)],
     ]
 
 
@@ -117,7 +164,7 @@ def dry_run(folder, subjects=1000):
     (folder / "bids" / "dataset_description.json").write_text('{"Name": "cohort"}')
     study = {"datasets": {"d": {"bids": "bids"}}, "analyses": {"a": {"method": "changepoints"}}}
     (folder / "cohort.yaml").write_text(json.dumps(study))
-    elapsed, _, text = timed([*BOLDWARP, "run", "cohort.yaml", "--dry-run"], folder)
+    elapsed, *_, text = timed([*BOLDWARP, "run", "cohort.yaml", "--dry-run"], folder)
     return [
         f"Check and dry run of {subjects:,} subjects, {job_count(text):,} jobs",
         seconds(elapsed),
@@ -134,7 +181,7 @@ def main():
     runs = ["Cold", "`boldwarp run`", "`snakemake`", "Nothing to do"]
     header = ["Method", "Input", "Jobs", *runs, "Peak MB"]
     with tempfile.TemporaryDirectory() as folder:
-        costs = [*overhead(Path(folder)), dry_run(Path(folder))]
+        costs = [*overhead(Path(folder)), *cohort(Path(folder)), dry_run(Path(folder))]
     text = f"{markdown(header, rows)}\n\n{markdown(['What', 'Time'], costs)}\n"
     RESULTS.mkdir(parents=True, exist_ok=True)
     (RESULTS / "workflow.md").write_text(text)

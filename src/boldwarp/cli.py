@@ -4,9 +4,13 @@ import argparse
 import gc
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from boldwarp._utils.errors import InputError
 from boldwarp.study.mistakes import mistakes_end_the_run
+
+if TYPE_CHECKING:
+    from boldwarp.study.load import Study
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -16,21 +20,50 @@ def main(argv: list[str] | None = None) -> int:
         if arguments.command == "init":
             return _init(arguments.data, arguments.output)
 
-        from boldwarp.study.check import check_study
-        from boldwarp.study.launch import launch, overrides_in
+        from boldwarp.study.launch import overrides_in
         from boldwarp.study.load import load_study
 
         study = load_study(arguments.study, overrides=overrides_in(arguments.options))
-        # A run simulates at once anyway, and each analysis then starts with the same checks.
-        problems, plan = check_study(study, simulating=arguments.command == "check")
-        gc.freeze()  # spares the exit a sweep of all that the check has imported
-        if problems:
-            raise InputError("\n".join(problems))
-        print(*plan, sep="\n", flush=True)
-        if arguments.command == "run":
-            return launch(study, arguments.options)
-        print(f"No problems found. Results will go to {study.output}")
-        return 0
+        return _run(study, arguments.options) if arguments.command == "run" else _check(study)
+
+
+def _check(study: "Study") -> int:
+    from boldwarp.study.check import check_study
+
+    _show(*check_study(study))
+    gc.freeze()  # spares the exit a sweep of all that the check has imported
+    print(f"No problems found. Results will go to {study.output}")
+    return 0
+
+
+def _run(study: "Study", options: list[str]) -> int:
+    from concurrent.futures import ProcessPoolExecutor
+
+    from boldwarp.study.check import check_study
+    from boldwarp.study.launch import snakemake_arguments
+    from boldwarp.study.worker import PROCESSES, preload_for
+
+    # The check needs the same libraries as the jobs, so it is forked as they are. It simulates
+    # nothing: the run does so at once, and each analysis starts with the same checks.
+    preload_for(study)
+    with ProcessPoolExecutor(1, PROCESSES) as pool:
+        checked = pool.submit(check_study, study, simulating=False)
+        from snakemake.cli import main as snakemake
+
+        _show(*checked.result())
+    try:
+        snakemake(snakemake_arguments(study, options))
+    except SystemExit as ending:
+        if isinstance(ending.code, str):
+            raise
+        return ending.code or 0
+    return 0
+
+
+def _show(problems: list[str], plan: list[str]) -> None:
+    if problems:
+        raise InputError("\n".join(problems))
+    print(*plan, sep="\n", flush=True)
 
 
 def _parser() -> argparse.ArgumentParser:

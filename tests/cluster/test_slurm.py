@@ -54,7 +54,6 @@ def test_a_failed_job_is_retried_and_an_unsound_analysis_costs_no_other(
     ]
     done = command("boldwarp", "run", "study.yaml", *options)
 
-    print(done.stderr)
     assert done.returncode != 0
     assert "no column 'diagnosis'" in done.stderr.splitlines()[-1], done.stdout + done.stderr
     assert re.search(r"Error in rule register.*FAILED", done.stderr, re.DOTALL)

@@ -3,7 +3,6 @@ import shutil
 from contextlib import chdir, contextmanager
 from copy import deepcopy
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -64,7 +63,7 @@ class Project:
     def planned(self):
         study = self.load()
         study.output.mkdir(exist_ok=True)
-        with chdir(study.output), mock.patch("boldwarp.study.folder.lock"):
+        with chdir(study.output):
             run = Run(study)
             run.prepare()
             yield run
@@ -79,7 +78,10 @@ class Project:
         with self.planned() as run:
             jobs = [job for job in run.plan.jobs if any(map(run.fresh.is_due, job.steps))]
             jobs = [job for job in jobs if job.rule not in skip]
-            run.begin(job.output for job in jobs)
+            try:
+                run.begin(job.output for job in jobs)
+            finally:
+                run.lock.close()
             for job in jobs:
                 if not work(run.tasks(job), 1):
                     raise InputError(Path(job.log).read_text())

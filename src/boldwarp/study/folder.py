@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import IO
 
 from boldwarp._utils.errors import InputError
-from boldwarp._utils.files import write_text
+from boldwarp._utils.files import PARTIAL, write_text
 from boldwarp.study.load import Study
 from boldwarp.study.location import EARLIER, RECORDS, SCRATCH
 from boldwarp.study.plan import Plan
@@ -48,20 +49,20 @@ def clashes(plan: Plan) -> list[str]:
     return [not_ours(path) for path in dict.fromkeys(found)][:_MOST_SHOWN]
 
 
-def lock(folder: Path) -> None:
-    """Keep other runs out of the folder, until this process ends.
+def lock(folder: Path) -> IO[str]:
+    """Keep other runs out of the folder, until the file that this returns is closed.
 
     The kernel drops this lock when the process dies. Snakemake's own would outlive a kill, and
     stop the same command from finishing the work.
     """
-    path = folder / ".snakemake" / "boldwarp.lock"
-    descriptor = os.open(path, os.O_CREAT | os.O_WRONLY, 0o666)
+    file = (folder / ".snakemake" / "boldwarp.lock").open("a")
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise InputError(
             f"Another run is writing to {folder}; wait for it, or choose another `output`."
         ) from None
+    return file
 
 
 def take_over(plan: Plan) -> list[str]:
@@ -71,6 +72,8 @@ def take_over(plan: Plan) -> list[str]:
     """
     study, records = plan.study, Records(plan.study.output)
     shutil.rmtree(study.output / SCRATCH / "staging", ignore_errors=True)
+    for scratch in (study.output / RECORDS).rglob(f"{PARTIAL}*"):
+        scratch.unlink()
     current = {step.output for step in plan.job_of}
     departed = {name: record for name, record in records.all().items() if name not in current}
     moved = sorted(unrecorded_outputs(study.output))

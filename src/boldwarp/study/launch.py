@@ -3,9 +3,6 @@
 import hashlib
 import json
 import re
-import signal
-import subprocess
-import sys
 from itertools import takewhile
 from pathlib import Path
 
@@ -24,8 +21,8 @@ def overrides_in(options: list[str]) -> Settings:
     return {key: yaml.load(value, yaml.BaseLoader) for key, _, value in pairs}
 
 
-def launch(study: Study, options: list[str]) -> int:
-    """Run the workflow on `study` with Snakemake's `options`, and return its exit status."""
+def snakemake_arguments(study: Study, options: list[str]) -> list[str]:
+    """Return the command line that runs the workflow on `study`, with the user's `options`."""
     # Cluster jobs read the study again when they start, so they get a copy that no edit reaches.
     text = json.dumps({"checked_study": study.frozen()})
     frozen = study.output / SCRATCH / f"study-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
@@ -34,16 +31,12 @@ def launch(study: Study, options: list[str]) -> int:
     options = _with_shipped_profiles([o for i, o in enumerate(options) if i not in applied])
     if not any(map(_CORES.match, options)):
         options = ["--cores=all", *options]
-    command = [sys.executable, "-P", "-m", "snakemake", "--configfile", str(frozen)]
+    command = ["--configfile", str(frozen)]
     command += ["--snakefile", str(PIPELINE / "Snakefile"), "--directory", str(study.output)]
     command += ["--workflow-profile", str(PIPELINE / "profiles" / "default"), *options]
     if not {"--verbose", "--logger"} & set(options):
-        command += ["--logger", "boldwarp", "--quiet", "host"]
-    with subprocess.Popen(command) as process:
-        # Snakemake stops its jobs on either signal. A terminal sends it SIGINT already.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, lambda *_: process.terminate())
-    return process.returncode
+        command += ["--logger", "boldwarp"]
+    return command
 
 
 def _config_positions(options: list[str]) -> list[int]:

@@ -12,8 +12,6 @@ for _library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
 logging.captureWarnings(True)  # into each job's log
 logging.raiseExceptions = False  # a log that finds the disk full needs no traceback
 
-gc.disable()
+gc.set_threshold(50_000)  # imports make many objects and little garbage
 for _module in ("boldwarp.study.worker", "boldwarp.io.store"):
     import_module(_module)
-gc.freeze()  # sweeping what the imports made would be a sixth of a short job
-gc.enable()

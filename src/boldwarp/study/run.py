@@ -21,7 +21,7 @@ from boldwarp.study.mistakes import as_mistake
 from boldwarp.study.plan import Plan
 from boldwarp.study.steps import Job, Step
 from boldwarp.study.task import Record, Task
-from boldwarp.study.worker import JobFailed, work_apart
+from boldwarp.study.worker import JobFailed, preload_for, work_apart
 
 # Snakemake reruns a job that has an input newer than its output. Due jobs get this one, which is a
 # folder because Snakemake forgives a file whose content is the same.
@@ -41,6 +41,7 @@ class Run:
         """Refuse a folder that is not the study's to write in, and let `CHANGED` be the newest."""
         if clashes := folder.clashes(self.plan):
             raise InputError("\n".join(clashes))
+        preload_for(self.plan.study)
         os.makedirs(CHANGED, exist_ok=True)
         os.utime(CHANGED)
         now = os.path.getmtime(CHANGED)
@@ -101,7 +102,7 @@ class Run:
 
     def begin(self, outputs: Iterable[str]) -> None:
         """Take the folder, and withdraw what the jobs with these `outputs` are to replace."""
-        folder.lock(self.plan.study.output)
+        self.lock = folder.lock(self.plan.study.output)
         scheduled = set(outputs)
         for job in (job for job in self.plan.jobs if job.output in scheduled):
             due = list(filter(self.fresh.is_due, job.steps))

@@ -1,5 +1,6 @@
 """What a job does: its steps in turn, each into a private folder that is then published."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -12,17 +13,34 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from boldwarp._utils.errors import InputError
 from boldwarp.study.location import SCRATCH
 from boldwarp.study.records import Records
+from boldwarp.study.registry import method_packages
 from boldwarp.study.task import Record, Task
 
+if TYPE_CHECKING:
+    from boldwarp.study.load import Study
+
 log = logging.getLogger("boldwarp")
+
+# Importing the libraries takes longer than most jobs do, so one process does it and forks them all.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(["boldwarp.study.preloaded"])
 
 
 class JobFailed(Exception):
     """A step of a job failed. Its record says why."""
+
+
+def preload_for(study: "Study") -> None:
+    """Have the forking process also import what several of this study's jobs need."""
+    methods = dict.fromkeys(entry["method"] for entry in study.analyses.values())
+    shared = [f"{method_packages()[method]}.checks" for method in methods]
+    shared += ["boldwarp.plotting.style"] if len(study.analyses) > 1 else []
+    PROCESSES.set_forkserver_preload(["boldwarp.study.preloaded", *shared])
 
 
 def work(tasks: list[Task], threads: int) -> bool:
@@ -42,14 +60,8 @@ def work(tasks: list[Task], threads: int) -> bool:
 
 
 def work_apart(tasks: list[Task], threads: int) -> None:
-    """Do `work` in a process of its own, and raise `JobFailed` unless it succeeds.
-
-    The process is forked from one that has imported the common libraries, which takes longer than
-    most jobs do.
-    """
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["boldwarp.study.preloaded"])
-    process = context.Process(target=_main, args=(tasks, threads))
+    """Do `work` in a process of its own, and raise `JobFailed` unless it succeeds."""
+    process = PROCESSES.Process(target=_main, args=(tasks, threads))
     process.start()
     process.join()
     if (status := process.exitcode or 0) < 0:
@@ -65,7 +77,7 @@ def work_apart(tasks: list[Task], threads: int) -> None:
 def _main(tasks: list[Task], threads: int) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    os.environ["NUMBA_NUM_THREADS"] = str(threads)
+    gc.freeze()  # a sweep of what was preloaded would be a sixth of a short job
     sys.exit(0 if work(tasks, threads) else 1)
 
 
