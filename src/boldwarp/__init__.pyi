@@ -27,6 +27,7 @@ from .geometry.warps import log_map as log_map
 from .geometry.warps import random_warps as random_warps
 from .io.images.export import write_bids as write_bids
 from .io.store import load as load
+from .latency.estimator import LatencyModel as LatencyModel
 from .outliers.bands import tolerance_band as tolerance_band
 from .outliers.depth import elastic_depth as elastic_depth
 from .registration.align import align_srvf as align_srvf

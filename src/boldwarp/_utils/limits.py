@@ -9,7 +9,7 @@ LIMITS = {
     "values": 2_000_000_000,
     "table cells": 100_000_000,
     "grid voxels": 100_000_000,
-    "graph nodes": 200_000,
+    "graph nodes": 2_000_000,
     "graph edges": 20_000_000,
     "curves in one posterior": 20_000,
     "mesh vertices": 400_000,

@@ -19,6 +19,8 @@ _WORKS = {
     "20, 273-297.",
     "Dempster et al., 2021": "Dempster A, Schmidt DF, Webb GI (2021). MiniRocket: a very fast "
     "(almost) deterministic transform for time series classification. Proceedings of KDD, 248-257.",
+    "DerSimonian and Laird": "DerSimonian R, Laird N (1986). Meta-analysis in clinical trials. "
+    "Controlled Clinical Trials 7, 177-188.",
     "Freedman and Lane": "Freedman D, Lane D (1983). A nonstochastic interpretation of reported "
     "significance levels. Journal of Business and Economic Statistics 1, 292-298.",
     "Haufe et al.": "Haufe S et al. (2014). On the interpretation of weight vectors of linear "
@@ -27,6 +29,8 @@ _WORKS = {
     "functional data. arXiv:1603.01775.",
     "Leiner et al.": "Leiner J, Duan B, Wasserman L, Ramdas A (2025). Data fission: splitting a "
     "single data point. Journal of the American Statistical Association 120, 135-146.",
+    "Li and Barber": "Li A, Barber RF (2019). Multiple testing with the structure-adaptive "
+    "Benjamini-Hochberg algorithm. Journal of the Royal Statistical Society B 81, 45-74.",
     "Lila et al.": "Lila E, Aston JAD, Sangalli LM (2016). Smooth principal component analysis "
     "over two-dimensional manifolds with an application to neuroimaging. Annals of Applied "
     "Statistics 10, 1854-1879.",
@@ -35,6 +39,8 @@ _WORKS = {
     "Mumford et al.": "Mumford JA, Turner BO, Ashby FG, Poldrack RA (2012). Deconvolving BOLD "
     "activation in event-related designs for multivoxel pattern classification analyses. "
     "NeuroImage 59, 2636-2643.",
+    "Nichols and Holmes": "Nichols TE, Holmes AP (2002). Nonparametric permutation tests for "
+    "functional neuroimaging: a primer with examples. Human Brain Mapping 15, 1-25.",
     "Ojala and Garriga": "Ojala M, Garriga GC (2010). Permutation tests for studying classifier "
     "performance. Journal of Machine Learning Research 11, 1833-1863.",
     "Ramsay and Silverman": "Ramsay JO, Silverman BW (2005). Functional Data Analysis. Springer.",

@@ -1,5 +1,7 @@
 """From an experiment's events to the BOLD response that they should evoke."""
 
+from math import factorial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -24,6 +26,36 @@ def double_gamma(time: ArrayLike, peak_shape: float = 6.0) -> Floats:
         return (scaled / shape) ** shape * np.exp(shape - scaled)
 
     return bump(peak_shape) - 0.35 * bump(12.0)
+
+
+def spm_response(time: ArrayLike) -> Floats:
+    """Return SPM's canonical haemodynamic response at `time`, in seconds after an impulse.
+
+    It is the gamma density of shape 6 less a sixth of that of shape 16, scaled to a peak of 1.
+
+    >>> spm_response([-1.0, 5.0, 15.7]).round(2)
+    array([ 0.  ,  1.  , -0.09])
+    """
+    t = np.maximum(np.asarray(time, dtype=float), 0.0)
+    return np.exp(-t) * (t**5 / factorial(5) - t**15 / factorial(15) / 6) / 0.17544
+
+
+def stimulus(grid: Floats, onsets: Floats, durations: Floats, heights: Floats) -> Floats:
+    """Return how much stimulus falls within half a step of each point of the even `grid`.
+
+    An event without a duration counts as much as one that lasts a second, as in SPM.
+
+    >>> stimulus(np.arange(6.0), np.array([0.25, 3.0]), np.array([0.0, 2.0]), np.ones(2))
+    array([0.75, 0.25, 0.  , 0.5 , 1.  , 0.5 ])
+    """
+    step, brief = grid[1] - grid[0], durations <= 0
+    starts, lengths = onsets - brief * step / 2, np.where(brief, step, durations)
+    rates = heights / np.where(brief, step, 1.0)
+    places = np.clip((np.r_[starts, starts + lengths] - grid[0]) / step + 0.5, 0, len(grid))
+    cells, changes = places.astype(int), np.r_[rates, -rates]
+    size, late = len(grid) + 2, changes * (places - cells)
+    steps = np.bincount(cells, changes - late, size) + np.bincount(cells + 1, late, size)
+    return step * np.cumsum(steps)[: len(grid)]
 
 
 def response(

@@ -29,13 +29,19 @@ def from_cosines(coefficients: Floats) -> Floats:
     return idct(coefficients, norm="ortho")
 
 
-def span(columns: Floats) -> Floats:
-    """Return orthonormal columns that span `columns`, which may repeat or differ in scale."""
+def span(columns: Floats, weights: Floats | None = None) -> Floats:
+    """Return orthonormal columns that span `columns`, which may repeat or differ in scale.
+
+    Each row is first multiplied by its entry in `weights`, and a column that they erase is dropped.
+    """
     sizes = np.linalg.norm(columns, axis=0)
     if not sizes.any():
         return columns[:, :0]
-    left, values, _ = np.linalg.svd(columns[:, sizes > 0] / sizes[sizes > 0], full_matrices=False)
-    return left[:, values > 1e-7 * values[0]]
+    units = columns[:, sizes > 0] / sizes[sizes > 0]
+    if weights is not None:
+        units = units * (weights / weights.max())[:, None]
+    left, values, _ = np.linalg.svd(units, full_matrices=False)
+    return left[:, values > 1e-7]
 
 
 def noise_spectrum(curves: Floats, design: Floats | None = None) -> Floats:
@@ -54,7 +60,7 @@ def noise_spectrum(curves: Floats, design: Floats | None = None) -> Floats:
     coefficients, spectrum = to_cosines(np.asarray(curves, dtype=float)), np.ones(n_times)
     for _ in range(_REFITS):
         scales = np.sqrt(spectrum)
-        basis, white = span(columns / scales[:, None]), coefficients / scales
+        basis, white = span(columns, 1 / scales), coefficients / scales
         power = np.mean((white - white @ basis @ basis.T) ** 2, axis=0) * spectrum
         if not power.any():
             return np.full(n_times, np.finfo(float).tiny)

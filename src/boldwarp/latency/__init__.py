@@ -1,0 +1,1 @@
+"""Latency maps: when each site responds to each stimulus."""

@@ -1,0 +1,5 @@
+"""Figures of the `latency_group` method."""
+
+from boldwarp.methods.latency.figures import plots
+
+__all__ = ["plots"]
