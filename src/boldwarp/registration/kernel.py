@@ -60,23 +60,18 @@ def _emit_steps(
     finish: Callable[[int, ir.Value], None],
 ) -> None:
     """Add each step's products to `start(step)`, and hand the sum to `finish`."""
-    # Loads limit the speed, so the samples that most steps share are held in registers. Long
-    # chains of products start first, and so overlap with the rest.
-    for side, read, base, apart, n_held in [
-        ("y", v.load, y, LANES, 4),
-        ("x", v.broadcast, x, 1, 8),
-    ]:
-        held = {(side, lag): read(base, lag * apart) for lag in range(n_held)}
-        for step in np.argsort(-STEPS[:, :2].min(axis=1), stable=True).tolist():
-            a, b, of_x, of_y = STEPS[step].tolist()
-            if side == ("y" if a >= b else "x"):
-                total = start(step)
-                for k in range(min(a, b) + 1):
-                    left = held.get(("x", of_x + k)) or v.broadcast(x, of_x + k)
-                    right = held.get(("y", of_y + k)) or v.load(y, (of_y + k) * LANES)
-                    total = v.multiply_add(left, right, total)
-                finish(step, total)
-                v.keep_order()
+    # Loads limit the speed, so the samples, which most steps share, are held in registers.
+    held = {("x", lag): v.broadcast(x, lag) for lag in range(REACH)}
+    held |= {("y", lag): v.load(y, lag * LANES) for lag in range(REACH)}
+    for step in np.lexsort((-STEPS[:, 1], -STEPS[:, 0])).tolist():
+        a, b, of_x, of_y = STEPS[step].tolist()
+        total = start(step)
+        for k in range(min(a, b) + 1):
+            left = held.get(("x", of_x + k)) or v.broadcast(x, of_x + k)
+            right = held.get(("y", of_y + k)) or v.load(y, (of_y + k) * LANES)
+            total = v.multiply_add(left, right, total)
+        finish(step, total)
+        v.keep_order()
 
 
 def _emit_bound(v: Vectors, x: ir.Value, y: ir.Value, gains: ir.Value) -> ir.Value:
@@ -114,18 +109,27 @@ def _solve_row(
 
     def emit(_: Any, builder: ir.IRBuilder, __: Any, values: Sequence[ir.Value]) -> ir.Value:
         v, (x, y, gains, barrier, window, table, floor) = Vectors(builder), values
-        best = v.constant(-math.inf)
+        bests, lines = [v.constant(-math.inf)] * 2, {}
+
+        def line(offset: int) -> ir.Value:
+            if offset not in lines:
+                lines[offset] = v.load(window, offset)
+            return lines[offset]
 
         def start(step: int) -> ir.Value:
-            a, b = STEPS[step, :2].tolist()
-            return v.add(v.load(window, -a * STRIDE - b), v.load(gains, step * LANES))
+            # Whole cache lines are loaded once and shifted, as a load across two costs double.
+            offset = -STEPS[step, 0].item() * STRIDE - STEPS[step, 1].item()
+            lane = offset % LANES
+            before = line(offset - lane)
+            if lane:
+                before = v.shifted(before, line(offset - lane + LANES), lane)
+            return v.add(before, v.load(gains, step * LANES))
 
         def finish(_: int, total: ir.Value) -> None:
-            nonlocal best
-            best = v.maximum(best, total)
+            bests[:] = bests[1], v.maximum(bests[0], total)
 
         _emit_steps(v, x, y, start, finish)
-        best = v.add(best, v.load(barrier, 0))
+        best = v.add(v.maximum(*bests), v.load(barrier, 0))
         v.store(best, window, 0)
         v.store(best, table, 0)
         return v.at_least(v.add(best, _emit_bound(v, x, y, gains)), v.splat(floor))
@@ -368,7 +372,8 @@ def solve(
     y = _aligned_zeros(n_channels, n_strips * LANES * N_FEATURES)
     gains = _aligned_zeros(2, (len(STEPS) + 1) * LANES)  # the penalty's; then with channels added
     samples, bonus, products = np.zeros(REACH + n + LANES), np.empty(len(STEPS)), np.zeros(len(q))
-    window, barrier = np.empty(ORIGIN + (n + 1) * (STRIDE + 1) + LANES), np.empty(2 * n + LANES)
+    window = _aligned_zeros(1, ORIGIN + (n + 1) * (STRIDE + 1) + LANES)[0]
+    barrier = np.empty(2 * n + LANES)
 
     size_x = 0.0
     for curve in range(len(q)):

@@ -50,6 +50,11 @@ class Vectors:
         vector = self.builder.insert_element(self.type(None), scalar, int32_t(0))
         return self.builder.shuffle_vector(vector, vector, ir.VectorType(int32_t, LANES)(None))
 
+    def shifted(self, low: ir.Value, high: ir.Value, lane: int) -> ir.Value:
+        """Return the lanes from `lane` onwards of the two vectors joined."""
+        lanes = ir.VectorType(int32_t, LANES)(list(range(lane, lane + LANES)))
+        return self.builder.shuffle_vector(low, high, lanes)
+
     def add(self, left: ir.Value, right: ir.Value) -> ir.Value:
         return self.builder.fadd(left, right)
 
