@@ -72,8 +72,8 @@ def threads():
 
 @intrinsic
 def _multiply_adds(_, values):
-    def emit(_, builder, __, arguments):
-        v, (base,) = Vectors(builder), arguments
+    def emit(context, builder, _, arguments):
+        v, (base,) = Vectors(context, builder), arguments
         factor, totals = v.broadcast(base, 0), [v.load(base, k * LANES) for k in range(CHAINS)]
         for _ in range(DEPTH):
             totals = [v.multiply_add(total, factor, factor) for total in totals]

@@ -80,7 +80,7 @@ def test_restraining_the_warp_moves_distance_from_phase_to_amplitude(curves):
     [
         ({"curves": [[1, 2], [np.nan, np.nan]]}, r"curves\[1\] is all NaN"),
         ({"curves": np.ones((2, 5)), "others": np.ones((2, 4))}, "others has 4 time points"),
-        ({"curves": np.ones((2, 2, 5))}, "reshape"),
+        ({"curves": np.ones((2, 2, 2, 5))}, "reshape"),
         ({"curves": np.ones((10_001, 3))}, "past the limit"),
     ],
 )

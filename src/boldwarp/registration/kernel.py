@@ -41,8 +41,8 @@ _inner = njit(error_model="numpy", **_BARE)
 def _filter(_: Any, samples: Any, features: Any) -> Intrinsic:
     """Write the linear features of the LANES points that start at `samples`."""
 
-    def emit(_: Any, builder: ir.IRBuilder, __: Any, values: Sequence[ir.Value]) -> None:
-        v, (samples, features) = Vectors(builder), values
+    def emit(context: Any, builder: ir.IRBuilder, _: Any, values: Sequence[ir.Value]) -> None:
+        v, (samples, features) = Vectors(context, builder), values
         for feature, weights in filters():
             total = v.constant(-0.0)
             for lag in np.flatnonzero(weights).tolist():
@@ -60,18 +60,23 @@ def _emit_steps(
     finish: Callable[[int, ir.Value], None],
 ) -> None:
     """Add each step's products to `start(step)`, and hand the sum to `finish`."""
-    # Loads limit the speed, so the samples, which most steps share, are held in registers.
-    held = {("x", lag): v.broadcast(x, lag) for lag in range(REACH)}
-    held |= {("y", lag): v.load(y, lag * LANES) for lag in range(REACH)}
-    for step in np.lexsort((-STEPS[:, 1], -STEPS[:, 0])).tolist():
-        a, b, of_x, of_y = STEPS[step].tolist()
-        total = start(step)
-        for k in range(min(a, b) + 1):
-            left = held.get(("x", of_x + k)) or v.broadcast(x, of_x + k)
-            right = held.get(("y", of_y + k)) or v.load(y, (of_y + k) * LANES)
-            total = v.multiply_add(left, right, total)
-        finish(step, total)
-        v.keep_order()
+    # Loads limit the speed, so the samples, which most steps share, are held in registers. If those
+    # are scarce, the steps that read y's samples go first, and then those that read x's.
+    order = np.lexsort((-STEPS[:, 1], -STEPS[:, 0]))
+    of_y = STEPS[order, 3] == 0
+    turns = [(order, REACH, REACH)] if v.native else [(order[of_y], 0, 4), (order[~of_y], 8, 0)]
+    for steps, x_held, y_held in turns:
+        rows = {lag: v.broadcast(x, lag) for lag in range(x_held)}
+        columns = {lag: v.load(y, lag * LANES) for lag in range(y_held)}
+        for step in steps.tolist():
+            a, b, in_x, in_y = STEPS[step].tolist()
+            total = start(step)
+            for k in range(min(a, b) + 1):
+                left = rows.get(in_x + k) or v.broadcast(x, in_x + k)
+                right = columns.get(in_y + k) or v.load(y, (in_y + k) * LANES)
+                total = v.multiply_add(left, right, total)
+            finish(step, total)
+            v.keep_order()
 
 
 def _emit_bound(v: Vectors, x: ir.Value, y: ir.Value, gains: ir.Value) -> ir.Value:
@@ -86,8 +91,8 @@ def _emit_bound(v: Vectors, x: ir.Value, y: ir.Value, gains: ir.Value) -> ir.Val
 def _add_channel(_: Any, x: Any, y: Any, gains: Any, sums: Any) -> Intrinsic:
     """Write to `sums` the steps' `gains` in one row of a strip, plus those of one more channel."""
 
-    def emit(_: Any, builder: ir.IRBuilder, __: Any, values: Sequence[ir.Value]) -> None:
-        v, (x, y, gains, sums) = Vectors(builder), values
+    def emit(context: Any, builder: ir.IRBuilder, _: Any, values: Sequence[ir.Value]) -> None:
+        v, (x, y, gains, sums) = Vectors(context, builder), values
 
         def finish(step: int, total: ir.Value) -> None:
             v.store(total, sums, step * LANES)
@@ -107,8 +112,8 @@ def _solve_row(
     `gains` holds what each step gains from the penalty and from the other channels.
     """
 
-    def emit(_: Any, builder: ir.IRBuilder, __: Any, values: Sequence[ir.Value]) -> ir.Value:
-        v, (x, y, gains, barrier, window, table, floor) = Vectors(builder), values
+    def emit(context: Any, builder: ir.IRBuilder, _: Any, values: Sequence[ir.Value]) -> ir.Value:
+        v, (x, y, gains, barrier, window, table, floor) = Vectors(context, builder), values
         bests, lines = [v.constant(-math.inf)] * 2, {}
 
         def line(offset: int) -> ir.Value:
@@ -119,7 +124,7 @@ def _solve_row(
         def start(step: int) -> ir.Value:
             # Whole cache lines are loaded once and shifted, as a load across two costs double.
             offset = -STEPS[step, 0].item() * STRIDE - STEPS[step, 1].item()
-            lane = offset % LANES
+            lane = offset % LANES if v.native else 0
             before = line(offset - lane)
             if lane:
                 before = v.shifted(before, line(offset - lane + LANES), lane)

@@ -29,8 +29,10 @@ def pointer(_: Any, array: types.Array, offset: types.Integer) -> Intrinsic:
 class Vectors:
     """Emits instructions on vectors of LANES doubles. Offsets count doubles from a pointer."""
 
-    def __init__(self, builder: ir.IRBuilder) -> None:
+    def __init__(self, context: Any, builder: ir.IRBuilder) -> None:
         self.builder = builder
+        # Whether one register holds a vector. Elsewhere registers are scarce, and shifts are slow.
+        self.native = "+avx512f" in context.codegen().magic_tuple()[2]
         self.type = ir.VectorType(ir.DoubleType(), LANES)
 
     def constant(self, value: float) -> ir.Value:
