@@ -83,6 +83,8 @@ def _analysis(name: str, study: dict[str, Any], folder: Path) -> dict[str, Any]:
     figures = [
         {
             "caption": caption,
+            "viewer": (folder / "figures" / f"{stem}.html").exists()
+            and f"{folder.name}/figures/{stem}.html",
             "png": base64.b64encode((folder / "figures" / f"{stem}.png").read_bytes()).decode(),
         }
         for stem, caption in captions.items()

@@ -9,6 +9,7 @@ import html
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import chdir
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -36,7 +37,7 @@ from boldwarp.study.mistakes import as_mistake
 from boldwarp.study.parts import Part, find_parts
 from boldwarp.study.presenting import page
 from boldwarp.study.saving import publish
-from boldwarp.study.schema import Resolver
+from boldwarp.study.schema import Resolver, paths_in
 from boldwarp.study.settings import DatasetSettings
 
 _KEPT = Path("sourcedata", "boldwarp")  # BIDS leaves this folder's content free
@@ -74,7 +75,8 @@ class App:
         seed = resolver.checked(resolver.resolve(given.get("seed", 1), {"type": "integer"}, "seed"))
         own = resolver.checked(resolver.resolve(typed, schema_of(DatasetSettings), "dataset"))
         own = {key: value for key, value in own.items() if key in map(str.casefold, typed)}
-        entry = resolve_analysis({"method": "latency"} | analysis)
+        with chdir(resolver.base):
+            entry = resolve_analysis({"method": "latency"} | analysis)
         if not engine.hook(entry, "analyse_part"):
             raise InputError(f"{entry['method']} has no participant level; use `boldwarp run`.")
         datasets = dict(_datasets(bids_root(source) or source, own, subjects, tasks))
@@ -104,7 +106,9 @@ class App:
     def _piece(self, task: str, subject: str, part: Part) -> str:
         """The file that holds a participant's fit, made anew if anything behind it has changed."""
         steps = Preprocessing.of(self.datasets[task])
-        stamps = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(os.stat, part.files)]
+        schema = schema_of(registry.settings_class(self.entry["method"]))
+        files = [*part.files, *paths_in(self.entry, schema)]
+        stamps = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(os.stat, files)]
         method = registry.method_module(self.entry["method"], "analysis").__name__
         code = fingerprint(read_part.__module__, preprocess.__module__, method)
         made_from = store.to_json([part.spec, stamps, steps.as_dict(), self.entry, self.seed, code])

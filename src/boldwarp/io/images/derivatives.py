@@ -56,7 +56,8 @@ def entities_of(layout: Layout, sample: str = "") -> dict[str, str]:
         if column in samples and samples[column].notna().all() and samples[column].nunique() == 1:
             entities[key] = str(samples[column].iloc[0]).removeprefix(f"{key}-")
     if sample.startswith("sub-"):
-        entities |= parse(f"{sample.split()[0]}_bold").entities
+        name, _, label = sample.partition(" ")  # a subject may have a fit for each label
+        entities |= parse(f"{name}_bold").entities | {"desc": label}
     unwanted = () if "sub" in entities else ("ses", "run")
     return {key: entities[key] for key in _ORDER if entities.get(key) and key not in unwanted}
 
@@ -70,7 +71,10 @@ def write_maps(
     if "sub" in entities:
         levels = (f"{key}-{entities[key]}" for key in ("sub", "ses") if key in entities)
         folder = Path(folder, *levels, "func")
-    for (name, values), label in zip(result.maps.items(), _labels(list(result.maps)), strict=True):
+    *labels, method = _labels(
+        [f"{name} {entities.get('desc', '')}" for name in (*result.maps, settings["method"])]
+    )
+    for (name, values), label in zip(result.maps.items(), labels, strict=True):
         about = {
             "Description": f"The map {name!r} of boldwarp's method {settings['method']}.",
             "Units": layout.time_unit if name.startswith("delay") else None,
@@ -80,7 +84,7 @@ def write_maps(
         for path in _write(values, layout, folder, entities | {"desc": label}):
             files += [path, _sidecar(path, about)]
     if result.maps and isinstance(layout.geometry, Volume) and "sub" in entities:
-        stem = folder / _name(entities | {"desc": settings["method"]}, "mask")
+        stem = folder / _name(entities | {"desc": method}, "mask")
         (mask,) = write_volume(np.ones(len(layout.sites)), layout, stem, outside=0)
         files += [mask, _sidecar(mask, _about_mask(layout.geometry, entities))]
     return files
