@@ -37,7 +37,7 @@ from boldwarp.study.mistakes import as_mistake
 from boldwarp.study.parts import Part, find_parts
 from boldwarp.study.presenting import page
 from boldwarp.study.saving import publish
-from boldwarp.study.schema import Resolver, paths_in
+from boldwarp.study.schema import Resolver
 from boldwarp.study.settings import DatasetSettings
 
 _KEPT = Path("sourcedata", "boldwarp")  # BIDS leaves this folder's content free
@@ -106,8 +106,7 @@ class App:
     def _piece(self, task: str, subject: str, part: Part) -> str:
         """The file that holds a participant's fit, made anew if anything behind it has changed."""
         steps = Preprocessing.of(self.datasets[task])
-        schema = schema_of(registry.settings_class(self.entry["method"]))
-        files = [*part.files, *paths_in(self.entry, schema)]
+        files = [*part.files, *registry.named_in(self.entry, "path")]
         stamps = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(os.stat, files)]
         method = registry.method_module(self.entry["method"], "analysis").__name__
         code = fingerprint(read_part.__module__, preprocess.__module__, method)
