@@ -8,6 +8,7 @@ LIMITS = {
     "samples": 1_000_000,
     "values": 2_000_000_000,
     "table cells": 100_000_000,
+    "gaps in a table": 100_000_000,
     "grid voxels": 100_000_000,
     "graph nodes": 2_000_000,
     "graph edges": 20_000_000,

@@ -2,16 +2,21 @@
 
 import re
 
+from boldwarp._utils.names import words_of
+
 _SPELLINGS = {
     "ms": "ms|msecs?|milliseconds?",
     "s": "s|secs?|seconds?",
     "min": "mins?|minutes?",
-    "hour": "h|hrs?|hours?",
-    "day": "d|days?",
-    "week": "wks?|weeks?",
-    "month": "months?",
-    "year": "y|yrs?|years?",
+    "hour": "h|hrs?|hours?|stunde|heure|hora",
+    "day": "d|days?|tag|jour|d[ií]a",
+    "week": "wks?|weeks?|woche|semaine|semana",
+    "month": "months?|monat|mois|mes",
+    "year": "y|yrs?|years?|jahr|ann[ée]e|a[ñn]o",
 }
+# A month and a year are their means in the Gregorian calendar.
+SECONDS = {"ms": 0.001, "s": 1, "min": 60, "hour": 3_600, "day": 86_400, "week": 604_800}
+SECONDS |= {"month": 2_629_746, "year": 31_556_952}
 
 
 def stated_unit(heading: str) -> str | None:
@@ -20,7 +25,7 @@ def stated_unit(heading: str) -> str | None:
     >>> [stated_unit(text) for text in ("Time (S)", "age_years", "days since 2020-01-01", "t")]
     ['s', 'year', 'day', None]
     """
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", heading).casefold())
+    words = words_of(heading)
     if len(words) == 1 and len(words[0]) == 1:  # a variable's letter, such as y
         return None
     for word in reversed(words):

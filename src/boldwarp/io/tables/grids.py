@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from boldwarp._utils.limits import check_limit
 from boldwarp._utils.validation import Floats, Ints
 
-MISSING = ("", "n/a", "N/A", "NA", "#N/A", "NaN", "nan", "-nan", "NAN", "NULL", "null", ".")
+NO_NAME = ("", "n/a", "N/A", "#N/A")  # NA and null may be names
+MISSING = (*NO_NAME, "NA", "na", "NaN", "nan", "-nan", "NAN", "NULL", "null", "None", "<NA>", ".")
 
 CELL_END, ROW_END = "\x1f", "\x1e"  # ASCII's separators of units and of records
 
 _ONE_PER_LINE = bytes.maketrans(f"{CELL_END}{ROW_END}\n".encode(), b"\n\n ")
 _GAPS = dict.fromkeys(MISSING, "nan")
+_MASKS = np.array([256**size - 1 for size in range(9)], "<u8")
 _LONG = 30  # bytes in a piece that repay a slice; shorter ones are gathered byte by byte
 _MANY = 40_000  # bytes of numbers that repay starting pandas's parser
 
@@ -38,7 +40,7 @@ class Grid:
     @classmethod
     def parse(cls, text: str, where: str) -> Self:
         """Return the grid of `text`, whose rows each end in `ROW_END`. Short rows are padded."""
-        marked = f"{ROW_END}{text}".encode()  # this first, empty cell is the padding
+        marked = f"{ROW_END}{text}{'':8}".encode()  # an empty cell to pad rows, and room for `codes`
         data = marked.translate(_ONE_PER_LINE)
         breaks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
         widths = np.diff(np.flatnonzero(np.frombuffer(marked, np.uint8)[breaks] == ord(ROW_END)))
@@ -66,12 +68,6 @@ class Grid:
         """Tell which cells hold something."""
         return self.ends - self.starts > 1
 
-    def emptied(self, rows: Sequence[bool]) -> Self:
-        """Return the grid with nothing in the marked `rows`."""
-        marked = np.reshape(rows, (-1, 1))
-        starts, ends = np.where(marked, 0, self.starts), np.where(marked, 1, self.ends)
-        return type(self)(self.data, starts, ends)
-
     def lines(self) -> bytes:
         """Return the cells, row by row, each on a line of its own."""
         starts, ends = self.starts.ravel(), self.ends.ravel()
@@ -89,6 +85,17 @@ class Grid:
         """Return the cells, row by row."""
         return self.lines().decode().split("\n")[:-1]
 
+    def codes(self) -> Ints:
+        """Number a column's different cells as they first appear, eight bytes at a time."""
+        from pandas import factorize
+
+        words = np.ndarray(len(self.data) - 7, "<u8", self.data, strides=1)
+        codes, sizes = np.zeros(len(self), int), self.ends - self.starts - 1
+        for at in range(0, sizes.max(initial=0), 8):
+            word = words[np.minimum(self.starts + at, self.ends)] & _MASKS[(sizes - at).clip(0, 8)]
+            codes = factorize(codes * len(self) + factorize(word)[0] if at else word)[0]
+        return codes
+
 
 def as_row(cells: Iterable[str]) -> str:
     """Return `cells` as a row for `Grid.parse`, without spaces round them."""
@@ -103,14 +110,7 @@ def parse_numbers(lines: bytes) -> Floats:
     import pandas as pd  # the workflow reads participants.tsv, and need not wait for pandas
 
     # As one column, because pandas pays for each column that it makes.
-    column = pd.read_csv(
-        io.BytesIO(lines),
-        sep="\0",
-        names=["value"],
-        dtype=float,
-        na_values=MISSING,
-        keep_default_na=False,
-        quoting=csv.QUOTE_NONE,
-        skip_blank_lines=False,
-    )
+    plain: dict[str, Any] = {"sep": "\0", "quoting": csv.QUOTE_NONE, "skip_blank_lines": False}
+    gaps: dict[str, Any] = {"na_values": MISSING, "keep_default_na": False}
+    column = pd.read_csv(io.BytesIO(lines), names=["value"], dtype=float, **plain, **gaps)
     return column["value"].to_numpy(copy=True)

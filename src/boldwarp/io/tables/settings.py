@@ -28,15 +28,23 @@ class TableSettings(Section):
     layout: Literal["auto", "columns", "rows", "long"] = setting(
         "One curve per column, one per row, or long (a row per observation).", default="auto"
     )
-    time_column: str | None = setting(
-        "The column of times, or none. With auto, a column with a name like time or date, or "
-        "else the first.",
-        default="auto",
+    time_column: list[str] | None = setting(
+        "The column of times, several that make one timestamp (largest first), or none.",
+        default=["auto"],
     )
-    value_column: str | None = setting(
-        "The column of values in a long table. By default, the one called value, or the only "
-        "numeric one left.",
+    value_column: list[str] | None = setting(
+        "The columns that hold the curves' values; first..last stands for a run of them. By "
+        "default, every numeric column that has no other role.",
         default=None,
+    )
+    times: list[float] | None = setting(
+        "With a curve per row, the time of each column of values, if its name does not give it.",
+        default=None,
+    )
+    missing: list[str] | None = setting(
+        "Codes that mark a gap, such as -999, or none. With auto, a value that looks like such a "
+        "code stops the study.",
+        default=["auto"],
     )
     site_column: list[str] | None = setting(
         "The columns that name a curve's site, in a long table or one with a curve per row.",
@@ -62,4 +70,7 @@ class TableSettings(Section):
     format: Format = setting(
         "How the file in `curves` or `scans` is written, where that cannot be told from it.",
         default=Format(),
+    )
+    table_format: Format = setting(
+        "How the tables that a sample sheet lists are written.", default=Format()
     )

@@ -12,6 +12,7 @@ from boldwarp._utils.messages import listed
 from boldwarp._utils.names import name_key
 from boldwarp._utils.validation import Floats
 from boldwarp.io.tables.cells import Cells
+from boldwarp.io.tables.grids import Grid
 
 SITE_COLUMNS = ("site", "station", "channel", "electrode", "sensor", "location", "roi", "voxel")
 SUBJECT_COLUMNS = ("subject", "participant_id", "participant", "subject_id", "patient")
@@ -31,8 +32,10 @@ def rows_named(cells: Cells, names: Sequence[str], usual: Sequence[str], fix: st
 
     A name without a row stops with the advice in `fix` or, if there is none, gets empty cells.
     """
-    wanted = [subject_key(name) for name in names]
-    keys = [[subject_key(cell) for cell in column] for column in cells.text.T]
+    # Names that differ only in their spelling, such as R and r, have to match exactly.
+    key_of = subject_key if len(set(map(subject_key, names))) == len(set(names)) else str
+    wanted = list(map(key_of, names))
+    keys = [list(map(key_of, column)) for column in cells.text.T]
     matches = [len(set(column) & set(wanted)) for column in keys]
     named = cells.find(*usual, "name", "id")
     column = named if named is not None and matches[named] else int(np.argmax(matches))
@@ -46,7 +49,9 @@ def rows_named(cells: Cells, names: Sequence[str], usual: Sequence[str], fix: st
     if absent and fix:
         raise InputError(f"{cells.path} has no row for {listed(dict.fromkeys(absent))}; {fix}.")
     found = cells.rows([rows.get(key, 0) for key in wanted])
-    found = replace(found, grid=found.grid.emptied([key not in rows for key in wanted]))
+    if absent:
+        known = np.array([[key in rows] for key in wanted])
+        found = replace(found, grid=Grid.of(np.where(known, found.text, "").tolist()))
     return found.without([column])
 
 
@@ -123,8 +128,9 @@ def stored_name(name: str, reserved: Sequence[str]) -> str:
 
 def chosen(names: Sequence[str], wanted: Sequence[str], setting: str) -> list[bool]:
     """Tell which of `names` the list in `setting` holds; all of its entries must be there."""
-    keys, asked = [subject_key(name) for name in names], {subject_key(n): n for n in wanted}
+    keys, exact = [subject_key(name) for name in names], set(wanted) & set(names)
+    asked = {subject_key(name): name for name in wanted if name not in exact}
     for key in asked.keys() - set(keys):
         hint = suggestion(asked[key], dict.fromkeys(names))
         raise InputError(f"{setting}: {asked[key]!r} is not in the data; {hint}")
-    return [key in asked for key in keys]
+    return [name in exact or key in asked for name, key in zip(names, keys, strict=True)]

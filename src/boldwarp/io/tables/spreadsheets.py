@@ -1,45 +1,44 @@
 """The rows of a CSV file or a worksheet."""
 
+import codecs
 import csv
 import io
 import re
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
+import chardetng_py
 import numpy as np
+import webencodings
 
 from boldwarp._utils.errors import InputError, suggestion
 from boldwarp._utils.validation import Ints
 from boldwarp.io.tables.grids import CELL_END, ROW_END, Grid, as_row
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
-# A table has too few letters to tell one code page from another, so only the Western is assumed,
-# and only for what is not Unicode.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _QUOTES_AND_SPACES = '" \t\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}'
 
 
 def read_grid(
     path: str | Path, separator: str, encoding: str, sheet: str | None
-) -> tuple[Grid, Ints]:
-    """Return the rows that hold something, without spaces round their cells, and their lines."""
+) -> tuple[Grid, Ints, str]:
+    """Return the rows that hold something, with trimmed cells; their lines; and the delimiter."""
     if not Path(path).is_file():
         raise InputError(f"{path} is not a file; paths are relative to the study file.")
     if Path(path).suffix.lower() in (".xlsx", ".xlsm"):
-        grid = Grid.parse(_workbook_rows(path, sheet), str(path))
+        text, delimiter = _workbook_rows(path, sheet), ","
     else:
-        grid = Grid.parse(_text_rows(path, separator, encoding), str(path))
-    rows = np.flatnonzero(grid.filled().any(axis=1))
-    if not rows.size:
+        text = _decoded(path, encoding).rstrip("\n") + "\n"
+        delimiter = _delimiter(text) if separator == "auto" else _SEPARATORS[separator]
+        text = _text_rows(path, text, delimiter)
+    grid = Grid.parse(text, str(path))
+    if not (rows := np.flatnonzero(grid.filled().any(axis=1))).size:
         raise InputError(f"{path} is empty.")
-    return grid[: len(rows)] if rows[-1] < len(rows) else grid[rows], rows + 1
+    return grid[: len(rows)] if rows[-1] < len(rows) else grid[rows], rows + 1, delimiter
 
 
-def _text_rows(path: str | Path, separator: str, encoding: str) -> str:
+def _text_rows(path: str | Path, text: str, delimiter: str) -> str:
     """A row for each line of the file, so that complaints can give the line."""
-    text = _decoded(path, encoding).rstrip("\n") + "\n"
-    delimiter = _delimiter(text) if separator == "auto" else _SEPARATORS[separator]
     # Below the last quote or space, which is often in the header, a delimiter just ends a cell.
     marks = _QUOTES_AND_SPACES.replace("\t", "") if delimiter == "\t" else _QUOTES_AND_SPACES
     plain = text.index("\n", max(0, *map(text.rfind, marks))) + 1
@@ -55,28 +54,22 @@ def _text_rows(path: str | Path, separator: str, encoding: str) -> str:
 
 
 def _decoded(path: str | Path, encoding: str) -> str:
-    allowed = _ENCODINGS if encoding == "auto" else [encoding]
-    readings = charset_normalizer.from_path(
-        path, cp_isolation=allowed, threshold=np.inf, preemptive_behaviour=False
-    )
-    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
-    if text is None:
-        raise InputError(
-            f"{path} is not {'UTF-8' if encoding == 'auto' else encoding} text; "
-            "save it as CSV (UTF-8) or xlsx, or set `format: {encoding: NAME}`."
-        )
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    return newlines.decode(str(text), final=True).replace("\0", "")  # some exports pad with NUL
+    """The text as a web browser would read it. Digits say nothing of the encoding, and cost time."""
+    data = Path(path).read_bytes()
+    if encoding == "auto":
+        encoding = chardetng_py.detect(data.translate(None, b"0123456789.-"), allow_utf8=True, tld=b"uk")
+    try:
+        codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
+        text: str = webencodings.decode(data, codec, "strict")[0]
+    except (LookupError, ValueError):
+        raise InputError(f"{path} is not {encoding} text; set `format: {{encoding: NAME}}`.") from None
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, True).replace("\0", "")
 
 
 def _delimiter(text: str) -> str:
     head = list(islice(filter(str.strip, (line[0] for line in re.finditer(".+", text))), 40))
-    steady = [
-        mark
-        for mark in _SEPARATORS.values()
-        if head and mark in head[0] and len({line.count(mark) for line in head}) == 1
-    ]
-    if len(steady) == 1:
+    marks = [mark for mark in _SEPARATORS.values() if head and mark in head[0]]
+    if len(steady := [m for m in marks if len({line.count(m) for line in head}) == 1]) == 1:
         return steady[0]
     from clevercsv import Detector  # takes longer than reading most tables
 
