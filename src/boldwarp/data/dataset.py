@@ -24,13 +24,16 @@ class Table:
     """Curves from a table. `layout` is "columns" (one curve each), "rows" or "long".
 
     `time_names` are the times as they were typed. `described` maps each of the table's describing
-    columns to where it is kept: "sample" or "site", and the column there.
+    columns to where it is kept: "sample" or "site", and the column there. `reading` holds the
+    settings that give each column the role that it was read in.
     """
 
     layout: str = "columns"
     time_name: str | None = "time"
     time_names: list[str] = field(default_factory=list)
     described: dict[str, list[str]] = field(default_factory=dict)
+    reading: dict[str, Any] = field(default_factory=dict)
+    header: bool = True
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ Settings = dict[str, Any]
 SOURCES = ("curves", "bold", "bids", "scans", "simulate")
 
 _LABELS = ("samples", "label_column", "group_column", "exclude")
-_TABLE = ("layout", "time_column", "value_column", "site_column", "sample_column", "format")
+_ROLES = ("time_column", "value_column", "site_column", "sample_column")
+_TABLE = ("layout", *_ROLES, "times", "missing", "format")
 _SITES = ("sites", "sites_by_position", "region_column", "regions")
 _REGIONS = ("mask", "atlas", "atlas_names", "spheres", "radius", "regions", "mesh", "fwhm")
 _IMAGES = (*_REGIONS, "start_time", "slice_timing", "slice_axis", "anatomy")
@@ -34,7 +35,7 @@ READS = {
     "curves": (*_TABLE, *_SITES, *_LABELS, "tr", "modality", "events"),
     "bold": (*_IMAGES, "tr", "modality", "events", "confounds_file"),
     "bids": (*_IMAGES, *_LABELS, "tr", "modality", "events", "entities", "bids_raw"),
-    "scans": (*_IMAGES, *_LABELS, *_TABLE, *_SITES, "tr", "modality", "events"),
+    "scans": (*_IMAGES, *_LABELS, *_TABLE, *_SITES, "table_format", "tr", "modality", "events"),
     "simulate": (),
 }
 
@@ -108,7 +109,8 @@ def _scan_part(runs: list[Run], excluded: list[Run], settings: Settings) -> Part
         files += run_files(run)
     if any(is_table(run["bold"][0]) and not run["parcellated"] for run in runs):
         # `format` is about the sheet, and labels come from it too.
-        unset: Settings = dict.fromkeys((*_LABELS, "events")) | {"format": {}, "exclude": []}
+        unset: Settings = dict.fromkeys((*_LABELS, "events")) | {"exclude": []}
+        unset["format"] = settings["table_format"]
         spec["table"] = {key: settings[key] for key in (*_TABLE, *_SITES)} | unset
         files.append(settings["sites"])
     if "compcor" in settings["confounds"]:

@@ -24,7 +24,9 @@ from boldwarp.io.tables.vocabulary import hint
 __all__ = ["NUMBER", "Cells", "first_repeat", "read_cells"]
 
 _GROUPED = r"[1-9]\d{0,2}(?:[,. '\u2019\xa0\u202f]\d{3})+(?:[.,]\d*)?"
-NUMBER = re.compile(rf"[-+\N{{MINUS SIGN}}]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|{_GROUPED})")
+NUMBER = re.compile(
+    rf"[-+\N{{MINUS SIGN}}]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|{_GROUPED})"
+)
 
 _SPACING = re.compile("(?<=\\d)(?:[ ']|\u2019|\xa0|\u202f)(?=\\d{3}\\D)".encode())
 # A cell in which the mark cannot be one that groups thousands.
@@ -160,7 +162,9 @@ class Cells:
         try:
             values = parse_numbers(lines)
         except ValueError:
-            fits = (cell in MISSING or NUMBER.fullmatch(cell) for cell in lines.decode().split("\n"))
+            fits = (
+                cell in MISSING or NUMBER.fullmatch(cell) for cell in lines.decode().split("\n")
+            )
             fault = "is not a number; correct it or, if it marks a gap, list it under `missing`"
             raise self._fault_at(np.argmin(list(map(bool, fits))), columns, fault) from None
         for code in filter(NUMBER.fullmatch, self.missing):  # -999 is also -999.0
@@ -217,7 +221,9 @@ class Cells:
         adjacent = len(columns) > 0 and (np.diff(columns) == 1).all()
         return self.grid[:, slice(columns[0], columns[-1] + 1) if adjacent else list(columns)]
 
-    def _fault_at(self, position: Any, columns: Sequence[int], fault: str, *options: Any) -> InputError:
+    def _fault_at(
+        self, position: Any, columns: Sequence[int], fault: str, *options: Any
+    ) -> InputError:
         """A complaint about the cell at `position` among those of `columns`, counted row by row."""
         row, nth = divmod(int(position), len(columns))
         return self.fault(row, columns[nth], fault, *options)
@@ -241,7 +247,9 @@ class Cells:
                 raise self._fault_at(lines.count(b"\n", 0, first.start()), columns, fault, *options)
         own, other = (b",", b".") if shown == ["comma"] else (b".", b",")
         if other in lines:
-            lines = re.sub(rb"(?<=\d)[%b](?=\d{3}\D)" % other, b"", lines) if len(shown) < 2 else lines
+            lines = (
+                re.sub(rb"(?<=\d)[%b](?=\d{3}\D)" % other, b"", lines) if len(shown) < 2 else lines
+            )
             if odd := re.search(rb"[%b](?:\d|(?<=\d.))" % other, lines):
                 fault = "is written unlike the other numbers; use one decimal mark"
                 raise self._fault_at(lines.count(b"\n", 0, odd.start()), columns, fault)

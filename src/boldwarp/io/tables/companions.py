@@ -17,7 +17,7 @@ def read_events(path: str, sample: str) -> pd.DataFrame:
         "sample": sample,
         "onset": times[:, 0],
         "duration": 0.0 if duration is None else np.nan_to_num(times[:, 1]),
-        "trial_type": "event" if kind is None else cells.labels(kind, gaps=True),
+        "trial_type": "event" if kind is None else cells.words(kind),
     }
     used = [column for column in (onset, duration, kind) if column is not None]
     events = pd.DataFrame(columns | other_columns(cells, used, list(columns)))

@@ -1,69 +1,78 @@
-"""A table of curves as a dataset: one curve per column, one per row, or a row per observation."""
+"""A table of curves as a dataset, with an account of every column."""
 
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from boldwarp._utils.errors import InputError
+from boldwarp._utils.errors import InputError, OpenChoice
 from boldwarp._utils.limits import check_limit
-from boldwarp._utils.validation import Ints
-from boldwarp.data.dataset import Dataset, exclusion_table
+from boldwarp.data.dataset import Dataset, Table, exclusion_table
+from boldwarp.data.oddities import gap_code, summaries
 from boldwarp.io.tables import sheets
-from boldwarp.io.tables.cells import Cells, first_repeat, read_cells
+from boldwarp.io.tables.cells import Cells, read_cells
 from boldwarp.io.tables.companions import read_events
-from boldwarp.io.tables.layouts import Curves, read_layout
-from boldwarp.io.tables.sheets import SAMPLE_COLUMNS, SITE_COLUMNS
+from boldwarp.io.tables.dates import Axis
+from boldwarp.io.tables.down import Reading
+from boldwarp.io.tables.layouts import Curves, take_down, take_rows
+from boldwarp.io.tables.naming import Members, name_curves
+from boldwarp.io.tables.readings import choose_reading
 
 Settings = dict[str, Any]
 
-
-@dataclass(frozen=True)
-class _Axis:
-    """The samples or the sites: their names, the columns that gave them, and each curve's."""
-
-    names: list[str]
-    columns: list[int]
-    of_curve: Ints
-
-    @property
-    def first(self) -> Ints:
-        """The first curve of each."""
-        return np.unique(self.of_curve, return_index=True)[1]
+MIN_POINTS = 3
 
 
 def read_curves(settings: Settings) -> Dataset:
     """Read the table in `settings["curves"]`, with those of its sites and samples."""
-    cells = read_cells(settings["curves"], **settings["format"])
-    body = cells.without_totals()
-    curves, exclusions = _usable(read_layout(body, settings), settings)
-    if len(body) < len(cells):
-        exclusions.append(("the last row", "holds totals"))
-    about, n_times = curves.about, len(curves.time)
-    sample_columns, site_columns = _naming_columns(about, settings)
-    samples = _axis(about, sample_columns, "all")
-    sites = _axis(about, site_columns, Path(about.path).stem)
-    for what, size in (("samples", samples), ("sites", sites)):
-        check_limit(what, len(size.names), about.path)
-    check_limit("values", len(samples.names) * len(sites.names) * n_times, about.path)
-    _refuse_repeats(about, samples, sites)
-    values = np.full((len(samples.names), len(sites.names), n_times), np.nan)
+    whole = _read(settings["curves"], settings, **settings["format"])
+    cells = whole.without_totals()
+    reading = choose_reading(cells, settings)
+    curves = (
+        take_rows(cells, reading)
+        if reading.layout == "rows"
+        else take_down(cells, reading, settings)
+    )
+    axis = _checked_axis(curves.axis, reading, settings)
+    left_out = _unused(cells, reading, curves, settings)
+    left_out += [(f"line {line}", "holds totals or a note") for line in whole.lines[len(cells) :]]
+    curves = _usable(curves, settings, left_out)
+    samples, sites = name_curves(about := curves.about, settings, Path(cells.path).stem)
+    shape = len(samples.names), len(sites.names), len(axis.values)
+    for what, size in (("samples", shape[0]), ("sites", shape[1]), ("values", np.prod(shape))):
+        check_limit(what, int(size), cells.path)
+    check_limit("gaps in a table", int(np.prod(shape)) - curves.values.size, cells.path)
+    values = np.full(shape, np.nan)
     values[samples.of_curve, sites.of_curve] = curves.values
-
     sample_table, site_table, described = _describe(about, samples, sites, settings)
+    left_out += [
+        (name, "describes neither a sample nor a site")
+        for name in about.names
+        if name not in described
+    ]
+    chosen = replace(reading, values=curves.columns).settings(cells) | {
+        "value_column": cells.spans(curves.columns)
+    }
+    for role, members in (("sample_column", samples), ("site_column", sites)):
+        chosen[role] = [name for c in members.columns if (name := about.names[c]) in cells.names]
+    time_name = " ".join(cells.names[column] for column in reading.time) if reading.time else None
+    is_measure = reading.layout == "long" and len(curves.columns) == 1
     dataset = Dataset(
         curves=values,
-        time=curves.time,
+        time=axis.values,
         sites=site_table,
         samples=sample_table,
-        geometry=replace(curves.table, described=described),
-        time_label=curves.time_label,
-        value_label=curves.value_label,
+        geometry=Table(
+            reading.layout, time_name, curves.time_names, described, chosen, cells.header
+        ),
+        time_label=axis.label,
+        time_unit=axis.unit,
+        time_origin=axis.origin or "auto",
+        value_label=cells.names[curves.columns[0]] if is_measure else "value",
         events=_events(settings["events"], sample_table),
-        exclusions=exclusion_table(exclusions),
+        exclusions=exclusion_table(left_out),
     )
     if settings["regions"]:
         keep = sheets.chosen(site_table["region"].tolist(), settings["regions"], "regions")
@@ -71,8 +80,80 @@ def read_curves(settings: Settings) -> Dataset:
     return dataset
 
 
+def _read(path: str, settings: Settings, **form: Any) -> Cells:
+    return replace(
+        read_cells(path, **form), missing=[c for c in settings["missing"] or () if c != "auto"]
+    )
+
+
+def _checked_axis(axis: Axis, reading: Reading, settings: Settings) -> Axis:
+    if len(time := axis.values) < MIN_POINTS:
+        raise InputError(
+            f"{settings['curves']}: read with `layout: {reading.layout}`, its curves have "
+            f"{len(time)} time points; they need at least {MIN_POINTS}."
+        )
+    check_limit("points per curve", len(time), settings["curves"])
+    if settings["tr"] is None:
+        return axis
+    steps = (time - time[0]) / np.diff(time).min()
+    if not np.allclose(steps, steps.round(), rtol=0.01):
+        raise InputError(f"{settings['curves']} has uneven times of its own; remove `tr`.")
+    return Axis(settings["tr"] * steps.round(), "time (s)", "s")
+
+
+def _unused(
+    cells: Cells, reading: Reading, curves: Curves, settings: Settings
+) -> list[tuple[str, str]]:
+    """The columns that have no role, and why."""
+    spare = cells.without([*reading.time, *curves.columns])
+    reasons = {"index": "numbers the rows", "counter": "counts time", "time": "is a second clock"}
+    other = (
+        "is not under `value_column`"
+        if settings["value_column"] or reading.keys
+        else "is not a signal"
+    )
+    return [
+        (
+            name or "the first column",
+            reasons.get(hint or "", other)
+            if spare.has_numbers(c)
+            else f"holds no numbers in {Path(cells.path).name}",
+        )
+        for c, (name, hint) in enumerate(zip(spare.names, spare.hints, strict=True))
+        if (reading.layout == "columns" or name not in curves.about.names)
+    ]
+
+
+def _usable(curves: Curves, settings: Settings, left_out: list[tuple[str, str]]) -> Curves:
+    """Leave out the curves that are empty, summarise the others, or are named under `exclude`."""
+    about, values = curves.about, curves.values
+    keep = np.ones(len(about), bool)
+    if settings["exclude"]:
+        named = sheets.chosen(about.text.ravel().tolist(), settings["exclude"], "exclude")
+        keep = ~np.reshape(named, about.text.shape).any(axis=1)
+        left_out += [(name, "listed under `exclude`") for name in settings["exclude"]]
+    names = about.typed(0) if about.names else [""] * len(about)
+    reasons = {"holds no numbers": np.flatnonzero(keep & np.isnan(values).all(axis=1)).tolist()}
+    reasons["summarises the other curves"] = (
+        [] if settings["value_column"] and about.names == ["curve"] else summaries(names, values)
+    )
+    for reason, rows in reasons.items():
+        left_out += [
+            (" ".join(about.text[row]) or f"line {about.lines[row]}", reason) for row in rows
+        ]
+        keep[rows] = False
+    if not keep.any():
+        raise InputError(f"{about.path} holds no curves: no numbers beside the times.")
+    curves = curves if keep.all() else replace(curves, values=values[keep], about=about.rows(keep))
+    if settings["missing"] == ["auto"] and (code := gap_code(curves.values)) is not None:
+        owner = " ".join(curves.about.text[np.argmax((curves.values == code).any(axis=1))])
+        cause = f"{about.path}: {code:g}, in {owner!r}, lies far from the other values and may mark a gap"
+        raise OpenChoice(cause, [{"missing": f"{code:g}"}, {"missing": None}])
+    return curves
+
+
 def _describe(
-    about: Cells, samples: _Axis, sites: _Axis, settings: Settings
+    about: Cells, samples: Members, sites: Members, settings: Settings
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, list[str]]]:
     """The samples and sites tables, and where in them each describing column is kept.
 
@@ -87,94 +168,22 @@ def _describe(
     }
     described = {}
     for column in sorted(of_samples + sites.columns + of_sites):
-        of, axis = ("sample", samples) if column in of_samples else ("site", sites)
+        of, members = ("sample", samples) if column in of_samples else ("site", sites)
         name = about.names[column]
-        key = of if axis.columns == [column] else sheets.stored_name(name, (of, "group"))
+        is_name = members.columns == [column] and len(about.distinct(column)[0]) == len(
+            members.names
+        )
+        key = of if is_name else sheets.stored_name(name, (of, "group"))
         if key not in frames[of]:
-            frames[of][key] = about.values(column)[axis.first]
+            frames[of][key] = about.values(column)[members.first]
         described[name] = [of, key]
     return frames["sample"], frames["site"], described
 
 
-def _usable(curves: Curves, settings: Settings) -> tuple[Curves, list[tuple[str, str]]]:
-    """Leave out the curves that are empty, or that `exclude` names in any describing column."""
-    about = curves.about
-    dropped = np.zeros(len(about), bool)
-    if settings["exclude"]:
-        named = sheets.chosen(about.text.ravel().tolist(), settings["exclude"], "exclude")
-        dropped |= np.reshape(named, about.text.shape).any(axis=1)
-    empty = np.isnan(curves.values).all(axis=1) & ~dropped
-    exclusions = [(name, "listed under `exclude`") for name in settings["exclude"]]
-    exclusions += [(name, "counts time; it is not a curve") for name in curves.clocks]
-    exclusions += [(" ".join(row), "holds no numbers") for row in about.text[empty].tolist()]
-    if not (keep := ~(dropped | empty)).any():
-        raise InputError(f"{about.path} holds no curves: no numbers beside the times.")
-    if keep.all():
-        return curves, exclusions
-    return replace(curves, values=curves.values[keep], about=about.rows(keep)), exclusions
-
-
-def _naming_columns(about: Cells, settings: Settings) -> tuple[list[int], list[int]]:
-    """The columns that name each curve's sample, and its site."""
-    samples, sites = (
-        [about.column(name) for name in settings[key] or ()]
-        for key in ("sample_column", "site_column")
-    )
-    for own, other, usual in ((sites, samples, SITE_COLUMNS), (samples, sites, SAMPLE_COLUMNS)):
-        if not own and (column := about.find(*usual)) is not None and column not in other:
-            own.append(column)
-    # A name that repeats here and there is a slip; names that mostly repeat are a design.
-    if (samples or sites) and np.median(_repeats(about, samples + sites)) < 2:
-        as_sites = samples or settings["site_column"] or settings["sites"]
-        labelled = settings["samples"] or settings["label_column"]
-        return (sites, samples) if labelled and not as_sites else (samples, sites)
-    if samples and not sites and (column := about.find(*sheets.REGION_COLUMNS)) is not None:
-        sites.append(column)
-    labelled = settings["samples"] or settings["label_column"] or about.find("label") is not None
-    if settings["sample_column"]:
-        open_ = [] if settings["site_column"] else sites
-    else:
-        open_ = samples if samples or sites or (labelled and not settings["sites"]) else sites
-    spare = (
-        range(len(about.names)) if (name := about.find("id", "name", "curve")) is None else [name]
-    )
-    for column in dict.fromkeys([*spare, *range(len(about.names))]):
-        if len(_repeats(about, [*samples, *sites, column])) > len(_repeats(about, samples + sites)):
-            open_.append(column)
-    if about.names and not samples + sites:  # a single curve
-        open_.append(0)
-    return samples, sites
-
-
-def _repeats(about: Cells, columns: list[int]) -> list[int]:
-    """How often each combination of values in `columns` occurs."""
-    return list(Counter(map(tuple, about.text[:, columns].tolist())).values())
-
-
-def _axis(about: Cells, columns: list[int], only: str) -> _Axis:
-    if not columns:
-        return _Axis([only], [], np.zeros(len(about), int))
-    numbers: dict[tuple[str, ...], int] = {}
-    keys = zip(*map(about.labels, columns), strict=True)
-    of_curve = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-    names = list(map(" ".join, numbers))
-    if (position := first_repeat(names)) is not None:
-        raise InputError(f"{about.path}: {names[position]!r} names two curves.")
-    return _Axis(names, columns, of_curve)
-
-
-def _refuse_repeats(about: Cells, samples: _Axis, sites: _Axis) -> None:
-    if (row := first_repeat(samples.of_curve * len(sites.names) + sites.of_curve)) is not None:
-        name = " ".join(about.text[row, samples.columns + sites.columns])
-        raise InputError(
-            f"{about.path}, line {about.lines[row]}: a second curve is called {name!r}; rename it, "
-            "or list the columns that tell curves apart under `sample_column` or `site_column`."
-        )
-
-
-def _constant(about: Cells, column: int, axis: _Axis) -> bool:
+def _constant(about: Cells, column: int, members: Members) -> bool:
     cells = about.text[:, column]
-    return bool(axis.columns) and bool((cells == cells[axis.first][axis.of_curve]).all())
+    named = members.columns or len(members.names) > 1 or len(about) == 1
+    return bool(named and (cells == cells[members.first][members.of_curve]).all())
 
 
 def _events(path: str | None, samples: pd.DataFrame) -> pd.DataFrame | None:
@@ -184,26 +193,38 @@ def _events(path: str | None, samples: pd.DataFrame) -> pd.DataFrame | None:
     return samples[["sample"]].merge(read_events(path, "").drop(columns="sample"), how="cross")
 
 
-def _samples(samples: _Axis, own: Cells, settings: Settings) -> pd.DataFrame:
+def _samples(samples: Members, own: Cells, settings: Settings) -> pd.DataFrame:
+    """Samples that share an identifier are repeated measures of one subject."""
+    naming = [
+        c
+        for c in range(len(samples.columns))
+        if own.hints[c] in ("subject", "id")
+        or (settings["sample_column"] and not c and len(settings["sample_column"]) == 1)
+    ]
+    subjects = (
+        own.labels(naming[0]) if naming and len(own.distinct(naming[0])[0]) < len(own) else None
+    )
     if path := settings["samples"]:
-        fix = "add them, or list them under `exclude`"
-        sheet = sheets.rows_named(read_cells(path), samples.names, SAMPLE_COLUMNS, fix)
-        own = sheet.beside(own)
+        sheet, fix = _read(path, settings), "add them, or list them under `exclude`"
+        by_subject = subjects is not None and samples.names[0] not in sheet.text
+        own = sheets.rows_named(
+            sheet, subjects if by_subject else samples.names, sheets.SAMPLE_COLUMNS, fix
+        ).beside(own)
     columns = {"sample": samples.names} | sheets.sample_columns(own, samples.names, settings)
     columns.pop("sample_", None)
-    subject = own.find(*sheets.SUBJECT_COLUMNS)
-    if subject is not None:
-        columns["subject"] = own.labels(subject)
-        columns.setdefault("group", columns["subject"])
+    if (column := own.find(*sheets.SUBJECT_COLUMNS)) is not None:
+        subjects = own.labels(column)
+    if subjects is not None:
+        columns |= {"subject": subjects} | ({} if settings["group_column"] else {"group": subjects})
     return pd.DataFrame(columns)
 
 
-def _sites(sites: _Axis, own: Cells, settings: Settings) -> pd.DataFrame:
+def _sites(sites: Members, own: Cells, settings: Settings) -> pd.DataFrame:
     if path := settings["sites"]:
-        sheet = read_cells(path)
+        sheet = _read(path, settings)
         if not settings["sites_by_position"]:
             fix = "add them or, if its rows are in the curves' order, set `sites_by_position: true`"
-            sheet = sheets.rows_named(sheet, sites.names, SITE_COLUMNS, fix)
+            sheet = sheets.rows_named(sheet, sites.names, sheets.SITE_COLUMNS, fix)
         elif len(sheet := sheet.without_totals()) != len(sites.names):
             raise InputError(
                 f"{path} has {len(sheet)} rows for {len(sites.names)} sites; "

@@ -16,10 +16,15 @@ from boldwarp._utils.validation import Floats, Ints
 from boldwarp.data.units import SECONDS, stated_unit
 from boldwarp.io.tables.cells import Cells
 
-_MONTHS = {name.casefold(): n % 13 for n, name in enumerate([*calendar.month_name, *calendar.month_abbr]) if name}
+_MONTHS = {
+    name.casefold(): n % 13
+    for n, name in enumerate([*calendar.month_name, *calendar.month_abbr])
+    if name
+}
 _MONTH = "|".join(_MONTHS)
 _DATE = re.compile(
-    rf"(1[5-9]|20)\d\d(-\d\d\b|-?Q\d)|\d+([-/.])\d+\3\d+|(\d+[ -]?)?({_MONTH})([ -]?\d+,)?[ -]?\d\d", re.I
+    rf"(1[5-9]|20)\d\d(-\d\d\b|-?Q\d)|\d+([-/.])\d+\3\d+|(\d+[ -]?)?({_MONTH})([ -]?\d+,)?[ -]?\d\d",
+    re.I,
 )
 _CLOCK = re.compile(r"(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?", re.I)
 _NUMBERED = re.compile(r"(.{0,80}?)(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(\D*)")
@@ -48,7 +53,9 @@ def family(name: str) -> tuple[str, ...] | None:
     [(), (), ('cca',), ('<month>',), ('<clock>',), None]
     """
     stem = name.rstrip("0123456789")  # a wide table's thousands of names have few stems
-    return _family(f"{stem}00" if stem != name and (stem[-1:] in "_" or stem[-1].isalpha()) else name)
+    return _family(
+        f"{stem}00" if stem != name and (stem[-1:] in "_" or stem[-1].isalpha()) else name
+    )
 
 
 @lru_cache(maxsize=2**10)
@@ -77,17 +84,25 @@ def text_times(cells: Cells, column: int) -> Axis:
     kind = next((kind for kind in kinds if kind is not None), None)
     if kind == ("<date>",):
         return _since_first(_dates(cells, column, texts))
-    if not all(fits := [zero or own == kind is not None for own, zero in zip(kinds, baseline, strict=True)]):
-        fault = "is not a number, a date or a time like the others; correct it, or set `time_column`"
+    if not all(
+        fits := [zero or own == kind is not None for own, zero in zip(kinds, baseline, strict=True)]
+    ):
+        fault = (
+            "is not a number, a date or a time like the others; correct it, or set `time_column`"
+        )
         raise cells.fault(fits.index(False), column, f"{fault} or `layout`")
     if kind == ("<month>",):
-        return Axis(np.array([_MONTHS.get(t.casefold(), 0) for t in texts], float), "month", "month")
+        return Axis(
+            np.array([_MONTHS.get(t.casefold(), 0) for t in texts], float), "month", "month"
+        )
     if kind == ("<clock>",):
         clocks = [_CLOCK.sub(r"\1 \2 0\3 \4", text).casefold().split() for text in texts]
         hours = np.array([clock[:3] for clock in clocks], float) @ [1, 1 / 60, 1 / 3_600]
         halves = np.array([{"am": 0, "pm": 12}.get(clock[-1], -1) for clock in clocks])
         return Axis(np.where(halves < 0, hours, hours % 12 + halves), "time (hours)", "hour")
-    return _numbered([match for text in texts if (match := _NUMBERED.fullmatch(text) or _NUMBERED.match("0"))])
+    return _numbered(
+        [match for text in texts if (match := _NUMBERED.fullmatch(text) or _NUMBERED.match("0"))]
+    )
 
 
 def _numbered(names: list[re.Match[str]]) -> Axis:
@@ -116,19 +131,27 @@ def _dates(cells: Cells, column: int, texts: list[str]) -> pd.DatetimeIndex:
         raise cells.fault(int(np.argmax(dates.isna())), column, fault)
     if others and not others[0].hasnans and (differs := others[0] != dates).any():
         options = ({"format": {"dates": form}} for form in forms)
-        raise cells.fault(int(np.argmax(differs)), column, "may have the day or the month first", *options)
+        raise cells.fault(
+            int(np.argmax(differs)), column, "may have the day or the month first", *options
+        )
     return dates
 
 
 def _date_forms(text: str) -> list[str]:
     if re.match(r"\d{4}\W", text) and "Q" not in text:
         return ["ISO8601"]
-    if short := re.fullmatch(r"\d\d?([-/.])\d\d?\1\d\d( \d+:\d\d)?", text):  # pandas guesses no two-digit year
+    if short := re.fullmatch(
+        r"\d\d?([-/.])\d\d?\1\d\d( \d+:\d\d)?", text
+    ):  # pandas guesses no two-digit year
         orders = (("%d", "%m", "%y"), ("%m", "%d", "%y"))
         return [short[1].join(order) + " %H:%M" * bool(short[2]) for order in orders]
     with warnings.catch_warnings(action="ignore"):
-        forms = [pd.tseries.api.guess_datetime_format(text, dayfirst=first) for first in (True, False)]
-    return [form for form in dict.fromkeys(forms) if form] or ["%b-%y" if len(text) == 6 and text[3] == "-" else "mixed"]
+        forms = [
+            pd.tseries.api.guess_datetime_format(text, dayfirst=first) for first in (True, False)
+        ]
+    return [form for form in dict.fromkeys(forms) if form] or [
+        "%b-%y" if len(text) == 6 and text[3] == "-" else "mixed"
+    ]
 
 
 def _since_first(dates: Any, unit: str = "day") -> Axis:
@@ -152,7 +175,9 @@ def column_times(cells: Cells, column: int) -> Axis:
     if form and unit not in ("s", "ms") and re.match("1[7-9]|20", f"{time[0]:.0f}"):
         dates = pd.to_datetime(different.typed(column), format=form, errors="coerce")
         axis = axis if dates.hasnans else _since_first(dates, "month" if form == "%Y%m" else "day")
-    elif "date" in words_of(name) and _SERIAL_DAYS[0] <= time.min() <= time.max() <= _SERIAL_DAYS[1]:
+    elif (
+        "date" in words_of(name) and _SERIAL_DAYS[0] <= time.min() <= time.max() <= _SERIAL_DAYS[1]
+    ):
         axis = _since_first(pd.to_datetime(time, unit="D", origin="1899-12-30").round("s"))
     return replace(axis, values=axis.values[codes])
 
@@ -170,7 +195,9 @@ def joined_times(cells: Cells, columns: Sequence[int]) -> Axis:
         elif unit == "hour" and parts and part.values.max() > 100:  # 2330 for 23:30
             part = replace(part, values=part.values // 100 + part.values % 100 / 60)
         if unit not in (*order, "week") or unit in parts:
-            raise cells.fault(0, column, "is no finer than the time before it; list the largest first")
+            raise cells.fault(
+                0, column, "is no finer than the time before it; list the largest first"
+            )
         parts[unit] = part
         order = order[order.index(unit) + 1 :] + ["ms"] if unit in order else order[2:]
     (unit, first), *_ = parts.items()
@@ -179,21 +206,38 @@ def joined_times(cells: Cells, columns: Sequence[int]) -> Axis:
         time = sum(count * SECONDS[name] for name, count in counts.items()) / SECONDS[unit]
         if not first.origin:
             return Axis(np.asarray(time), f"time ({unit}s)", unit)
-        return _since_first(pd.Timestamp(first.origin) + pd.to_timedelta(time, unit="D").round("ms"))
+        return _since_first(
+            pd.Timestamp(first.origin) + pd.to_timedelta(time, unit="D").round("ms")
+        )
     leap = "day" in counts and ((counts.get("month") == 2) & (counts["day"] == 29)).any()
     months = (counts.pop("year", 2001 - leap) - 1970) * 12 + counts.pop("month", 1) - 1
     starts = pd.DatetimeIndex(months.astype("datetime64[M]").astype("datetime64[s]"))
     seconds = sum((n - (name in ("week", "day"))) * SECONDS[name] for name, n in counts.items())
     dates = starts + pd.to_timedelta(seconds, unit="s")
-    if "month" in parts and (late := (dates.day != counts.get("day", 1)) & (counts.get("hour", 0) < 24)).any():
-        raise cells.fault(int(np.argmax(late)), columns[min(2, len(columns) - 1)], "is not in the calendar; correct it")
+    if (
+        "month" in parts
+        and (late := (dates.day != counts.get("day", 1)) & (counts.get("hour", 0) < 24)).any()
+    ):
+        raise cells.fault(
+            int(np.argmax(late)),
+            columns[min(2, len(columns) - 1)],
+            "is not in the calendar; correct it",
+        )
     axis = _since_first(dates, "day" if counts else "month")
-    return axis if unit == "year" else Axis(axis.values + dates.min().dayofyear, "day of the year", "day")
+    return (
+        axis
+        if unit == "year"
+        else Axis(axis.values + dates.min().dayofyear, "day of the year", "day")
+    )
 
 
 def is_unit(name: str) -> bool:
     """Tell whether a name is that of a part of a date, as hour is and hours is not."""
-    return len(words := words_of(name)) == 1 and bool(stated_unit(name)) and not words[0].endswith(("rs", "ys", "hs", "ks", "tes", "ds"))
+    return (
+        len(words := words_of(name)) == 1
+        and bool(stated_unit(name))
+        and not words[0].endswith(("rs", "ys", "hs", "ks", "tes", "ds"))
+    )
 
 
 def time_parts(cells: Cells, taken: list[int]) -> list[int]:
@@ -201,8 +245,16 @@ def time_parts(cells: Cells, taken: list[int]) -> list[int]:
     units: dict[str | None, int] = {}
     for column in (c for c, hint in enumerate(cells.hints) if hint == "time" and c not in taken):
         name, first = cells.names[column].casefold(), cells.first_row[column]
-        dated = (family(first) == ("<date>",) or "date" in name) and not re.search(r"\d:(?!00:00$)\d", first.removesuffix(" 00:00:00"))
-        unit = "date" if dated else "hour" if family(first) == ("<clock>",) or name == "time" else _PARTS.get(name, stated_unit(name) if is_unit(name) else None)
+        dated = (family(first) == ("<date>",) or "date" in name) and not re.search(
+            r"\d:(?!00:00$)\d", first.removesuffix(" 00:00:00")
+        )
+        unit = (
+            "date"
+            if dated
+            else "hour"
+            if family(first) == ("<clock>",) or name == "time"
+            else _PARTS.get(name, stated_unit(name) if is_unit(name) else None)
+        )
         units.setdefault(unit, column)
     above = next((unit for unit in ("date", *_FINER) if unit in units), None)
     chain = [units[above]] if above else []
@@ -225,7 +277,9 @@ def _is_part(cells: Cells, column: int, most: int) -> bool:
         return family(cells.first_row[column]) in (("<clock>",), ("<month>",), ("q",))
     values = cells.loose_numbers(column)
     if cells.names[column].casefold() == "time":  # such as 2330
-        return bool(100 < values.max() <= 2400 and (values % 100 < 60).all() and (values % 5 == 0).all())
+        return bool(
+            100 < values.max() <= 2400 and (values % 100 < 60).all() and (values % 5 == 0).all()
+        )
     return bool(((values >= 0) & (values <= most)).all())
 
 
@@ -241,4 +295,8 @@ def unwrapped(axis: Axis, curve: Ints) -> Axis:
     turns = (steps < -period / 2).astype(int) - (steps > period / 2)
     onward = steps + period * turns
     in_order = onward.min() > 0 or onward.max() < 0
-    return replace(axis, values=axis.values + period * turns.groupby(curve).cumsum().to_numpy()) if in_order else axis
+    return (
+        replace(axis, values=axis.values + period * turns.groupby(curve).cumsum().to_numpy())
+        if in_order
+        else axis
+    )

@@ -4,7 +4,7 @@ parsing it. Cells become strings or numbers only when they are asked for.
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -40,7 +40,9 @@ class Grid:
     @classmethod
     def parse(cls, text: str, where: str) -> Self:
         """Return the grid of `text`, whose rows each end in `ROW_END`. Short rows are padded."""
-        marked = f"{ROW_END}{text}{'':8}".encode()  # an empty cell to pad rows, and room for `codes`
+        marked = (
+            f"{ROW_END}{text}{'':8}".encode()
+        )  # an empty cell to pad rows, and room for `codes`
         data = marked.translate(_ONE_PER_LINE)
         breaks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
         widths = np.diff(np.flatnonzero(np.frombuffer(marked, np.uint8)[breaks] == ord(ROW_END)))

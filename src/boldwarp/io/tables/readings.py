@@ -18,7 +18,10 @@ ROLES = ("sample_column", "site_column", "label_column", "group_column", "region
 
 def choose_reading(cells: Cells, settings: dict[str, Any]) -> Reading:
     """Return the one reading with the most support."""
-    given = {role: [c for name in _names(settings[role]) if (c := cells.find(name)) is not None] for role in ROLES}
+    given = {
+        role: [c for name in _names(settings[role]) if (c := cells.find(name)) is not None]
+        for role in ROLES
+    }
     given["keys"] = [cells.column(name) for role in ROLES[:2] for name in _names(settings[role])]
     given["values"] = [c for name in _names(settings["value_column"]) for c in cells.span(name)]
     given["taken"] = [column for columns in given.values() for column in columns]

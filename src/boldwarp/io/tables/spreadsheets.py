@@ -57,12 +57,16 @@ def _decoded(path: str | Path, encoding: str) -> str:
     """The text as a web browser would read it. Digits say nothing of the encoding, and cost time."""
     data = Path(path).read_bytes()
     if encoding == "auto":
-        encoding = chardetng_py.detect(data.translate(None, b"0123456789.-"), allow_utf8=True, tld=b"uk")
+        encoding = chardetng_py.detect(
+            data.translate(None, b"0123456789.-"), allow_utf8=True, tld=b"uk"
+        )
     try:
         codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
         text: str = webencodings.decode(data, codec, "strict")[0]
     except (LookupError, ValueError):
-        raise InputError(f"{path} is not {encoding} text; set `format: {{encoding: NAME}}`.") from None
+        raise InputError(
+            f"{path} is not {encoding} text; set `format: {{encoding: NAME}}`."
+        ) from None
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, True).replace("\0", "")
 
 

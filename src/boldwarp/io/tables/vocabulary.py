@@ -12,7 +12,8 @@ _TAG = "( ?(id|no|nr|num|number|name|code))?"
 _HINTS = {
     "index": r"|x|row|rownames?|no|nr|obs",
     "counter": r"index|idx|volume|frame|scan|tr|step|point",
-    "subject": r"(u?subj(ect)?|sub|participant|patient|person|child|animal|mouse|rat|sample)" + _TAG,
+    "subject": r"(u?subj(ect)?|sub|participant|patient|person|child|animal|mouse|rat|sample)"
+    + _TAG,
     "site": r"(site|station|ch(an(nel)?)?|electrode|sensor|location|roi|vox(el)?|vertex|parcel"
     r"|joint|axis|muscle|variable)" + _TAG,
     "id": r"(.* |p|pt|r)?id|name|curve|series",
