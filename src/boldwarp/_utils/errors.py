@@ -16,7 +16,10 @@ class OpenChoice(InputError):
     def __init__(self, cause: str, options: Iterable[Mapping[str, object]] = ()) -> None:
         self.cause, self.options = cause, list(options)
         ways = " or ".join(f"`{_typed(option)[1:-1]}`" for option in self.options)
-        super().__init__(f"{cause}; set {ways}." if ways else cause)
+        super().__init__(f"{cause}; set {ways}." if ways else f"{cause}.")
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self.cause, self.options)
 
 
 def _typed(value: object) -> str:

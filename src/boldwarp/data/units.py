@@ -9,7 +9,7 @@ _SPELLINGS = {
     "s": "s|secs?|seconds?",
     "min": "mins?|minutes?",
     "hour": "h|hrs?|hours?|stunde|heure|hora",
-    "day": "d|days?|tag|jour|d[ií]a",
+    "day": "d|days?|doy|tag|jour|d[ií]a",
     "week": "wks?|weeks?|woche|semaine|semana",
     "month": "months?|monat|mois|mes",
     "year": "y|yrs?|years?|jahr|ann[ée]e|a[ñn]o",

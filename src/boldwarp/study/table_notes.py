@@ -1,21 +1,43 @@
-"""How a table was read, in the lines that `check` prints."""
+"""How a table was read, in the lines that `check` prints and `init` writes."""
 
 import numpy as np
 
+from boldwarp._utils.messages import listed
 from boldwarp.data.dataset import Dataset, Table
+from boldwarp.io.tables.vocabulary import MISSING
+
+_SHAPES = {"columns": "A curve per column", "rows": "A curve per row", "long": "A long table"}
 
 
 def table_notes(dataset: Dataset) -> list[str]:
-    """Return lines that say how the table of `dataset` was read."""
+    """Return the layout, each column's role, and the first names as they were read."""
     table = dataset.geometry
     assert isinstance(table, Table)
-    shape = {"columns": "A curve per column", "rows": "A curve per row", "long": "A long table"}
     if table.layout == "rows":
-        timed = "times from the columns' names"
-    elif table.time_name is None:
-        timed = "no time column"
+        timed = "times from the columns' names" if table.header else "no header"
+    elif names := table.reading.get("time_column"):
+        timed = f"times from column{'s' * (len(names) > 1)} {listed(names)}"
     else:
-        timed = f"times from column {table.time_name!r}"
-    note = f"{shape[table.layout]}, {timed}"
+        timed = "no time column"
     gaps = int(np.isnan(dataset.curves).sum())
-    return [f"{note}, {gaps:,} gap{'s' * (gaps > 1)}" if gaps else note]
+    notes = [f"{_SHAPES[table.layout]}, {timed}" + f", {gaps:,} gap{'s' * (gaps > 1)}" * (gaps > 0)]
+    notes.append(f"Values: {listed(table.reading['value_column'], 10)}")
+    if table.time_names:
+        pairs = list(zip(table.time_names, dataset.time, strict=True))
+        shown = [f"{typed!r} is {time:g}" for typed, time in pairs[:2] + pairs[-1:]]
+        notes.append(f"Times: {shown[0]}, {shown[1]}, ... {shown[2]}")
+    for of, frame in (("sample", dataset.samples), ("site", dataset.sites)):
+        naming = table.reading[f"{of}_column"]
+        about = [n for n, (own, _) in table.described.items() if own == of and n not in naming]
+        about = about if table.layout != "columns" else []
+        if len(frame) > 1 or naming:
+            note = f"{of.title()}s: {listed(frame[of], 3)}"
+            note += f", named by {listed(naming)}" * bool(naming)
+            notes.append(note + f"; described by {listed(about, 30)}" * bool(about))
+        for name, column in frame.select_dtypes(exclude="number").items():
+            if words := set(column.dropna().unique()).intersection(MISSING):
+                fix = "if it marks a gap, list it under `missing`"
+                notes.append(f"{listed(words)} in {name!r} is read as a name; {fix}")
+    if "group" in dataset.samples and dataset.samples["group"].duplicated().any():
+        notes.append(f"Repeated measures: {dataset.samples['group'].nunique():,} groups")
+    return notes

@@ -8,10 +8,11 @@ import pandas as pd
 from nibabel.cifti2 import ParcelsAxis, SeriesAxis
 
 from boldwarp._utils.errors import InputError
+from boldwarp._utils.names import first_repeat
 from boldwarp._utils.validation import Floats
 from boldwarp.io.images.damage import Unreadable, reading
 from boldwarp.io.images.times import Header
-from boldwarp.io.tables.cells import first_repeat, read_cells
+from boldwarp.io.tables.cells import read_cells
 from boldwarp.io.tables.sheets import chosen
 
 Spec = dict[str, Any]

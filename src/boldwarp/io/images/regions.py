@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.limits import check_limit
 from boldwarp._utils.messages import listed
+from boldwarp._utils.names import first_repeat
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.data.dataset import Geometry, Volume
 from boldwarp.io.images.times import Header
-from boldwarp.io.tables.cells import first_repeat, read_cells
+from boldwarp.io.tables.cells import read_cells
 from boldwarp.io.tables.sheets import chosen, coordinates
 
 BACKGROUND = 0.1  # of the bright voxels' level, as in FSL's FEAT

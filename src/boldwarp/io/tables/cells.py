@@ -1,4 +1,4 @@
-"""A user's table as a grid of text, which becomes numbers, names or times only when asked.
+"""A user's table as text, which becomes numbers, names or times only when asked.
 
 So a subject called 007 stays 007, and every complaint can give its line, column and value.
 """
@@ -12,50 +12,48 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from boldwarp._utils.errors import InputError, OpenChoice, suggestion
-from boldwarp._utils.names import first_repeat, name_key
+from boldwarp._utils.names import name_key
 from boldwarp._utils.validation import Floats, Ints
-from boldwarp.io.tables.grids import MISSING, NO_NAME, Grid, parse_numbers
 from boldwarp.io.tables.spreadsheets import read_grid
-from boldwarp.io.tables.vocabulary import hint
+from boldwarp.io.tables.vocabulary import MISSING, NO_NAME, hint
 
-__all__ = ["NUMBER", "Cells", "first_repeat", "read_cells"]
-
-_GROUPED = r"[1-9]\d{0,2}(?:[,. '\u2019\xa0\u202f]\d{3})+(?:[.,]\d*)?"
-NUMBER = re.compile(
-    rf"[-+\N{{MINUS SIGN}}]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|{_GROUPED})"
-)
-
-_SPACING = re.compile("(?<=\\d)(?:[ ']|\u2019|\xa0|\u202f)(?=\\d{3}\\D)".encode())
-# A cell in which the mark cannot be one that groups thousands.
-_DECIMAL = rb"(?m)^[-+]?(?:(?:0|\d{4,}|\d+%b\d{3}.*)?%b\d+|\d+%b(?:\d\d?|\d{4,}|\d+[eE].+))$"
-_MARKS = {"point": (b"[.]", b","), "comma": (b",", b"[.]")}
-_TOTALS = ("total", "totals", "grand total", "sum")
+_SPACES = "' \u2019\xa0\u202f"  # which may group thousands, as may the mark that is not decimal
+_FORM = "^[-+\u2212]?(?:(?:[0-9]+|[1-9][0-9]?[0-9]?(?:[%s][0-9]{3})+)(?:[%s][0-9]*)?|[%s][0-9]+)"
+_MARKS = {"point": (f",{_SPACES}", ".", "."), "comma": (f".{_SPACES}", ",", ",")}
+_FORMS = {mark: _FORM % signs + "(?:[eE][-+]?[0-9]+)?$" for mark, signs in _MARKS.items()}
+NUMBER = re.compile("|".join(_FORMS.values()))
+_WHOLE = re.compile(r"-?\d{1,15}")
 
 
 @dataclass(frozen=True)
 class Cells:
-    """The cells below the header, (n_rows, n_columns), and each row's line in the file.
+    """The cells below the header: `grid`, (n_rows, n_columns), holds their positions in `pool`.
 
-    `missing` holds the user's own codes for a gap. Without a header, the names count from 1.
+    `missing` has the user's own codes for a gap. Without a `header`, the names count from 1.
     """
 
     path: str
     names: list[str]
-    grid: Grid
+    pool: pa.Array
+    grid: Ints
     lines: Ints
     decimal: str = "auto"
     dates: str | None = None
-    missing: Sequence[str] = ()
-    header: bool = True
     delimiter: str = ","
+    header: bool = True
+    missing: Sequence[str] = ()
 
     @classmethod
     def of(cls, path: str, names: list[str], rows: Iterable[Iterable[str]]) -> Self:
         """Return a table of `rows` that were taken from `path`, but are not its lines."""
-        return cls(path, names, grid := Grid.of(rows), np.ones(len(grid), int))
+        pool = pa.array([cell for row in rows for cell in row], pa.large_string())
+        grid = np.arange(len(pool)).reshape(-1, len(names))
+        return cls(path, names, pool, grid, np.ones(len(grid), int))
 
     def __len__(self) -> int:
         return len(self.grid)
@@ -63,7 +61,7 @@ class Cells:
     @cached_property
     def text(self) -> NDArray[np.object_]:
         """Every cell as a string. For a table of curves, `typed` and `numbers` cost far less."""
-        return np.array(self.grid.strings(), dtype=object).reshape(len(self), len(self.names))
+        return np.array(self.pool.take(self.grid.ravel()), object).reshape(self.grid.shape)
 
     @cached_property
     def hints(self) -> list[str | None]:
@@ -71,23 +69,24 @@ class Cells:
         return list(map(hint, self.names))
 
     @cached_property
-    def first_row(self) -> list[str]:
+    def first(self) -> list[str]:
         """The first row below the header."""
-        return self.grid[:1].strings()
+        return self.rows(slice(1)).text.ravel().tolist()
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The names, without what sets Trial Type, trialType and trial_type apart."""
+        return list(map(_column_key, self.names))
 
     def find(self, *names: str) -> int | None:
         """Return the column with the first of `names` that the table has, exactly or loosely."""
         for name in names:
-            own, key = (self.names, name) if name in self.names else (self._keys, _column_key(name))
+            own, key = (self.names, name) if name in self.names else (self.keys, _column_key(name))
             if own.count(key) > 1:
                 raise InputError(f"{self.path}: two columns are called {name!r}; rename one.")
             if key in own:
                 return own.index(key)
         return None
-
-    @cached_property
-    def _keys(self) -> list[str]:
-        return list(map(_column_key, self.names))
 
     def column(self, *names: str) -> int:
         """Return what `find` does, or stop."""
@@ -96,24 +95,15 @@ class Cells:
             raise InputError(f"{self.path} has no column {names[0]!r}; {advice}")
         return found
 
-    def span(self, name: str) -> range:
-        """Return the column `name` or, for first..last, those from the one to the other."""
-        ends = name.split("..", 1) if ".." in name and name not in self.names else [name]
-        return range(self.column(ends[0]), self.column(ends[-1]) + 1)
-
-    def spans(self, columns: Sequence[int]) -> list[str]:
-        """Return the names of `columns`, with each longer run as first..last."""
-        runs = np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1)
-        names = [[self.names[column] for column in run] for run in runs]
-        return [n for run in names for n in ([f"{run[0]}..{run[-1]}"] if run[2:] else run)]
-
     def rows(self, keep: Any) -> Self:
         """Return the table with only the rows that `keep` selects."""
         return replace(self, grid=self.grid[keep], lines=self.lines[keep])
 
     def only(self, columns: Sequence[int]) -> Self:
         """Return the table with only `columns`."""
-        return replace(self, names=[self.names[c] for c in columns], grid=self._columns(columns))
+        return replace(
+            self, names=[self.names[c] for c in columns], grid=self.grid[:, list(columns)]
+        )
 
     def without(self, columns: Sequence[int]) -> Self:
         """Return the table without `columns`."""
@@ -121,220 +111,216 @@ class Cells:
 
     def beside(self, other: Self) -> Self:
         """Return the table with the columns that only `other` has, which has the same rows."""
-        extra = other.only([c for c, key in enumerate(other._keys) if key not in self._keys])
-        grid = Grid.of(np.hstack([self.text, extra.text]).tolist())
-        return replace(self, names=self.names + extra.names, grid=grid)
+        extra = other.only([c for c, key in enumerate(other.keys) if key not in self.keys])
+        grid = np.hstack([self.grid, extra.grid + len(self.pool)])
+        pool = pa.concat_arrays([self.pool, other.pool])
+        return replace(self, names=self.names + extra.names, pool=pool, grid=grid)
 
     def without_totals(self) -> Self:
         """Return the table without a last row that is the only one to be called Total."""
-        last = self.grid[-1:].strings()
-        column = next((c for c, cell in enumerate(last) if cell and self.names[c]), None)
-        if column is None or len(self) < 2 or name_key(last[column]).rstrip(":") not in _TOTALS:
+        last = self.rows(slice(-1, None)).first
+        column = next((c for c, cell in enumerate(last) if cell and self.names[c]), 0)
+        if len(self) < 2 or not re.fullmatch("(grand )?totals?:?|sum:?", last[column], re.I):
             return self
         return self if self.typed(column).count(last[column]) > 1 else self.rows(slice(-1))
 
     def typed(self, column: int) -> list[str]:
         """Return a column as it was typed."""
-        return self.grid[:, column].strings()
+        return list(self.pool.take(self.grid[:, column]).to_numpy(zero_copy_only=False))
 
     def distinct(self, column: int) -> tuple[Self, Ints]:
         """Return the first row with each of a column's values, and which of those each row has."""
-        codes = self.grid[:, column].codes()
+        codes = np.array(self.pool.take(self.grid[:, column]).dictionary_encode().indices, int)
         return self.rows(np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))), codes
 
     def has_numbers(self, column: int) -> bool:
         """Tell whether any cell of a column is a number."""
-        if len(self) and NUMBER.fullmatch(self.first_row[column]):
+        if len(self) and NUMBER.fullmatch(self.first[column]):
             return True
-        return any(map(NUMBER.fullmatch, self.distinct(column)[0].typed(column)))
+        return any(map(NUMBER.fullmatch, self.pool.take(self.grid[:, column]).unique().to_pylist()))
 
     def is_numeric(self, column: int) -> bool:
         """Tell whether a column holds numbers, and otherwise only gaps."""
-        filled = set(self.typed(column)).difference(MISSING, self.missing)
-        return bool(filled) and all(map(NUMBER.fullmatch, filled))
-
-    def numbers(self, columns: Sequence[int], *, gaps: bool = True) -> Floats:
-        """Return `columns` as (n_rows, n_columns) floats, NaN where missing if `gaps` allows."""
-        lines = self._columns(columns).lines().replace("\N{MINUS SIGN}".encode(), b"-")
-        for code in self.missing:
-            lines = re.sub(rb"(?m)^%b$" % re.escape(code.encode()), b"", lines)
-        lines = self._with_points(lines, columns)
-        try:
-            values = parse_numbers(lines)
-        except ValueError:
-            fits = (
-                cell in MISSING or NUMBER.fullmatch(cell) for cell in lines.decode().split("\n")
-            )
-            fault = "is not a number; correct it or, if it marks a gap, list it under `missing`"
-            raise self._fault_at(np.argmin(list(map(bool, fits))), columns, fault) from None
-        for code in filter(NUMBER.fullmatch, self.missing):  # -999 is also -999.0
-            values[values == float(code.replace(",", "."))] = np.nan
-        if (bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():
-            raise self._fault_at(np.argmax(bad), columns, "is not a finite number; correct it")
-        return values.reshape(len(self), len(columns))
+        return not np.isnan(self.loose_numbers(column)).all()
 
     def loose_numbers(self, column: int) -> Floats:
-        """Return a column's numbers to judge its role by; all are NaN if one cannot be read."""
+        """Return a column's numbers to judge its role by: all NaN, if one cannot be read."""
         try:
             return self.numbers([column])[:, 0]
         except InputError:
             return np.full(len(self), np.nan)
 
-    def counts(self, column: int) -> bool:
-        """Tell whether a column only numbers the rows."""
-        first = self.first_row[column]
-        return first in ("0", "1") and bool((np.diff(self.loose_numbers(column)) == 1).all())
-
-    def labels(self, column: int, *, gaps: bool = False) -> NDArray[np.object_]:
-        """Return a column of names, with None where one is missing if `gaps` allows."""
-        names, spellings = self.words(column, gaps=gaps), dict[str, str]()
-        for name in dict.fromkeys(names):
-            if name == "":
-                raise self.fault(list(names).index(name), column, "is empty; fill it in")
-            if name and (first := spellings.setdefault(name_key(name), name)) != name:
-                fault = f"looks like {first!r}; spell the two alike, or rename one"
-                raise self.fault(list(names).index(name), column, fault)
-        return names
+    def numbers(self, columns: Sequence[int], *, gaps: bool = True) -> Floats:
+        """Return `columns` as (n_rows, n_columns) floats, NaN where missing if `gaps` allows."""
+        cells = self.pool.take(self.grid[:, list(columns)].ravel())
+        mark = self._decimal_mark(cells, columns)
+        if mark == "comma" or self.missing or (values := _floats(cells)) is None:
+            cells = pc.if_else(pc.is_in(cells, pa.array([*MISSING, *self.missing])), None, cells)
+            if mark == "comma" or (values := _floats(cells)) is None:
+                fault = f"is not a number with a decimal {mark}; correct it, or if it marks a gap"
+                self._refuse(~_match(cells, _FORMS[mark]), columns, f"{fault} set `missing`")
+                cells = pc.replace_substring_regex(cells, f"^[+]|[{_MARKS[mark][0]}]", "")
+                values = _floats(
+                    pc.replace_substring(pc.replace_substring(cells, ",", "."), "\u2212", "-")
+                )
+        assert values is not None
+        for code in filter(NUMBER.fullmatch, self.missing):  # -999 is also -999.0
+            values[values == float(code.replace(",", "."))] = np.nan
+        unfit = np.isinf(values) if gaps else ~np.isfinite(values)
+        self._refuse(unfit, columns, "is not a finite number; correct it")
+        return values.reshape(len(self), len(columns))
 
     def words(self, column: int, *, gaps: bool = True) -> NDArray[np.object_]:
         """Return a column as text, with None for a gap. R and r stay apart, and NA is a word."""
         absent = (*NO_NAME, *self.missing) if gaps else ()
         return np.array([None if c in absent else _plain(c) for c in self.typed(column)], object)
 
+    def labels(self, column: int, *, gaps: bool = False) -> NDArray[np.object_]:
+        """Return a column of names, each spelt in one way; None for a gap, if `gaps` allows."""
+        names, spellings = self.words(column, gaps=gaps), dict[str, str]()
+        self._refuse(names == "", [column], "is empty; fill it in, or remove the row")
+        for name in filter(None, dict.fromkeys(names)):
+            if (first := spellings.setdefault(name_key(name), name)) != name:
+                fault = f"looks like {first!r}; spell the two alike, or rename one"
+                self._refuse(names == name, [column], fault)
+        return names
+
     def values(self, column: int) -> NDArray[Any]:
         """Return a column as numbers or as text. Among ages 036 is 36, but an id 007 is text."""
-        cells = self.typed(column)
+        cells, numbers = self.typed(column), self.loose_numbers(column)
         padded = sum(bool(re.match(r"0\d", cell)) for cell in cells)
-        coded = self.hints[column] != "time" and (self.hints[column] or padded > len(cells) / 2)
-        numbers = self.loose_numbers(column)
-        if (padded and coded) or np.isnan(numbers).all():  # whatever uses the column may complain
+        most = {"time": len(self), None: len(self) / 2}.get(self.hints[column], 0)
+        if padded > most or np.isnan(numbers).all():  # whatever uses the column may complain
             return np.full(len(self), None) if set(cells) <= set(MISSING) else self.words(column)
-        return numbers.astype(int) if all(map(_is_whole, cells)) and not self.missing else numbers
+        whole = all(map(_WHOLE.fullmatch, cells)) and not np.isnan(numbers).any()
+        return numbers.astype(int) if whole else numbers
 
     def fault(self, row: int, column: int, fault: str, *options: dict[str, Any]) -> InputError:
         """Return a complaint about one cell, with any settings that would each settle it."""
         place = f"{self.path}, line {self.lines[row]}, column {self.names[column]!r}"
-        cause = f"{place}: {self.grid[row].strings()[column][:60]!r} {fault}"
-        return OpenChoice(cause, options) if options else InputError(f"{cause}.")
+        return OpenChoice(f"{place}: {self.rows([row]).first[column][:60]!r} {fault}", options)
 
-    def _columns(self, columns: Sequence[int]) -> Grid:
-        adjacent = len(columns) > 0 and (np.diff(columns) == 1).all()
-        return self.grid[:, slice(columns[0], columns[-1] + 1) if adjacent else list(columns)]
+    def _refuse(self, unfit: Any, columns: Sequence[int], fault: str, *options: Any) -> None:
+        if unfit.any():
+            row, nth = divmod(int(np.argmax(unfit)), len(columns))
+            raise self.fault(row, columns[nth], fault, *options)
 
-    def _fault_at(
-        self, position: Any, columns: Sequence[int], fault: str, *options: Any
-    ) -> InputError:
-        """A complaint about the cell at `position` among those of `columns`, counted row by row."""
-        row, nth = divmod(int(position), len(columns))
-        return self.fault(row, columns[nth], fault, *options)
-
-    def _with_points(self, lines: bytes, columns: Sequence[int]) -> bytes:
-        """Rewrite numbers with a decimal point and no grouping. Any cell may show which mark is which."""
-        if b" " in lines or b"'" in lines or not lines.isascii():
-            lines = _SPACING.sub(b"", lines)
-        shown = [self.decimal] if self.decimal in _MARKS else []
-        # 1.010 is about one, unless a bare 980 beside it, or semicolons, put that in doubt.
-        doubt = b"," in lines or (b"." in lines and not re.search(rb"\.(?!\d{3}\n)|\b0\.", lines))
-        if doubt and not shown:
-            marks = _MARKS.items()
-            proofs = {name: _DECIMAL % (other, own, own) for name, (own, other) in marks}
-            shown = [name for name, proof in proofs.items() if re.search(proof, lines)]
-            shown = shown or [name for name in proofs if re.search(proofs[name], self.grid.data)]
-            bare = self.delimiter == ";" or re.search(rb"(?m),|^-?\d{3}$", lines)
-            if not shown and bare and (first := re.search(rb"[.,]", lines)):
-                fault = "may have a decimal mark or a thousands separator"
-                options = ({"format": {"decimal": name}} for name in _MARKS)
-                raise self._fault_at(lines.count(b"\n", 0, first.start()), columns, fault, *options)
-        own, other = (b",", b".") if shown == ["comma"] else (b".", b",")
-        if other in lines:
-            lines = (
-                re.sub(rb"(?<=\d)[%b](?=\d{3}\D)" % other, b"", lines) if len(shown) < 2 else lines
-            )
-            if odd := re.search(rb"[%b](?:\d|(?<=\d.))" % other, lines):
-                fault = "is written unlike the other numbers; use one decimal mark"
-                raise self._fault_at(lines.count(b"\n", 0, odd.start()), columns, fault)
-        return lines.replace(own, b".")
+    def _decimal_mark(self, cells: pa.Array, columns: Sequence[int]) -> str:
+        """1.010 is about one, unless a comma, a bare 980 or semicolons put that in doubt."""
+        if self.decimal != "auto" or re.match(r"-?0\.\d", "".join(cells[:1].to_pylist())):
+            return self.decimal.replace("auto", "point")
+        for part in (cells[:100], cells, self.pool):
+            point, comma = (_match(part, form) for form in _FORMS.values())
+            if (point != comma).any():
+                return "point" if point.sum() >= comma.sum() else "comma"
+            if part is not self.pool and not _match(cells, "[.,]").any():
+                return "point"
+        if self.delimiter == ";" or _match(cells, ",|^-?[0-9]{3}$").any():
+            fault = "may have a decimal mark or a thousands separator"
+            options = ({"format": {"decimal": mark}} for mark in _MARKS)
+            self._refuse(_match(cells, "[0-9][.,][0-9]{3}$"), columns, fault, *options)
+        return "point"
 
 
 def read_cells(
-    path: str | Path,
-    separator: str = "auto",
-    decimal: str = "auto",
-    encoding: str = "auto",
-    header_line: int | None = None,
-    sheet: str | None = None,
-    dates: str | None = None,
-    *,
-    header_only: bool = False,
+    path: str | Path, separator: str = "auto", *, header_only: bool = False, **form: Any
 ) -> Cells:
     """Read a CSV, TSV or xlsx file; the options are those of a dataset's `format`.
 
     A table with a header and no rows is refused, unless `header_only` allows it.
     """
-    grid, lines, delimiter = read_grid(path, separator, encoding, sheet)
-    filled = grid.filled()
-    start = _header_row(grid[:100]) if header_line is None else lines.searchsorted(header_line)
-    grid, lines, filled = grid[start:], lines[start:], filled[start:]
-    if not (used := filled.any(axis=0)).all():
-        grid = grid[:, used]
-    if header_line == 0 or (header_line is None and _is_data(grid, str(path), lines[0])):
-        names = [str(number + 1) for number in range(used.sum())]
-        return Cells(str(path), names, grid, lines, decimal, dates, (), False, delimiter)
-    if len(grid) < (1 if header_only else 2):
+    path, header_line = str(path), form.get("header_line")
+    pool, grid, delimiter = read_grid(
+        path, separator, form.get("encoding", "auto"), form.get("sheet")
+    )
+    filled = (pc.binary_length(pool).to_numpy() > 0)[grid]
+    if not (rows := np.flatnonzero(filled.any(axis=1))).size:
+        raise InputError(f"{path} is empty.")
+    cells = Cells(
+        path,
+        [],
+        pool,
+        grid,
+        np.arange(len(grid)) + 1,
+        form.get("decimal", "auto"),
+        form.get("dates"),
+        delimiter,
+    )
+    rows = (
+        rows[_header_row(cells.rows(rows[:100])) :]
+        if header_line is None
+        else rows[rows + 1 >= header_line]
+    )
+    used = np.flatnonzero(filled[rows].any(axis=0))
+    cells = replace(cells, names=[str(c + 1) for c in range(len(used))], grid=grid[:, used]).rows(
+        rows
+    )
+    if header_line == 0 or (header_line is None and _is_data(cells)):
+        return replace(cells, header=False)
+    if len(cells) < (1 if header_only else 2):
         raise InputError(f"{path} holds no rows of data.")
-    names = list(map(_plain, grid[0].strings()))
-    if names[0] and not names[-1] and filled[1:, used][:, -1].all() and delimiter != ",":
+    names, body = list(map(_plain, cells.first)), cells.rows(slice(1, None))
+    if names[0] and not names[-1] and delimiter != "," and all(body.typed(-1)):
         names = ["", *names[:-1]]  # R's write.table gives its row names no heading
     if "" in names[1:]:  # the first may be unnamed, as R and pandas write row names
-        stray = grid[:, names.index("", 1)]
-        row = int(np.argmax(stray.filled()))
+        row, cell = next(pair for pair in enumerate(body.typed(names.index("", 1))) if pair[1])
         raise InputError(
-            f"{path}, line {lines[row]}: {stray.strings()[row]!r} is in a column that the header "
-            f"(line {lines[0]}) does not name. Name it, or set `format: {{header_line: N}}`."
+            f"{path}, line {body.lines[row]}: {cell!r} is in a column that the header (line "
+            f"{cells.lines[0]}) does not name. Name it, or set `format: {{header_line: N}}`."
         )
-    return Cells(str(path), names, grid[1:], lines[1:], decimal, dates, delimiter=delimiter)
+    return replace(body, names=names)
 
 
-def _header_row(grid: Grid) -> int:
+def _header_row(top: Cells) -> int:
     """The first row that reaches across the table: a title or export details do not."""
-    reach = grid.starts.shape[1] - np.argmax(grid.filled()[:, ::-1], axis=1)
+    filled = (pc.binary_length(top.pool.take(top.grid.ravel())).to_numpy() > 0).reshape(
+        len(top), -1
+    )
+    reach = filled.shape[1] - np.argmax(filled[:, ::-1], axis=1)
     usual = np.sort(reach)[(len(reach) - 1) * 3 // 4]
     row = int(np.argmax((reach >= min(usual, 3)) & (reach > usual / 2)))
     is_short = row and reach[row - 1] == 2 == usual - 1  # as R writes it above row names
-    return row - bool(is_short and all(map(NUMBER.fullmatch, grid[row, 1:3].strings())))
+    return row - bool(is_short and all(map(NUMBER.fullmatch, top.rows([row]).first[1:3])))
 
 
-def _is_data(grid: Grid, path: str, line: int) -> bool:
+def _is_data(cells: Cells) -> bool:
     """Tell whether the first row is like the rest, rather than names such as 1, 2, 3."""
-    first, below = grid[0].strings(), grid[1:20, 0].strings()
-    lead = not NUMBER.fullmatch(first[0]) and first[0] not in MISSING
-    # A name or a date may lead the row, if it is spelt as those below it are.
-    shapes = {re.sub(r"\d+", "0", cell) for cell in (first[0], *below)}
-    if lead and not (len(shapes) == 1 and below and re.search(r"\d", first[0])):
+    first, top = cells.first, cells.rows(slice(20))
+    if not first[0] or not all(NUMBER.fullmatch(cell) or cell in MISSING for cell in first[1:]):
         return False
-    if not first[0] or not all(NUMBER.fullmatch(c) or c in MISSING for c in first[lead:]):
-        return False
-    if lead or len(first) < 2 or first_repeat(first) or set(first) & set(MISSING):
-        return True
-    steps = np.diff([float(re.sub(r"[^-\d.eE]", "", c.replace(",", ".", 1))) for c in first])
-    whole = all(map(_is_whole, first))
+    if not NUMBER.fullmatch(first[0]):  # a date, or a name, that is spelt as those below it are
+        return first[0] in MISSING or len(
+            {re.sub(r"\d+", "0", c) for c in top.typed(0)}
+        ) == 1 < len(top)
+    steps = np.diff(Cells.of("", ["names"], zip(first)).loose_numbers(0))
+    whole = all(map(_WHOLE.fullmatch, first))
     if len(first) > (2 if whole else 3) and steps[0] and np.allclose(steps, steps[0], 0.01):
         return False
-    if not whole or all(map(_is_whole, grid[1:20].strings())):
+    if (
+        not whole
+        or len(set(first)) < max(len(first), 2)
+        or all(map(_WHOLE.fullmatch, top.text.flat))
+    ):
         return True
-    if len(first) > 3 and (steps > 0).all():  # the labels of an atlas
-        return False
-    options = [{"format": {"header_line": number}} for number in (int(line), 0)]
-    raise OpenChoice(f"{path}, line {line}: these whole numbers may be names or data", options)
+    if len(first) < 4 or (steps <= 0).any():  # else they are the labels of an atlas
+        options = ({"format": {"header_line": line}} for line in (int(cells.lines[0]), 0))
+        raise cells.fault(0, 0, "starts a row of whole numbers that may be names or data", *options)
+    return False
+
+
+def _match(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    return np.array(pc.match_substring_regex(cells, pattern).fill_null(True), bool)
+
+
+def _floats(cells: pa.Array) -> Floats | None:
+    try:
+        return np.array(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
 
 
 def _column_key(name: str) -> str:
-    """Trial Type, trialType and trial_type are one column."""
     return re.sub(r"(?<=\w)[ _-]+(?=\w)", "", name_key(name))
-
-
-def _is_whole(cell: str) -> bool:
-    return bool(re.fullmatch(r"-?\d{1,15}", cell))
 
 
 def _plain(cell: str) -> str:

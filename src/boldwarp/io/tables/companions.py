@@ -28,4 +28,4 @@ def read_events(path: str, sample: str) -> pd.DataFrame:
 def _read(path: str, *standard: str) -> Cells:
     """Files with BIDS's names are tab-separated by definition."""
     separator = "tab" if path.endswith(standard) else "auto"
-    return read_cells(path, separator, header_only=True).without_totals()
+    return read_cells(path, separator=separator, header_only=True).without_totals()

@@ -15,10 +15,9 @@ from boldwarp.io.tables import sheets
 from boldwarp.io.tables.cells import Cells, read_cells
 from boldwarp.io.tables.companions import read_events
 from boldwarp.io.tables.dates import Axis
-from boldwarp.io.tables.down import Reading
-from boldwarp.io.tables.layouts import Curves, take_down, take_rows
+from boldwarp.io.tables.layouts import Curves, read_layout
 from boldwarp.io.tables.naming import Members, name_curves
-from boldwarp.io.tables.readings import choose_reading
+from boldwarp.io.tables.readings import spans
 
 Settings = dict[str, Any]
 
@@ -29,14 +28,9 @@ def read_curves(settings: Settings) -> Dataset:
     """Read the table in `settings["curves"]`, with those of its sites and samples."""
     whole = _read(settings["curves"], settings, **settings["format"])
     cells = whole.without_totals()
-    reading = choose_reading(cells, settings)
-    curves = (
-        take_rows(cells, reading)
-        if reading.layout == "rows"
-        else take_down(cells, reading, settings)
-    )
-    axis = _checked_axis(curves.axis, reading, settings)
-    left_out = _unused(cells, reading, curves, settings)
+    curves = read_layout(cells, settings)
+    reading, axis = curves.reading, _checked_axis(curves, settings)
+    left_out = _unused(cells, curves, settings)
     left_out += [(f"line {line}", "holds totals or a note") for line in whole.lines[len(cells) :]]
     curves = _usable(curves, settings, left_out)
     samples, sites = name_curves(about := curves.about, settings, Path(cells.path).stem)
@@ -52,13 +46,11 @@ def read_curves(settings: Settings) -> Dataset:
         for name in about.names
         if name not in described
     ]
-    chosen = replace(reading, values=curves.columns).settings(cells) | {
-        "value_column": cells.spans(curves.columns)
-    }
+    chosen = reading.settings(cells) | {"value_column": spans(cells, reading.values)}
     for role, members in (("sample_column", samples), ("site_column", sites)):
         chosen[role] = [name for c in members.columns if (name := about.names[c]) in cells.names]
     time_name = " ".join(cells.names[column] for column in reading.time) if reading.time else None
-    is_measure = reading.layout == "long" and len(curves.columns) == 1
+    is_measure = reading.layout == "long" and len(reading.values) == 1
     dataset = Dataset(
         curves=values,
         time=axis.values,
@@ -70,7 +62,7 @@ def read_curves(settings: Settings) -> Dataset:
         time_label=axis.label,
         time_unit=axis.unit,
         time_origin=axis.origin or "auto",
-        value_label=cells.names[curves.columns[0]] if is_measure else "value",
+        value_label=cells.names[reading.values[0]] if is_measure else "value",
         events=_events(settings["events"], sample_table),
         exclusions=exclusion_table(left_out),
     )
@@ -86,7 +78,8 @@ def _read(path: str, settings: Settings, **form: Any) -> Cells:
     )
 
 
-def _checked_axis(axis: Axis, reading: Reading, settings: Settings) -> Axis:
+def _checked_axis(curves: Curves, settings: Settings) -> Axis:
+    reading, axis = curves.reading, replace(curves.reading.axis, values=curves.time)
     if len(time := axis.values) < MIN_POINTS:
         raise InputError(
             f"{settings['curves']}: read with `layout: {reading.layout}`, its curves have "
@@ -101,11 +94,10 @@ def _checked_axis(axis: Axis, reading: Reading, settings: Settings) -> Axis:
     return Axis(settings["tr"] * steps.round(), "time (s)", "s")
 
 
-def _unused(
-    cells: Cells, reading: Reading, curves: Curves, settings: Settings
-) -> list[tuple[str, str]]:
+def _unused(cells: Cells, curves: Curves, settings: Settings) -> list[tuple[str, str]]:
     """The columns that have no role, and why."""
-    spare = cells.without([*reading.time, *curves.columns])
+    reading = curves.reading
+    spare = cells.without([*reading.time, *reading.values])
     reasons = {"index": "numbers the rows", "counter": "counts time", "time": "is a second clock"}
     other = (
         "is not under `value_column`"

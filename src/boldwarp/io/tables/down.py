@@ -1,264 +1,224 @@
 """The readings of a table whose time runs down: a curve per column, or a row per observation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from enum import IntEnum
-from typing import Any
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from pandas import factorize
 
-from boldwarp._utils.errors import InputError, OpenChoice
+from boldwarp._utils.errors import InputError
 from boldwarp._utils.validation import Floats, Ints
+from boldwarp.data.units import SECONDS, stated_unit
 from boldwarp.io.tables.cells import Cells
-from boldwarp.io.tables.dates import (
-    Axis,
-    column_times,
-    family,
-    is_unit,
-    joined_times,
-    time_parts,
-    unwrapped,
-)
-from boldwarp.io.tables.grids import MISSING
+from boldwarp.io.tables.dates import CALENDAR, family, read_times, unwrapped
+from boldwarp.io.tables.readings import Clue, Given, Reading, counted
+from boldwarp.io.tables.vocabulary import MISSING, NAMING
 
-Given = dict[str, list[int]]
+_FINER = {"year": ("month", "week", "day"), "month": ("day",), "week": ("day",), "day": ("hour",)}
+_FINER |= {"date": ("hour",), "hour": ("min",), "min": ("s",)}
+_RANKS = {"subject": 0, "site": 0, "id": 1, "repeat": 2, "place": 2, "time": 3, None: 3}
 
 
-class Clue(IntEnum):
-    """What speaks for a reading, weakest first."""
-
-    FORCED = 0  # only `layout` would choose it
-    NOTHING = 1  # no column is time
-    INDEX = 2  # a row index would do as time
-    FAINT = 3  # a time that wanders, or a few numbered columns
-    PLACE = 4  # the first column or a counter is in order, or the header reads as times
-    FLAWED = 5  # a name says so, but the times or the rows' names repeat, or are out of order
-    NAMED = 6  # a name says so, and the contents agree
-    FINER = 7  # both directions are time, and this is the finer
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The columns of times, of values, and that tell a long table's curves apart.
-
-    `curve` numbers each row's curve. `fault` is what stops the reading, if it is the one.
-    """
-
-    layout: str
-    support: Clue
-    time: list[int]
-    values: list[int]
-    axis: Axis
-    keys: tuple[int, ...] = ()
-    curve: Ints | None = None
-    fault: InputError | None = None
-
-    def settings(self, cells: Cells) -> dict[str, Any]:
-        """Return the settings that choose this reading."""
-        if self.layout == "rows":
-            return {"layout": "rows", "value_column": cells.spans(self.values)}
-        return {"layout": self.layout, "time_column": [cells.names[c] for c in self.time] or None}
-
-    def summary(self, cells: Cells) -> str:
-        """Return the reading in words."""
-        if self.layout == "rows":
-            return f"{len(cells):,} curves, a row each, along {', '.join(cells.spans(self.values)[:3])}"
-        count = (1 if self.curve is None else self.curve.max() + 1) * len(self.values)
-        return f"{count:,} curves along {' and '.join(repr(cells.names[c]) for c in self.time) or 'the rows'}"
-
-
-def down_readings(cells: Cells, settings: dict[str, Any], given: Given) -> Iterator[Reading]:
+def down_readings(cells: Cells, given: Given) -> Iterator[Reading]:
     """Yield a reading for each column, or set of columns, that could be the time."""
-    parts, named = time_parts(cells, given["taken"]), settings["time_column"]
-    auto, layout = named == ["auto"], settings["layout"]
-    options = (
-        _options(cells, parts, given)
-        if auto
-        else [(list(map(cells.column, named or ())), Clue.NAMED)]
-    )
+    parts = _timestamp(cells, given)
+    options = _options(cells, parts, given) if given.time is None else [(given.time, Clue.NAMED)]
     for time, clue in options:
-        names = [cells.names[column] for column in time]
-        reading = Reading(
-            "long" if layout == "long" else "columns",
-            clue,
-            time,
-            [],
-            Axis(np.arange(len(cells), dtype=float), "time (points)"),
-        )
+        reading = Reading("columns", clue, time, [], counted(len(cells)), np.zeros(len(cells), int))
         try:
-            axis = (
-                joined_times(cells, time)
-                if time[1:]
-                else column_times(cells, *time)
-                if time
-                else reading.axis
-            )
+            reading = replace(reading, axis=read_times(cells, time)) if time else reading
         except InputError as fault:
             yield replace(
-                reading,
-                support=Clue.FLAWED if clue == Clue.NAMED else min(clue, Clue.INDEX),
-                fault=fault,
+                reading, support=Clue.FLAWED if clue > Clue.PLACE else Clue.INDEX, fault=fault
             )
             continue
-        keys, curve = _keys(cells, axis.values, time, given, layout)
-        axis = unwrapped(axis, curve)
-        repeats, against = _flaws(axis.values, curve)
-        reading = replace(
-            reading,
-            axis=axis,
-            keys=keys,
-            curve=curve,
-            layout="long" if curve.any() else reading.layout,
+        reading = reading if given.layout == "columns" else _with_keys(cells, reading, given)
+        reading = replace(reading, axis=unwrapped(reading.axis, reading.curve))
+        if values := given.values or _signals(cells, reading, given.taken + parts):
+            yield from _judged(cells, replace(reading, values=values), parts, given)
+
+
+def _judged(cells: Cells, reading: Reading, parts: list[int], given: Given) -> Iterator[Reading]:
+    """Yield the reading with the support that its times bear out, if they allow it at all."""
+    time, clue, guessed = reading.axis.values, reading.support, given.time is None
+    names, steps = cells.only(reading.time).names, _steps(time, reading.curve)
+    repeats, against = _flaws(time, reading.curve)
+    if guessed and _wanders(time, reading.curve) and not reading.axis.origin:
+        is_plain = reading.time == [0] or reading.keys or "time" in cells.keys[reading.time[0]][:4]
+        if clue < Clue.NAMED or names == ["T"] or not is_plain:
+            return
+        clue = Clue.FAINT
+    row, ways = int(np.argmax(min(steps > 0, steps < 0, key=np.count_nonzero))) + 1, []
+    comes_round = against == 1 and time[-1] < time[0] and reading.axis.unit in ("day", "week")
+    if against and reading.time[0] in parts[1:] and not set(reading.keys) & set(parts):
+        reason, ways = "is only part of a timestamp", [cells.only(parts).names]
+    elif (
+        guessed
+        and against
+        and (clue in (Clue.INDEX, Clue.PLACE) or (comes_round and not reading.axis.origin))
+    ):
+        reason, ways = "is out of order, so its column may not be the time", [names, []]
+    elif guessed and not reading.time and reading.curve.any():
+        reason, ways = "starts a row per observation, but no column is plainly time", [["NAME"], []]
+    options = [{"time_column": way or None} for way in ways]
+    fault = cells.fault(row, [*reading.time, 0][0], reason, *options) if ways else None
+    clue = min(clue, Clue.FLAWED) if repeats or against else clue
+    if given.layout == "long" and clue > Clue.INDEX and set(reading.keys) & set(parts):
+        clue = Clue.FINER  # as asked, a curve for each year or date
+    if steps.any() or not guessed:
+        yield replace(reading, support=clue if steps[1:].size else Clue.FORCED, fault=fault)
+
+
+def _timestamp(cells: Cells, given: Given) -> list[int]:
+    """The columns that make one timestamp together, largest first, if several do."""
+    units: dict[str | None, int] = {}
+    for column in (
+        c for c, hint in enumerate(cells.hints) if hint == "time" and c not in given.taken
+    ):
+        with suppress(InputError):
+            axis = read_times(cells.rows(slice(50)), [column])
+            is_date = (
+                axis.origin
+                and axis.unit == "day"
+                and "T" not in axis.origin
+                and not (axis.values % 1).any()
+            )
+            is_part = not axis.origin and (
+                _is_unit(cells.names[column]) or not cells.has_numbers(column)
+            )
+            units.setdefault("date" if is_date else axis.unit if is_part else None, column)
+    above = next((unit for unit in ("date", *_FINER) if unit in units), "")
+    chain = [units[above]] if above else []
+    while above:
+        after, size = chain[-1] + 1, SECONDS[above.replace("date", "day")]
+        # Straight after a year that repeats, M or MM is the month.
+        short = (
+            "".join(cells.keys[after : after + 1])
+            if len(cells.distinct(chain[-1])[0]) < len(cells)
+            else ""
         )
-        reading = replace(
-            reading, values=given["values"] or _values(cells, reading, given["taken"] + parts)
-        )
-        if not reading.values or (auto and repeats == len(cells) - curve.max() - 1 > 0):
-            continue  # nothing is left to be a curve, or the time stands still along each
-        if auto and _wanders(axis.values, curve) and not axis.origin:
+        options, above = _FINER.get(above, ()), ""
+        for unit in options:
+            part = units.get(
+                unit, after if short and (unit.startswith(short) or short == 2 * unit[0]) else None
+            )
             if (
-                clue < Clue.NAMED
-                or names == ["T"]
-                or not (time[0] == 0 or keys or "time" in names[0].casefold().split())
+                part is not None
+                and not (np.abs(cells.loose_numbers(part)) > size / SECONDS[unit] + 1).any()
             ):
-                continue
-            clue = Clue.FAINT
-        reason = None
-        if against and time[0] in parts[1:] and not set(keys) & set(parts):
-            reason, ways = "is only part of a timestamp", [[cells.names[c] for c in parts]]
-        elif (
-            auto
-            and against
-            and (
-                clue in (Clue.INDEX, Clue.PLACE)
-                or (
-                    axis.unit in ("day", "week")
-                    and not axis.origin
-                    and against == 1
-                    and axis.values[-1] < axis.values[0]
-                )
-            )
-        ):
-            reason, ways = "is out of order, so its column may or may not be the time", [names, []]
-        elif auto and not time and curve.any():
-            reading = replace(
-                reading,
-                fault=OpenChoice(
-                    f"{cells.path} has a row per observation, but no column is plainly its time",
-                    [{"time_column": "NAME"}, {"time_column": None}],
-                ),
-            )
-        if reason:
-            steps = np.diff(axis.values)
-            row = int(np.argmax(min(steps > 0, steps < 0, key=np.count_nonzero))) + 1
-            reading = replace(
-                reading,
-                fault=cells.fault(
-                    row, time[0], reason, *({"time_column": way or None} for way in ways)
-                ),
-            )
-        if repeats or against:
-            clue = min(clue, Clue.FLAWED)
-        yield replace(
-            reading,
-            support=Clue.FINER
-            if layout == "long" and clue > Clue.INDEX and set(keys) & set(parts)
-            else clue,
-        )
+                chain, above = [*chain, part], unit
+                break
+    return chain if chain[1:] else []
 
 
 def _options(cells: Cells, parts: list[int], given: Given) -> Iterator[tuple[list[int], Clue]]:
     """Yield the columns that could be the time, each with the clue to it."""
-    if parts:
-        yield from [(parts, Clue.NAMED), (parts[-1:], Clue.FAINT)]
-    leading, passed = 0, set(given["taken"] + parts)
+    yield from [(parts, Clue.NAMED), (parts[-1:], Clue.FAINT)] if parts else []
+    # The first column may be time. If it has repeats it may name curves, and then the next may be.
+    leading, passed = 2 - bool(set(NAMING) & set(cells.hints)), set(given.taken + parts)
     for column, hint in enumerate(cells.hints):
-        if column in passed or (hint is None and leading > 1 and cells.has_numbers(column)):
+        numeric = cells.has_numbers(column)
+        if column in passed or (numeric and not hint and leading < 1):
             continue
-        numeric, name = cells.has_numbers(column), cells.names[column].casefold()
-        kind = None if numeric else family(cells.first_row[column])
-        if hint == "time" or (
-            kind in (("<date>",), ("<clock>",), ("<month>",)) and hint in (None, "index")
-        ):
+        name, kind = cells.keys[column], None if numeric else family(cells.first[column])[0]
+        if hint == "time" or (kind in CALENDAR and hint in (None, "index")):
             yield [column], Clue.NAMED
-        elif hint == "counter" or (name == "sample" and cells.counts(column)):
+        elif hint == "counter" or (name == "sample" and _counts(cells, column)):
+            leading = 0
             yield [column], Clue.PLACE
-        elif hint in ("index", "id") and (name != "x" or cells.counts(column)):
+        elif hint in ("index", "id") and (name != "x" or _counts(cells, column)):
             yield [column], Clue.INDEX
-        elif (
-            hint in (None, "repeat", "index")
-            and leading < 2
-            and (numeric or kind == () or (column == 0 and cells.first_row[0] not in MISSING))
-        ):
+        elif hint in (None, "repeat", "index") and leading > 0:
+            if not (numeric or kind == "" or (column == 0 and cells.first[0] not in MISSING)):
+                continue
             values = cells.loose_numbers(column)
-            leading += (
-                1 if len(set(values)) < len(cells) else 2
-            )  # a column with repeats may name curves
-            # Among its like, as boy1 is beside boy2, only even steps mark a column as time.
-            kin = (
-                column + 1 < len(cells.names)
-                and family(cells.names[column + 1]) == family(name) is not None
-            )
+            leading -= 1 if len(set(values)) < len(cells) else 2
+            # Beside its like, as boy1 is beside boy2, a column is time only if it alone is in order.
+            after = min(column + 1, len(cells.names) - 1)
+            kin = family(cells.names[after])[0] == family(name)[0] is not None
+            is_even = np.allclose(np.diff(values), np.diff(values[:2]), 0.02)
             if (
                 not kin
-                or np.ptp(np.diff(values)) <= 0.02 * abs(values[1] - values[0])
-                or _wanders(cells.loose_numbers(column + 1), None)
+                or is_even
+                or _wanders(cells.loose_numbers(after), np.zeros(len(cells), int))
             ):
                 yield [column], Clue.PLACE
     yield [], Clue.NOTHING
 
 
-def _keys(
-    cells: Cells, time: Floats, used: list[int], given: Given, layout: str
-) -> tuple[tuple[int, ...], Ints]:
-    """The columns that tell curves apart: those so named and, while times repeat, others."""
-    keys, curve = [], np.zeros(len(cells), int)
-    if layout == "columns":
-        return (), curve
-    ranks = {"subject": 0, "site": 0, "id": 1, "repeat": 2, "place": 2, "time": 3, None: 3}
+def _with_keys(cells: Cells, reading: Reading, given: Given) -> Reading:
+    """Add the columns that tell curves apart: those so named and, while times repeat, others."""
+    keys, curve, time, n = list[int](), reading.curve, reading.axis.values, len(cells)
     spare = [
         c
         for c, hint in enumerate(cells.hints)
-        if hint in ranks and c not in used and (hint or not cells.names[c][-1].isdigit())
+        if hint in _RANKS and (hint or not cells.names[c][-1].isdigit())
     ]
-    spare = sorted(spare[:30], key=lambda c: (ranks[cells.hints[c]], cells.has_numbers(c)))
+    spare = [c for c in spare[:30] if c not in reading.time + given.values and cells.keys[c] not in ("t", "time")]
+    spare.sort(key=lambda c: (_RANKS[cells.hints[c]], cells.has_numbers(c)))
     repeats, against = _flaws(time, curve)
-    for column in dict.fromkeys(given["keys"] + [c for c in spare if c not in given["values"]]):
-        rank, asked = ranks.get(cells.hints[column], 3), column in given["keys"]
-        named = asked or rank == 0 or (rank == 1 and not curve.any())
-        # As in `tag,time,weight`, whose tags take turns.
-        leads = not keys and used == [column + 1] == [len(cells.names) - 2]
-        if not (named or leads or repeats or (against and not curve.any())):
+    for column in dict.fromkeys(given.keys + spare):
+        rank, leads = _RANKS.get(cells.hints[column], 3), column < min(reading.time, default=0)
+        named = column in given.keys or rank <= (not curve.any())
+        if not (named or repeats or (leads and not keys and (against or len(cells.names) == 3))):
             continue
-        if not asked and cells.has_numbers(column) and (cells.loose_numbers(column) % 1 > 0).any():
-            continue
-        own = cells.distinct(column)[1]
-        split = factorize(curve * len(cells) + own)[0] if curve.any() else own
-        sizes, in_runs = (
-            np.sort(np.bincount(split)),
-            np.count_nonzero(np.diff(split)) == split.max(),
+        different, own = cells.distinct(column)
+        split = factorize(curve * n + own)[0] if curve.any() else own
+        flaws, turns = _flaws(time, split), np.count_nonzero(np.diff(split)) > split.max()
+        helps = flaws[0] < repeats > n / 10 * (rank == 3) or (
+            leads and flaws == (0, 0) and bool(against or turns)
         )
-        flaws = _flaws(time, split)
-        by_design = repeats > len(cells) / 10 and (
-            in_runs or sizes[0] == sizes[-1] or not cells.has_numbers(column)
+        is_name = 2 * split.max() < n and not (different.loose_numbers(column) % 1 > 0).any()
+        is_spare = len(keys + reading.time) + 1 < len(cells.names) and (
+            named or column + 1 < len(cells.names) or not cells.has_numbers(column)
         )
-        helps = (flaws[0] < repeats and (rank < 3 or by_design)) or (
-            flaws == (0, 0) and in_runs == bool(repeats or against)
-        )
-        if asked or (
-            (named or helps)
-            and sizes[len(sizes) // 2 - (not named)] > 1
-            and len(keys + used) + 1 < len(cells.names)
-        ):
+        if column in given.keys or ((named or helps) and is_name and is_spare):
             keys, curve, (repeats, against) = [*keys, column], split, flaws
-    return tuple(keys), curve
+    layout = "long" if curve.any() or given.layout == "long" or given.keys else "columns"
+    return replace(reading, layout=layout, keys=tuple(keys), curve=curve)
 
 
-def _steps(values: Floats, curve: Ints | None) -> Floats:
+def _signals(cells: Cells, reading: Reading, taken: list[int]) -> list[int]:
+    """The numeric columns, but for those that describe curves, count rows, or are a second clock."""
+    passed, start = {*taken, *reading.time, *reading.keys}, min(reading.time, default=0)
+
+    def is_signal(column: int) -> bool:
+        hint, long = cells.hints[column], reading.layout == "long"
+        if not (hint or long or column < start):
+            return True
+        values = cells.loose_numbers(column)
+        steps, whole = np.nan_to_num(_steps(values, reading.curve)), not (values % 1 > 0).any()
+        if hint == "time":
+            return _wanders(values, reading.curve) and not (whole and _is_unit(cells.names[column]))
+        if hint in ("subject", "id", "repeat") or (
+            hint == "index" and (column < start or not cells.names[column])
+        ):
+            return not whole and bool(cells.names[column])
+        counting = (steps == 1).all() and (
+            hint == "counter" or (column < start and values[0] in (0, 1))
+        )
+        return not counting and bool(steps.any() or np.isnan(values).all() or not (hint or long))
+
+    columns = (c for c in range(len(cells.names)) if c not in passed)
+    return [column for column in columns if cells.has_numbers(column) and is_signal(column)]
+
+
+def _is_unit(name: str) -> bool:
+    """Hour is part of a date, but hours may be those of sunshine."""
+    return (
+        name.isalpha()
+        and bool(stated_unit(name))
+        and not (name[-1] in "sS" and stated_unit(name[:-1]))
+    )
+
+
+def _counts(cells: Cells, column: int) -> bool:
+    return cells.first[column] in ("0", "1") and (np.diff(cells.loose_numbers(column)) == 1).all()
+
+
+def _steps(values: Floats, curve: Ints) -> Floats:
     """The changes from row to row within each curve."""
-    if curve is None:
-        return np.diff(values)
     order = np.argsort(curve, kind="stable")
     return np.diff(values[order])[np.diff(curve[order]) == 0]
 
@@ -271,45 +231,10 @@ def _flaws(time: Floats, curve: Ints) -> tuple[int, int]:
     return len(time) - len(factorize(curve * len(time) + factorize(time)[0])[1]), against
 
 
-def _wanders(values: Floats, curve: Ints | None) -> bool:
+def _wanders(values: Floats, curve: Ints) -> bool:
     """Tell whether values go up and down as only a signal does; a shuffled grid does not."""
-    steps = _steps(values, curve)
-    if min((steps > 0).sum(), (steps < 0).sum()) <= max(1, len(steps) / 20):
+    if _flaws(values, curve)[1] <= max(len(values) > 4, len(values) / 20):
         return False
     grid, counts = np.unique(values, return_counts=True)
-    shared = curve is not None and curve.any() and np.median(counts) == curve.max() + 1
-    return not (
-        shared or (np.ptp(counts) == 0 and np.allclose(np.diff(grid), grid[1] - grid[0], 1e-3))
-    )
-
-
-def _values(cells: Cells, reading: Reading, taken: list[int]) -> list[int]:
-    """The numeric columns, but for those that describe curves, count rows, or are a second clock."""
-    passed, long, start = (
-        {*taken, *reading.time, *reading.keys},
-        reading.layout == "long",
-        min(reading.time, default=0),
-    )
-
-    def is_signal(column: int) -> bool:
-        hint = cells.hints[column]
-        if not (hint or long or column < start):
-            return True
-        values = cells.loose_numbers(column)
-        steps, whole = _steps(values, reading.curve), not (values % 1 > 0).any()
-        if hint == "time":
-            return _wanders(values, reading.curve) and not (whole and is_unit(cells.names[column]))
-        if hint in ("subject", "id", "repeat") or (
-            hint == "index" and (column < start or not cells.names[column])
-        ):
-            return not whole and bool(cells.names[column])
-        counting = (hint == "counter" and (steps == 1).all()) or (
-            column < start and cells.counts(column)
-        )
-        return not counting and bool((steps[~np.isnan(steps)] != 0).any() or not (hint or long))
-
-    return [
-        c
-        for c in range(len(cells.names))
-        if c not in passed and cells.has_numbers(c) and is_signal(c)
-    ]
+    is_even = np.ptp(counts) == 0 and np.allclose(np.diff(grid), grid[1] - grid[0], 1e-3)
+    return not (is_even or np.median(counts) == curve.max() + 1 > 1)

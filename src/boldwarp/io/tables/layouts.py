@@ -1,4 +1,4 @@
-"""A table's curves under one reading: their values, their times and the columns about them."""
+"""A table's curves under its one plausible reading. A tie between readings is never broken."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,119 +10,137 @@ from boldwarp._utils.errors import InputError, OpenChoice
 from boldwarp._utils.limits import check_limit
 from boldwarp._utils.names import first_repeat, name_key
 from boldwarp._utils.validation import Floats
+from boldwarp.io.tables.across import across_readings
 from boldwarp.io.tables.cells import Cells
-from boldwarp.io.tables.dates import Axis, family
-from boldwarp.io.tables.down import Reading
-from boldwarp.io.tables.readings import ROLES
+from boldwarp.io.tables.dates import family
+from boldwarp.io.tables.down import down_readings
+from boldwarp.io.tables.readings import Given, Reading, spans
 
 
 @dataclass(frozen=True)
 class Curves:
-    """Values (n_curves, n_times), increasing times and how they were typed, and a row per curve."""
+    """Values (n_curves, n_times), their increasing times, those as typed, and a row per curve."""
 
+    reading: Reading
     values: Floats
-    axis: Axis
+    time: Floats
     time_names: list[str]
     about: Cells
-    columns: list[int]
 
 
-def take_rows(cells: Cells, reading: Reading) -> Curves:
-    """Return the curves of a table that has one in each row."""
-    time, names = reading.axis.values, [cells.names[column] for column in reading.values]
-    if (position := first_repeat(time)) is not None:
-        raise InputError(
-            f"{cells.path}: two columns hold the time {names[position]!r}; set `value_column` or `times`."
+def read_layout(cells: Cells, settings: dict[str, Any]) -> Curves:
+    """Return the curves in `cells`, under the reading that has the most support."""
+    given = Given(cells, settings)
+    found = [] if given.layout == "rows" else list(down_readings(cells, given))
+    if given.layout == "rows" or (given.layout == "auto" and given.time is None):
+        found += across_readings(cells, given, list(found))
+    if not found:
+        raise InputError(f"{cells.path} holds no curves: no numbers beside the times.")
+    most = max(reading.support for reading in found)
+    best = [reading for reading in found if reading.support == most]
+    if best[1:] and any(
+        reading.layout != "columns" for reading in best
+    ):  # clocks in one order agree
+        ways = [
+            f"{len(cells):,} curves in rows"
+            if r.layout == "rows"
+            else f"{(r.curve.max() + 1) * len(r.values):,} curves down the rows"
+            for r in best
+        ]
+        raise OpenChoice(
+            f"{cells.path} may hold {' or '.join(ways)}", [r.settings(cells) for r in best]
         )
-    about = cells.without(reading.values)
-    order = np.argsort(time) if (np.diff(time) < 0).any() else slice(None)
-    names = np.array(names)[order].tolist() if cells.header else []
-    return Curves(
-        cells.numbers(reading.values)[:, order],
-        replace(reading.axis, values=time[order]),
-        names,
-        about,
-        reading.values,
+    if (reading := min(best, key=lambda reading: reading.fault is not None)).fault:
+        raise reading.fault
+    return (
+        _rows(cells, reading)
+        if reading.layout == "rows"
+        else _down(cells, reading, given, settings["exclude"])
     )
 
 
-def take_down(cells: Cells, reading: Reading, settings: dict[str, Any]) -> Curves:
-    """Return the curves of a table whose time runs down, on the union of their times."""
-    curve, columns, times = reading.curve, reading.values, reading.axis.values
-    assert curve is not None
-    if reading.layout == "long" and len(columns) > 1 and not settings["value_column"]:
-        columns = _measures(cells, columns)
-    if not reading.time and curve.any():  # each curve counts its own rows
-        times = (
-            np.argsort(np.argsort(curve, kind="stable"))
-            - np.r_[0.0, np.bincount(curve).cumsum()][curve]
-        )
-    time, first, point = np.unique(times, return_index=True, return_inverse=True)
+def _rows(cells: Cells, reading: Reading) -> Curves:
+    time, names = reading.axis.values, np.array(cells.only(reading.values).names, object)
+    if (twice := first_repeat(time)) is not None:
+        fix = "set `value_column` or `times`"
+        raise InputError(f"{cells.path}: two columns hold the time {names[twice]!r}; {fix}.")
+    order = np.argsort(time)
+    values, about = cells.numbers(np.take(reading.values, order)), cells.without(reading.values)
+    return Curves(reading, values, time[order], names[order].tolist() * cells.header, about)
+
+
+def _down(cells: Cells, reading: Reading, given: Given, exclude: list[str]) -> Curves:
+    """Curves that each have their own times are NaN at the others'."""
+    curve, long = reading.curve, reading.layout == "long"
+    columns = _measures(cells, reading.values) if long and not given.values else reading.values
+    times = (
+        reading.axis.values if reading.time else pd.Series(curve).groupby(curve).cumcount() * 1.0
+    )
+    point, time = pd.factorize(np.asarray(times), sort=True)
     if (slots := pd.Index(curve * len(time) + point)).has_duplicates:
-        row = int(np.argmax(slots.duplicated()))
-        owner = " ".join(cells.only(reading.keys).grid[row].strings())
-        fault = f"is a repeated time{f' for {owner!r}' if owner else ''}; remove the row, or list the time's other parts under `time_column`, or the columns that tell curves apart under `sample_column` or `site_column`"
+        owner = " ".join(cells.only(reading.keys).text[row := int(np.argmax(slots.duplicated()))])
+        fault = f"is a repeated time{f' for {owner!r}' * bool(owner)}; remove the row, or list the time's"
+        fault += " parts under `time_column`, or what tells curves apart under `sample_column`"
         raise cells.fault(row, reading.time[-1], fault)
-    starts = np.unique(curve, return_index=True)[1]
-    where = f"{cells.path} ({len(starts):,} curves on {len(time):,} different times; rounding the times makes fewer)"
-    check_limit("values", len(starts) * len(columns) * len(time), where)
+    starts, first = (np.flatnonzero(~pd.Index(each).duplicated()) for each in (curve, point))
+    where = f"{cells.path} ({len(starts):,} curves at {len(time):,} times; round the times)"
     check_limit("gaps in a table", (len(starts) * len(time) - len(cells)) * len(columns), where)
+    about = Cells.of(
+        cells.path, ["variable" if long else "curve"], zip(names := cells.only(columns).names)
+    )
+    if (twice := first_repeat(names)) is not None:
+        raise InputError(f"{cells.path}: two columns are called {names[twice]!r}; rename one.")
+    unread = set(map(name_key, exclude))
+    wanted = np.flatnonzero([not unread or name_key(name) not in unread for name in names])
     values = np.full((len(starts), len(columns), len(time)), np.nan)
-    excluded = set(map(name_key, settings["exclude"] if reading.layout == "columns" else ()))
-    if wanted := [
-        i for i, c in enumerate(columns) if not excluded or name_key(cells.names[c]) not in excluded
-    ]:
-        parsed = np.full((len(cells), len(columns)), np.nan)
-        parsed[:, wanted if excluded else slice(None)] = cells.numbers([columns[i] for i in wanted])
-        values[curve, :, point] = parsed
-    about = Cells.of(cells.path, ["curve"], zip(cells.only(columns).names))
-    if (twice := first_repeat(about.typed(0))) is not None:
-        raise InputError(
-            f"{cells.path}: two columns are called {about.typed(0)[twice]!r}; rename or remove one."
+    values[curve[:, None], wanted, point[:, None]] = cells.numbers(np.take(columns, wanted))
+    if long:
+        steady = [
+            c
+            for c in range(len(cells.names))
+            if c not in reading.time + columns and _is_steady(cells, c, reading, given)
+        ]
+        own = cells.only(steady).rows(starts.repeat(len(columns)))
+        about = (
+            own.beside(about.rows(np.tile(range(len(columns)), len(starts))))
+            if columns[1:]
+            else own
         )
-    if reading.layout == "long":
-        steady = cells.only(_steady(cells, reading, columns, starts[curve], settings))
-        measure = replace(about, names=["variable"]).rows(np.tile(range(len(columns)), len(starts)))
-        about = steady.rows(starts.repeat(len(columns)))
-        about = about.beside(measure) if columns[1:] else about
-    names = cells.rows(first).typed(reading.time[0]) if len(reading.time) == 1 else []
-    names = names if first_repeat(names) is None else []  # a clock that has come round again
+    typed = (
+        cells.rows(first[np.argsort(point[first])]).typed(*reading.time)
+        if len(reading.time) == 1
+        else []
+    )
+    typed *= first_repeat(typed) is None  # a clock may have come round again
     return Curves(
-        values.reshape(-1, len(time)), replace(reading.axis, values=time), names, about, columns
+        replace(reading, values=columns), values.reshape(-1, len(time)), time, typed, about
     )
 
 
 def _measures(cells: Cells, columns: list[int]) -> list[int]:
-    """Of several measures in a long table, the one called value, or a series such as roi1, roi2."""
-    names = cells.only(columns).names
-    if (value := cells.find("value")) in columns:
-        return [value]
-    if len(kinds := set(map(family, names))) == 1 and None not in kinds:
-        return columns
-    options = [
-        *({"value_column": name} for name in names[:5]),
-        {"value_column": cells.spans(columns)},
-    ]
+    """Of a long table's measures, the one called value, or a series such as roi1, roi2."""
+    names, value = cells.only(columns).names, cells.find("value")
+    if (
+        value in columns
+        or len(names) == 1
+        or {family(n)[0] for n in names} == {family(names[0])[0] or "none"}
+    ):
+        return [value] if value in columns else columns
+    options = [{"value_column": choice} for choice in (*names[:5], spans(cells, columns))]
     raise OpenChoice(f"{cells.path} has several measures; take one, or each as a site", options)
 
 
-def _steady(
-    cells: Cells, reading: Reading, values: list[int], firsts: Any, settings: Any
-) -> list[int]:
-    """The columns that are the same all along each curve, as its label and its region have to be."""
-    needed = [cells.find(settings[role] or "label") for role in ROLES[2:]]
-    steady = []
-    for column in sorted(set(range(len(cells.names))) - {*reading.time, *values}):
-        different, codes = cells.distinct(column)
-        if column in (*reading.keys, *needed):
-            different.labels(column, gaps=column in needed)  # stops at two spellings of one name
-        if not (changes := codes != codes[firsts]).any():
-            steady.append(column)
-        elif column in needed:
-            row = int(np.argmax(changes))
-            raise cells.fault(
-                row,
-                column,
-                f"differs from line {cells.lines[firsts[row]]}, of the same curve; correct one",
-            )
-    return steady
+def _is_steady(cells: Cells, column: int, reading: Reading, given: Given) -> bool:
+    """Tell whether a column is the same all along each curve, as its label has to be."""
+    different, codes = cells.distinct(column)
+    needed = column in given.about or cells.names[column].casefold() in ("label", "region")
+    if needed or column in reading.keys:
+        different.labels(column, gaps=needed)  # stops at two spellings of one name
+    changes = (
+        codes != pd.Series(codes).groupby(reading.curve).transform("first")
+        if column not in reading.keys
+        else np.zeros(1, bool)
+    )
+    if needed and changes.any():
+        raise cells.fault(int(np.argmax(changes)), column, "differs from the curve's first row")
+    return not changes.any()

@@ -111,7 +111,7 @@ def _naming_columns(about: Cells, settings: dict[str, Any]) -> tuple[list[int], 
     labelled = settings["samples"] or settings["label_column"]
     if labelled and not (samples or settings["site_column"] or settings["sites"]):
         return sites, []
-    return samples, sites
+    return samples if asked else sorted(samples), sites
 
 
 def _are_samples(about: Cells, naming: list[int], settings: dict[str, Any]) -> bool:
@@ -132,7 +132,7 @@ def _combined(about: Cells, columns: list[int]) -> Ints:
     """Number the rows' combinations of values in `columns`."""
     codes = np.zeros(len(about), int)
     for column in columns:
-        codes = pd.factorize(codes * len(about) + about.grid[:, column].codes())[0]
+        codes = pd.factorize(codes * len(about) + about.distinct(column)[1])[0]
     return codes
 
 

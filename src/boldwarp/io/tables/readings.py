@@ -1,47 +1,88 @@
-"""How a table holds its curves. One reading has to stand out, or else the user chooses.
+"""A reading of a table gives each column a role, and has the support of its best clue."""
 
-Time runs down a column or across the header. Each reading that the settings allow and the contents
-bear out has the support of its best clue, and a tie is never broken.
-"""
-
+from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
-from boldwarp._utils.errors import InputError, OpenChoice
-from boldwarp.io.tables.across import across_readings
+from boldwarp._utils.errors import InputError
+from boldwarp._utils.validation import Ints
 from boldwarp.io.tables.cells import Cells
-from boldwarp.io.tables.down import Reading, down_readings
-
-ROLES = ("sample_column", "site_column", "label_column", "group_column", "region_column")
+from boldwarp.io.tables.dates import Axis
 
 
-def choose_reading(cells: Cells, settings: dict[str, Any]) -> Reading:
-    """Return the one reading with the most support."""
-    given = {
-        role: [c for name in _names(settings[role]) if (c := cells.find(name)) is not None]
-        for role in ROLES
-    }
-    given["keys"] = [cells.column(name) for role in ROLES[:2] for name in _names(settings[role])]
-    given["values"] = [c for name in _names(settings["value_column"]) for c in cells.span(name)]
-    given["taken"] = [column for columns in given.values() for column in columns]
-    layout, time = settings["layout"], settings["time_column"]
-    found = [] if layout == "rows" else list(down_readings(cells, settings, given))
-    if layout == "rows" or (layout == "auto" and time == ["auto"]):
-        found += across_readings(cells, settings, given, found)
-    if not found:
-        raise InputError(f"{cells.path} holds no curves: no numbers beside the times.")
-    most = max(reading.support for reading in found)
-    best = [reading for reading in found if reading.support == most]
-    if all(reading.layout == "columns" for reading in best):  # several clocks, one order
-        best = [min(best, key=lambda reading: reading.fault is not None)]
-    if len(best) > 1:
-        ways = ", or ".join(reading.summary(cells) for reading in best[:4])
-        raise OpenChoice(f"{cells.path} may hold {ways}", [r.settings(cells) for r in best[:4]])
-    if best[0].fault:
-        raise best[0].fault
-    return best[0]
+class Clue(IntEnum):
+    """What speaks for a reading, weakest first."""
+
+    FORCED = 0  # only `layout` would choose it
+    NOTHING = 1  # no column is time
+    INDEX = 2  # a row index would do as time
+    FAINT = 3  # a time that wanders, or a few numbered columns
+    PLACE = 4  # the first column or a counter is in order, or the header reads as times
+    FLAWED = 5  # a name says so, but the times or the rows' names repeat, or are out of order
+    NAMED = 6  # a name says so, and the contents agree
+    FINER = 7  # both directions are time, and this is the finer
 
 
-def _names(setting: Any) -> list[str]:
-    return [] if setting in (None, "auto") else np.atleast_1d(setting).tolist()
+class Given:
+    """The columns that the settings give a role. `time` is None if it is left open."""
+
+    def __init__(self, cells: Cells, settings: dict[str, Any]) -> None:
+        def columns(key: str) -> list[int]:
+            spans = (
+                name.split("..", 1) if name not in cells.names else [name]
+                for name in settings[key] or ()
+            )
+            return [
+                c
+                for ends in spans
+                for c in range(cells.column(ends[0]), cells.column(ends[-1]) + 1)
+            ]
+
+        self.layout, self.times = settings["layout"], settings["times"]
+        self.time = None if settings["time_column"] == ["auto"] else columns("time_column")
+        self.keys, self.values = (
+            columns("sample_column") + columns("site_column"),
+            columns("value_column"),
+        )
+        names = (settings[f"{role}_column"] for role in ("label", "group", "region"))
+        self.about = [c for name in names if name and (c := cells.find(name)) is not None]
+        self.taken = self.keys + self.values + self.about
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The columns of times and of values. In a long table, `keys` give each row's `curve`.
+
+    `fault` is what stops the reading, if it is the one that stands.
+    """
+
+    layout: str
+    support: Clue
+    time: list[int]
+    values: list[int]
+    axis: Axis
+    curve: Ints
+    keys: tuple[int, ...] = ()
+    fault: InputError | None = None
+
+    def settings(self, cells: Cells) -> dict[str, Any]:
+        """Return the settings that choose this reading."""
+        if self.layout == "rows":
+            return {"layout": "rows", "value_column": spans(cells, self.values)}
+        return {"layout": self.layout, "time_column": cells.only(self.time).names or None}
+
+
+def counted(size: int) -> Axis:
+    """Return the times of points that have none of their own."""
+    return Axis(np.arange(size, dtype=float), "time (points)")
+
+
+def spans(cells: Cells, columns: list[int]) -> list[str]:
+    """Return the names of `columns`, with each longer run as first..last."""
+    runs = (
+        cells.only(run).names
+        for run in np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1)
+    )
+    return [name for run in runs for name in ([f"{run[0]}..{run[-1]}"] if run[2:] else run)]

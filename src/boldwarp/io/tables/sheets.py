@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from boldwarp._utils.messages import listed
 from boldwarp._utils.names import name_key
 from boldwarp._utils.validation import Floats
 from boldwarp.io.tables.cells import Cells
-from boldwarp.io.tables.grids import Grid
 
 SITE_COLUMNS = ("site", "station", "channel", "electrode", "sensor", "location", "roi", "voxel")
 SUBJECT_COLUMNS = ("subject", "participant_id", "participant", "subject_id", "patient")
@@ -49,9 +47,7 @@ def rows_named(cells: Cells, names: Sequence[str], usual: Sequence[str], fix: st
     if absent and fix:
         raise InputError(f"{cells.path} has no row for {listed(dict.fromkeys(absent))}; {fix}.")
     found = cells.rows([rows.get(key, 0) for key in wanted])
-    if absent:
-        known = np.array([[key in rows] for key in wanted])
-        found = replace(found, grid=Grid.of(np.where(known, found.text, "").tolist()))
+    found.grid[[key not in rows for key in wanted]] = len(cells.pool) - 1  # the empty cell
     return found.without([column])
 
 

@@ -1,4 +1,4 @@
-"""The rows of a CSV file or a worksheet."""
+"""The cells of a CSV file or a worksheet, in one Arrow array: a string each costs far more."""
 
 import codecs
 import csv
@@ -6,68 +6,68 @@ import io
 import re
 from itertools import islice
 from pathlib import Path
+from zipfile import BadZipFile
 
 import chardetng_py
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import webencodings
 
 from boldwarp._utils.errors import InputError, suggestion
+from boldwarp._utils.limits import check_limit
 from boldwarp._utils.validation import Ints
-from boldwarp.io.tables.grids import CELL_END, ROW_END, Grid, as_row
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
-_QUOTES_AND_SPACES = '" \t\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}'
+_ROWS = pa.list_(pa.large_string())
 
 
 def read_grid(
-    path: str | Path, separator: str, encoding: str, sheet: str | None
-) -> tuple[Grid, Ints, str]:
-    """Return the rows that hold something, with trimmed cells; their lines; and the delimiter."""
+    path: str, separator: str, encoding: str, sheet: str | None
+) -> tuple[pa.Array, Ints, str]:
+    """Return the trimmed cells, each line's positions among them, and the delimiter."""
     if not Path(path).is_file():
         raise InputError(f"{path} is not a file; paths are relative to the study file.")
     if Path(path).suffix.lower() in (".xlsx", ".xlsm"):
-        text, delimiter = _workbook_rows(path, sheet), ","
+        rows, delimiter = pa.array([*_workbook_rows(path, sheet), [""]], _ROWS), ","
     else:
-        text = _decoded(path, encoding).rstrip("\n") + "\n"
-        delimiter = _delimiter(text) if separator == "auto" else _SEPARATORS[separator]
-        text = _text_rows(path, text, delimiter)
-    grid = Grid.parse(text, str(path))
-    if not (rows := np.flatnonzero(grid.filled().any(axis=1))).size:
-        raise InputError(f"{path} is empty.")
-    return grid[: len(rows)] if rows[-1] < len(rows) else grid[rows], rows + 1, delimiter
+        text = _decoded(path, encoding) + "\n"
+        delimiter = _SEPARATORS.get(separator) or _delimiter(text)
+        rows = _text_rows(path, text, delimiter)
+    offsets = rows.offsets.to_numpy()[:, None]
+    width = int(np.diff(offsets[:, 0]).max())
+    check_limit("table cells", (len(rows) - 2) * width, path)
+    grid = offsets[:-1] + np.arange(width, dtype=offsets.dtype)
+    grid[grid >= offsets[1:]] = offsets[-1] - 1  # the last cell is empty, and pads short rows
+    return pc.utf8_trim_whitespace(rows.flatten()), grid, delimiter
 
 
-def _text_rows(path: str | Path, text: str, delimiter: str) -> str:
-    """A row for each line of the file, so that complaints can give the line."""
-    # Below the last quote or space, which is often in the header, a delimiter just ends a cell.
-    marks = _QUOTES_AND_SPACES.replace("\t", "") if delimiter == "\t" else _QUOTES_AND_SPACES
-    plain = text.index("\n", max(0, *map(text.rfind, marks))) + 1
-    reader = csv.reader(io.StringIO(text[:plain]), delimiter=delimiter, skipinitialspace=True)
-    rows, line = [], 0
+def _text_rows(path: str, text: str, delimiter: str) -> pa.Array:
+    # Below the last quote, which is often in the header, a delimiter just ends a cell.
+    plain = len(text) if delimiter == " " else text.index("\n", max(text.rfind('"'), 0)) + 1
+    lines = (line.lstrip(" ") for line in io.StringIO(text[:plain]))
+    reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), list[list[str]]()
     try:
         for cells in reader:
-            rows.append(as_row(cells) + ROW_END * (reader.line_num - line))
-            line = reader.line_num
+            rows += [cells] + [[]] * (reader.line_num - len(rows) - 1)
     except csv.Error as error:
-        raise InputError(f"{path}, line {line + 1}: {error}; is a quote open?") from None
-    return "".join([*rows, text[plain:].replace(delimiter, CELL_END).replace("\n", ROW_END)])
+        raise InputError(f"{path}, line {len(rows) + 1}: {error}; is a quote open?") from None
+    rest = pc.split_pattern(pa.array([text[plain:]], pa.large_string()), "\n").flatten()
+    return pa.concat_arrays([pa.array(rows, _ROWS), pc.split_pattern(rest, delimiter)])
 
 
-def _decoded(path: str | Path, encoding: str) -> str:
-    """The text as a web browser would read it. Digits say nothing of the encoding, and cost time."""
+def _decoded(path: str, encoding: str) -> str:
+    """The text, as a web browser would read it. Digits tell nothing, and slow the detector."""
     data = Path(path).read_bytes()
     if encoding == "auto":
-        encoding = chardetng_py.detect(
-            data.translate(None, b"0123456789.-"), allow_utf8=True, tld=b"uk"
-        )
+        letters = data.translate(None, b"0123456789.-")
+        encoding = chardetng_py.detect(letters, allow_utf8=True, tld=b"uk")
     try:
         codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
-        text: str = webencodings.decode(data, codec, "strict")[0]
+        text = webencodings.decode(data, codec, "strict")[0].replace("\0", "")
     except (LookupError, ValueError):
-        raise InputError(
-            f"{path} is not {encoding} text; set `format: {{encoding: NAME}}`."
-        ) from None
-    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, True).replace("\0", "")
+        raise InputError(f"{path} is not {encoding}; set `format: {{encoding: NAME}}`.") from None
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
 def _delimiter(text: str) -> str:
@@ -81,9 +81,7 @@ def _delimiter(text: str) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _workbook_rows(path: str | Path, sheet: str | None) -> str:
-    from zipfile import BadZipFile
-
+def _workbook_rows(path: str, sheet: str | None) -> list[list[str]]:
     from openpyxl import load_workbook
 
     try:
@@ -94,7 +92,4 @@ def _workbook_rows(path: str | Path, sheet: str | None) -> str:
         raise InputError(f"{path} has no sheet {sheet!r}; {suggestion(sheet, book.sheetnames)}")
     page = book.worksheets[0] if sheet is None else book[sheet]
     page.reset_dimensions()  # some programs state a wrong size
-    rows = page.iter_rows(values_only=True)
-    return "".join(
-        as_row("" if cell is None else str(cell) for cell in row) + ROW_END for row in rows
-    )
+    return [["" if cell is None else str(cell) for cell in row] for row in page.values]

@@ -19,7 +19,7 @@ _SMALL = 5_000_000  # bytes; no larger table is tried as a description of sites
 def table_draft(path: Path) -> Draft:
     """Return the draft for a table of curves, or for a sample sheet."""
     draft = Draft(path.stem)
-    if any(ends(Path(cell), IMAGES + TABLES) for cell in read_cells(path).grid[0, :100].strings()):
+    if any(ends(Path(cell), IMAGES + TABLES) for cell in read_cells(path).first[:100]):
         draft.set("scans", path, "a row per run; its files are relative to the sheet")
         cohort_draft(draft)
         return draft
