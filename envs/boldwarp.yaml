@@ -2,7 +2,6 @@
 channels: [conda-forge]
 dependencies:
   - python=3.11
-  - charset-normalizer
   - h5netcdf
   - h5py
   - jinja2
@@ -14,10 +13,12 @@ dependencies:
   - numpy
   - openpyxl
   - pandas
+  - pyarrow
   - pyyaml
   - scikit-learn
   - scipy
   - tqdm
+  - webencodings
   - xarray
   - pip
-  - pip: [clevercsv>=0.8, manimgx-fonts, noto-cjk-sans-jp-regular]
+  - pip: [chardetng-py>=0.3.5, clevercsv>=0.8, manimgx-fonts, noto-cjk-sans-jp-regular]

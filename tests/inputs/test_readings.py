@@ -334,12 +334,12 @@ def test_sparse_curves_lie_on_the_union_of_their_times_up_to_a_limit(bench):
 def test_samples_in_another_unit_and_raw_baselines_are_named(bench):
     values = np.sin(np.arange(120)).reshape(6, 20) * np.c_[[1, 1, 0.001, 1, 1, 1]]
     frame = pd.DataFrame(values, list("abcdef")).rename_axis("subject").add_prefix("t")
-    (doubt,) = doubts(table(bench, frame.to_csv()))
+    (doubt,) = doubts([table(bench, frame.to_csv())])
     assert "'c' are about 1,000 times smaller" in doubt
     raw = (frame + np.c_[600:1200:100]).to_csv()
-    (doubt,) = doubts(table(bench, raw))
+    (doubt,) = doubts([table(bench, raw)])
     assert "99% of the variance" in doubt
-    assert not list(doubts(table(bench, raw, detrend="linear", exclude="c")))
+    assert not list(doubts([table(bench, raw, detrend="linear", exclude="c")]))
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,10 @@ class InputError(ValueError):
 class OpenChoice(InputError):
     """Data that can be read in several ways. Each of `options` holds the settings for one."""
 
-    def __init__(self, cause: str, options: Iterable[Mapping[str, object]] = ()) -> None:
+    def __init__(self, cause: str, options: Iterable[Mapping[str, object]]) -> None:
         self.cause, self.options = cause, list(options)
         ways = " or ".join(f"`{_typed(option)[1:-1]}`" for option in self.options)
-        super().__init__(f"{cause}; set {ways}." if ways else f"{cause}.")
+        super().__init__(f"{cause}; set {ways}.")
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), (self.cause, self.options)

@@ -10,6 +10,7 @@ from scipy import linalg, sparse
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.validation import Floats, Ints
+from boldwarp.data.oddities import refuse_stray_text
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,8 @@ def _standardized(covariates: Any, n_samples: int) -> Floats:
             f"The covariate {table.columns[column]!r} is missing for sample "
             f"{table.index[row]}; fill it in, or drop that sample."
         )
+    for name in table:
+        refuse_stray_text(table[name])
     values = pd.get_dummies(table).to_numpy(float)
     values = values[:, np.ptp(values, axis=0) > 0]
     return (values - values.mean(axis=0)) / values.std(axis=0)

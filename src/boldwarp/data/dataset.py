@@ -387,6 +387,12 @@ def _difference(one: Layout, other: Layout) -> str | None:
             f"are not in one space ({_space(one.geometry)}, and {_space(other.geometry)}); "
             "register the scans to one template, or select or `exclude` some."
         )
+    unnamed = any(isinstance(p.geometry, Table) and not p.geometry.header for p in (one, other))
+    if unnamed and len(one.sites) != len(other.sites):
+        return (
+            f"have no header, and {len(one.sites):,} and {len(other.sites):,} curves, which cannot "
+            "be matched. If they have a row per region, set `layout: rows` and `tr`."
+        )
     if one.value_label != other.value_label:
         return (
             f"are in different units ({one.value_label}, and {other.value_label}); "

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -57,17 +57,17 @@ def summaries(names: Sequence[str], curves: Floats) -> list[int]:
     return [i for i in called if is_one(curves[i])]
 
 
-def refuse_stray_text(column: pd.Series, owners: Sequence[object]) -> None:
+def refuse_stray_text(column: pd.Series) -> None:
     """Stop if a covariate is numbers but for a few cells, which would make it a factor."""
     if column.dtype.kind != "O":
         return
-    text = column.dropna().astype(str).str.replace(",", ".")
-    stray = pd.to_numeric(text, errors="coerce").isna()
+    text = column.dropna().astype(str)
+    stray = pd.to_numeric(text.str.replace(",", "."), errors="coerce").isna()
     if 0 < stray.sum() < text[~stray].nunique():
-        row = column.index.get_loc(stray.idxmax())
+        row = int(np.argmax(stray))
         raise InputError(
-            f"The column {column.name!r} holds numbers, but {column.iloc[row]!r} for "
-            f"{list(owners)[row]!r} is not one; correct it, or list that sample under `exclude`."
+            f"The column {column.name!r} holds numbers, but {text.iloc[row]!r} for sample "
+            f"{text.index[row]} is not one; correct it, or list that sample under `exclude`."
         )
 
 
@@ -83,26 +83,28 @@ def baseline_share(dataset: Dataset) -> float:
     return float(between / (between + within)) if between else 0.0
 
 
-def doubts(dataset: Dataset) -> Iterator[str]:
-    """Yield what a reader of any result from these tables has to know."""
-    if not isinstance(dataset.geometry, Table) or len(dataset.time) < 3:
-        return
-    if len(dataset.samples) > 1:
-        with warnings.catch_warnings(action="ignore"):
-            sizes = np.log(np.nanmean(np.abs(dataset.curves[:, :50]), axis=(1, 2)))
-        ranked = np.sort(sizes[np.isfinite(sizes)])
-        if len(gaps := np.diff(ranked)) and gaps.max() > np.log(_SLIP):
-            small = sizes <= ranked[gaps.argmax()]
-            fewer, word = (small, "smaller") if small.mean() <= 0.5 else (~small, "larger")
-            factor = np.exp(np.nanmedian(sizes[~small]) - np.nanmedian(ranked[: gaps.argmax() + 1]))
-            yield (
-                f"The values of {listed(dataset.samples['sample'][fewer], 10)} are about "
-                f"{float(f'{factor:.1g}'):,.0f} times {word} than the others'. If their unit "
-                "differs, convert them or set `scale: zscore`."
-            )
-    if (share := baseline_share(dataset)) > _BASELINES:
+def doubts(parts: Iterable[Dataset]) -> Iterator[str]:
+    """Yield what a reader of any result has to know about a dataset's tables."""
+    names, levels, shares = [], [], []
+    for part in (part for part in parts if len(part.samples)):
+        if not isinstance(part.geometry, Table) or len(part.time) < 3:
+            return
+        with warnings.catch_warnings(action="ignore"):  # a sample may be all zeros
+            levels += np.log(np.nanmean(np.abs(part.curves[:, :50]), axis=(1, 2))).tolist()
+        names += part.samples["sample"].tolist()
+        shares.append(baseline_share(part))
+    sizes = pd.Series(levels, names, float).replace(-np.inf, np.nan).dropna().sort_values()
+    if len(sizes) > 1 and (gaps := np.diff(sizes)).max() > np.log(_SLIP):
+        small, large = sizes.iloc[: gaps.argmax() + 1], sizes.iloc[gaps.argmax() + 1 :]
+        fewer, word = (small, "smaller") if len(small) <= len(large) else (large, "larger")
+        factor = float(f"{np.exp(large.median() - small.median()):.1g}")
         yield (
-            f"{min(share, 0.99):.0%} of the variance is the curves' different baselines, so the "
-            "first principal component shows those, and not a shape. To remove them, set "
-            "`detrend: linear`, and for raw fMRI `scale: percent`."
+            f"The values of {listed(sorted(fewer.index), 10)} are about {factor:,.0f} times {word} "
+            "than the others'. If their unit differs, convert them or set `scale: zscore`."
+        )
+    elif shares and (share := np.median(shares)) > _BASELINES:
+        yield (
+            f"{min(share, 0.99):.0%} of the variance is the curves' different baselines, so a "
+            "first principal component shows those, not a shape. To remove them, set `detrend: "
+            "linear`, and for raw fMRI `scale: percent`."
         )

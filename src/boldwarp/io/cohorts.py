@@ -140,6 +140,11 @@ def sheet_runs(settings: Settings, labels: bool) -> tuple[list[Run], list[Run]]:
     from boldwarp.io.tables import sheets
     from boldwarp.io.tables.cells import read_cells
 
+    if settings["format"]["header_line"] == 0:
+        raise InputError(
+            "`format` is about the sheet, which needs its header; for the tables that it lists, "
+            "set `table_format: {header_line: 0}`."
+        )
     cells = read_cells(settings["scans"], **settings["format"]).without_totals()
     cells.column(*_SHEET_FILES["bold"])
     roles = _SHEET_FILES | {"subject": sheets.SUBJECT_COLUMNS, "sample": ("sample",), "tr": ("tr",)}

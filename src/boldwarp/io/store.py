@@ -74,6 +74,14 @@ def load_tables(paths: Iterable[str | Path], name: str) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
+def holds_a_table(path: str | Path) -> bool:
+    """Tell whether the part in `path` came from a table, without reading its curves."""
+    with h5py.File(path) as file:
+        return (
+            "geometry" in file and json.loads(file["geometry"].attrs["fields"])["class"] == "Table"
+        )
+
+
 def to_json(value: Any, indent: int | None = None) -> str:
     """Return strict JSON, with numpy values as plain ones and null for NaN and infinity."""
     loose = json.dumps(value, default=lambda item: item.tolist())

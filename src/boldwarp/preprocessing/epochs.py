@@ -137,7 +137,9 @@ def _own_events(dataset: Dataset, run: str, epochs: Epochs) -> pd.DataFrame:
     kinds = events[column].map(trial_type)
     events = events.assign(trial_type=kinds)
     if wanted := epochs.trial_types:
-        return events[kinds.str.casefold().isin([kind.casefold() for kind in wanted])]
+        exact = set(wanted) & set(dataset.events[column].dropna().map(trial_type))  # R is not r
+        loose = [kind.casefold() for kind in wanted if kind not in exact]
+        return events[kinds.isin(exact) | kinds.str.casefold().isin(loose)]
     return events
 
 

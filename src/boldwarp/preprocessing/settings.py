@@ -83,8 +83,8 @@ class Preprocessing(Section):
         "Analyse the smoothed first or second derivative, such as growth velocity.", default=0
     )
     epochs: Epochs | None = setting("Cut a sample out of each run at each event.", default=None)
-    period: float | None = setting(
-        "Cut each curve into cycles of this length, each a sample.",
+    period: float | Literal["day", "week", "year"] | None = setting(
+        "Cut each curve into cycles, each a sample: of this length, or the calendar's.",
         default=None,
         exclusiveMinimum=0,
     )

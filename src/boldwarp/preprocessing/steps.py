@@ -10,6 +10,7 @@ import pandas as pd
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.limits import check_limit
 from boldwarp.data.dataset import Dataset, Table, concatenate, stack
+from boldwarp.preprocessing.calendar import cut_calendar
 from boldwarp.preprocessing.cleaning import clean
 from boldwarp.preprocessing.epochs import average, cut_cycles, cut_epochs, mean_of_observed
 from boldwarp.preprocessing.settings import Preprocessing
@@ -43,7 +44,9 @@ def _steps(settings: Preprocessing, *, series: bool) -> Iterator[Callable[[Datas
         yield partial(_derivative, order=settings.derivative)
     if settings.epochs:
         yield partial(cut_epochs, epochs=settings.epochs, max_missing=settings.max_missing)
-    if settings.period:
+    if isinstance(settings.period, str):
+        yield partial(cut_calendar, period=settings.period, max_missing=settings.max_missing)
+    elif settings.period:
         yield partial(cut_cycles, period=settings.period, max_missing=settings.max_missing)
     if settings.classes:
         yield partial(keep_classes, classes=settings.classes)

@@ -48,6 +48,7 @@ def render_report(
         {
             "name": name,
             "note": (settings.get("simulate") or {}).get("note"),
+            "doubts": _table(folder / "datasets" / file_name(name) / "notes.csv", None),
             "quality": _table(folder / "datasets" / file_name(name) / "quality.csv"),
             "exclusions": _table(folder / "datasets" / file_name(name) / "exclusions.csv", None),
         }

@@ -45,14 +45,16 @@ def draft_study(path: Path | None, destination: Path) -> str:
 
 def _analyses(draft: Draft, *, offer_more: bool) -> Iterator[tuple[str, dict[str, Any], str, bool]]:
     """Yield each analysis's name, settings and comment, and whether it is in force."""
-    yield "register", {}, "align the curves in time", True
+    yield from ((method, *offer) for method, offer in draft.analyses.items())
     if draft.source == "bold":
         periodic = {"method": "register", "period": 60}
         yield "cycles", periodic, "delays within a repeating design; seconds per cycle", False
     if draft.classify is not None:
         yield "classify", draft.classify, "predict the labels, cross-validated", True
     if offer_more:
-        yield from ((method, {}, comment, False) for method, comment in _OTHER_METHODS.items())
+        for method, comment in _OTHER_METHODS.items():
+            if method not in draft.analyses:
+                yield method, {}, comment, False
 
 
 def _example() -> Draft:
@@ -76,6 +78,8 @@ def _unique(names: list[str]) -> list[str]:
 def _line(indent: int, key: str, value: str, comment: str, used: bool) -> str:
     line = f"{' ' * indent}{'' if used else '# '}{key}: {value}"
     remark = "".join(filter(str.isprintable, comment))
+    if not key:
+        return f"{' ' * indent}# {remark}"
     return f"{line:<{_COMMENT_COLUMN}}  # {remark}" if comment else line
 
 

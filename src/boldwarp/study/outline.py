@@ -14,6 +14,7 @@ from boldwarp._utils.limits import check_limit
 from boldwarp._utils.messages import listed
 from boldwarp._utils.parallel import progress
 from boldwarp.data.dataset import Dataset, Layout, Surface, Table, concatenate, mismatch
+from boldwarp.data.oddities import doubts
 from boldwarp.io.read import read_part
 from boldwarp.preprocessing.confounds import idle_patterns
 from boldwarp.preprocessing.epochs import trial_type
@@ -56,6 +57,7 @@ def outline(
     if sites is not None:
         layout = replace(layout, sites=sites)
     check_limit("values", len(layout.samples) * len(layout.sites) * len(layout.time), "in all")
+    notes += [f"Note: {doubt}" for doubt in doubts([dataset])]
     left_out = dataset.left_out
     notes += [f"Left out: {name} ({reason})" for name, reason in left_out[:_MOST_NOTES]]
     if len(left_out) > _MOST_NOTES:
@@ -107,7 +109,11 @@ def _scan_notes(parts: list[Dataset]) -> list[str]:
     runs = pd.concat(filled)
     scans = f"{_count(len(runs), 'scan')} of {_count(len(filled), 'subject')}"
     if (runs["tr_source"] == "none").all():
-        return [scans]
+        return [
+            scans
+            + "; no TR is known, so set `tr` for times in seconds"
+            * (runs["volumes"] > 1).any().item()
+        ]
     sources = ("`tr`" if name == "tr" else f"the {name}" for name in runs["tr_source"].unique())
     scans += f"; TR {_values(runs['tr'])} s, from {' or '.join(sources)}"
     notes = [scans + (f"; first volume at {_values(runs['start'])} s" * int(runs["start"].any()))]

@@ -210,7 +210,7 @@ def _read_table(run: Spec, spec: Spec) -> Dataset:
     if len(dataset.samples) > 1:
         raise InputError(f"{path} holds several samples; a sample sheet needs a file for each.")
     dataset = with_modality(dataset, spec["modality"], run["tr"])
-    source = "tr" if run["tr"] else "table"
+    source = "tr" if run["tr"] else "table" if dataset.time_unit == "s" else "none"
     return replace(dataset, **_tables(run, spec, Timing(dataset.time, source), len(dataset.sites)))
 
 

@@ -84,7 +84,7 @@ def _support(cells: Cells, columns: list[int], given: Given, rivals: list[Readin
 
 
 def _is_smoother_across(cells: Cells, columns: list[int]) -> bool:
-    """With no name to go by, values that follow on along rows and not down columns raise a doubt."""
+    """With no name to go by, values that follow on along rows but not down raise a doubt."""
     values = np.nan_to_num(cells.rows(slice(200)).numbers(columns[1:200]))
     values -= values.mean(axis=0)
     values -= values.mean(axis=1, keepdims=True)

@@ -198,7 +198,8 @@ class Cells:
     def fault(self, row: int, column: int, fault: str, *options: dict[str, Any]) -> InputError:
         """Return a complaint about one cell, with any settings that would each settle it."""
         place = f"{self.path}, line {self.lines[row]}, column {self.names[column]!r}"
-        return OpenChoice(f"{place}: {self.rows([row]).first[column][:60]!r} {fault}", options)
+        cause = f"{place}: {self.rows([row]).first[column][:60]!r} {fault}"
+        return OpenChoice(cause, options) if options else InputError(f"{cause}.")
 
     def _refuse(self, unfit: Any, columns: Sequence[int], fault: str, *options: Any) -> None:
         if unfit.any():

@@ -139,7 +139,7 @@ def _usable(curves: Curves, settings: Settings, left_out: list[tuple[str, str]])
     curves = curves if keep.all() else replace(curves, values=values[keep], about=about.rows(keep))
     if settings["missing"] == ["auto"] and (code := gap_code(curves.values)) is not None:
         owner = " ".join(curves.about.text[np.argmax((curves.values == code).any(axis=1))])
-        cause = f"{about.path}: {code:g}, in {owner!r}, lies far from the other values and may mark a gap"
+        cause = f"{about.path}: {code:g}, in {owner!r}, lies far from the rest and may mark a gap"
         raise OpenChoice(cause, [{"missing": f"{code:g}"}, {"missing": None}])
     return curves
 

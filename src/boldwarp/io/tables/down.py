@@ -123,6 +123,7 @@ def _options(cells: Cells, parts: list[int], given: Given) -> Iterator[tuple[lis
             continue
         name, kind = cells.keys[column], None if numeric else family(cells.first[column])[0]
         if hint == "time" or (kind in CALENDAR and hint in (None, "index")):
+            leading *= len(set(cells.rows(slice(2)).typed(column))) < 2
             yield [column], Clue.NAMED
         elif hint == "counter" or (name == "sample" and _counts(cells, column)):
             leading = 0
@@ -134,7 +135,7 @@ def _options(cells: Cells, parts: list[int], given: Given) -> Iterator[tuple[lis
                 continue
             values = cells.loose_numbers(column)
             leading -= 1 if len(set(values)) < len(cells) else 2
-            # Beside its like, as boy1 is beside boy2, a column is time only if it alone is in order.
+            # Beside its like, as boy1 beside boy2, a column is time if it alone is in order.
             after = min(column + 1, len(cells.names) - 1)
             kin = family(cells.names[after])[0] == family(name)[0] is not None
             is_even = np.allclose(np.diff(values), np.diff(values[:2]), 0.02)
@@ -155,7 +156,11 @@ def _with_keys(cells: Cells, reading: Reading, given: Given) -> Reading:
         for c, hint in enumerate(cells.hints)
         if hint in _RANKS and (hint or not cells.names[c][-1].isdigit())
     ]
-    spare = [c for c in spare[:30] if c not in reading.time + given.values and cells.keys[c] not in ("t", "time")]
+    spare = [
+        c
+        for c in spare[:30]
+        if c not in reading.time + given.values and cells.keys[c] not in ("t", "time")
+    ]
     spare.sort(key=lambda c: (_RANKS[cells.hints[c]], cells.has_numbers(c)))
     repeats, against = _flaws(time, curve)
     for column in dict.fromkeys(given.keys + spare):
@@ -180,7 +185,7 @@ def _with_keys(cells: Cells, reading: Reading, given: Given) -> Reading:
 
 
 def _signals(cells: Cells, reading: Reading, taken: list[int]) -> list[int]:
-    """The numeric columns, but for those that describe curves, count rows, or are a second clock."""
+    """The numeric columns that do not describe curves, count rows, or give a second clock."""
     passed, start = {*taken, *reading.time, *reading.keys}, min(reading.time, default=0)
 
     def is_signal(column: int) -> bool:

@@ -79,8 +79,8 @@ def _down(cells: Cells, reading: Reading, given: Given, exclude: list[str]) -> C
     point, time = pd.factorize(np.asarray(times), sort=True)
     if (slots := pd.Index(curve * len(time) + point)).has_duplicates:
         owner = " ".join(cells.only(reading.keys).text[row := int(np.argmax(slots.duplicated()))])
-        fault = f"is a repeated time{f' for {owner!r}' * bool(owner)}; remove the row, or list the time's"
-        fault += " parts under `time_column`, or what tells curves apart under `sample_column`"
+        fault = f"is a repeated time{f' for {owner!r}' * bool(owner)}; remove the row, or list the "
+        fault += "time's parts under `time_column`, or what names a curve under `sample_column`"
         raise cells.fault(row, reading.time[-1], fault)
     starts, first = (np.flatnonzero(~pd.Index(each).duplicated()) for each in (curve, point))
     where = f"{cells.path} ({len(starts):,} curves at {len(time):,} times; round the times)"

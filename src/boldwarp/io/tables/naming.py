@@ -39,7 +39,7 @@ def name_curves(about: Cells, settings: dict[str, Any], only_site: str) -> tuple
             name = " ".join(about.text[row, sample_columns + site_columns])
             raise InputError(
                 f"{about.path}, line {about.lines[row]}: a second curve is called {name!r}; rename "
-                "it, or list the columns that tell curves apart under `sample_column` or `site_column`."
+                "it, or list what tells curves apart under `sample_column` or `site_column`."
             )
         turn = pd.Series(curve).groupby(curve).cumcount().to_numpy() + 1
     if not (sample_columns or site_columns or _are_samples(about, [], settings)):

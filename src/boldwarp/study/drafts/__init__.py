@@ -22,15 +22,19 @@ def drafts_for(path: Path) -> list[Draft]:
         raise InputError(f"{path} does not exist; give a table, an image or a BIDS folder.")
     if root := bids_root(path):
         return [bids_draft(root)]
-    drafts, faults = [], []
+    drafts, faults = [], {}
     for file in files_in(path, TABLES + IMAGES):
         try:
             if not (ends(file, (".txt",)) or describes_sites(file)):
                 drafts += drafts_for(file)
         except InputError as error:
-            faults.append(str(error))
+            faults[file] = str(error)
     if not drafts:
-        raise InputError(faults[0] if faults else f"{path} holds no curves, scan or sub-* folder.")
+        raise InputError([*faults.values(), f"{path} holds no curves, scan or sub-* folder."][0])
+    joined = {line[1] for d in drafts for line in d.lines[1:] if line[0] in ("sites", "samples")}
+    drafts = [draft for draft in drafts if draft.lines[0][1] not in joined] or drafts
     # Beside a sheet lie the files that it lists, and beside a scan its events and confounds.
     sheets, images = ([d for d in drafts if d.source == source] for source in ("scans", "bold"))
+    for file in [file for file in faults if file not in joined and not (sheets or images)][:10]:
+        drafts[-1].remark(f"Not drafted: {faults[file]}")
     return sheets or images or drafts

@@ -24,11 +24,15 @@ class Draft:
     """A dataset's lines: key, value, comment and whether it is in force or only suggested.
 
     If the samples have labels, `classify` holds the settings that classifying them needs.
+    `analyses` holds each other method's settings and comment, and whether it is in force.
     """
 
     name: str
     lines: list[tuple[str, Any, str, bool]] = field(default_factory=list)
     classify: dict[str, Any] | None = None
+    analyses: dict[str, tuple[dict[str, Any], str, bool]] = field(
+        default_factory=lambda: {"register": ({}, "align the curves in time", True)}
+    )
 
     @property
     def source(self) -> str:
@@ -43,6 +47,14 @@ class Draft:
         """Add a setting that is commented out."""
         self.lines.append((key, value, comment, False))
 
+    def remark(self, comment: str) -> None:
+        """Add a line that is only a comment."""
+        self.lines.append(("", None, comment, False))
+
+    def has(self, key: str) -> bool:
+        """Tell whether a setting is in force."""
+        return any(own == key and used for own, _, _, used in self.lines)
+
     def specs(self, **more: Any) -> list[dict[str, Any]]:
         """Return the parts' specs under the settings so far and `more`."""
         given = {key: value for key, value, _, used in self.lines if used} | more
@@ -53,17 +65,16 @@ class Draft:
 
 def offer_labels(draft: Draft, samples: pd.DataFrame) -> None:
     """Offer the columns that could be classes; one that is called so is taken."""
+    is_called = re.compile("label|class|group|treat|diagn|cond|^case$|status", re.I).search
     counts = {name: samples[name].value_counts(dropna=False) for name in samples}
     options = [
         name
         for name, sizes in counts.items()
-        if samples[name].dtype.kind == "O" or name == "label"
+        if samples[name].dtype.kind == "O" or is_called(name)
         if 2 <= len(sizes) <= _MOST_CLASSES and sizes.min() >= _FEWEST and not sizes.index.hasnans
         if name not in ("group", "subject")
     ]
-    called = [
-        name for name in options if re.search("label|class|group|treat|diagn|cond", name, re.I)
-    ]
+    called = list(filter(is_called, options))
     if not options:
         return
     first, names = (called or options)[0], [name.removesuffix("_") for name in options]

@@ -1,0 +1,31 @@
+"""The analyses that fit a table of curves."""
+
+import numpy as np
+
+from boldwarp.data.dataset import Dataset
+from boldwarp.study.drafts.draft import Draft
+
+_FEW_POINTS = 10  # a curve with fewer shows too little of its shape to be aligned
+
+
+def offer_analyses(draft: Draft, dataset: Dataset) -> None:
+    """Set the analysis that these curves allow, and suggest those that their columns invite."""
+    curves = dataset.curves.reshape(-1, len(dataset.time))
+    if len(curves) == 1 and not draft.has("period"):
+        draft.analyses = {"changepoints": ({}, "whether and when the series changes", True)}
+        return
+    if np.median((~np.isnan(curves)).sum(axis=1)) < min(_FEW_POINTS, curves.shape[1] / 2):
+        draft.analyses = {"fpca": ({}, "the main modes of variation, from sparse curves", True)}
+        return
+    draft.analyses |= {
+        "cluster": ({}, "group the curves by shape", False),
+        "outliers": ({}, "curves of an unusual shape or timing", False),
+    }
+    samples = dataset.samples
+    measures = [n for n in samples.select_dtypes("number") if samples[n].nunique() > _FEW_POINTS]
+    subjects = samples.get("subject")
+    if measures := [n for n in measures if not samples[n].astype(str).eq(subjects).all()]:
+        offer = f"predict a number from the curves; one of {', '.join(measures[:8])}"
+        draft.analyses["regress"] = ({"response": measures[0]}, offer, False)
+    if any(line[0] == "label_column" for line in draft.lines):
+        draft.analyses["compare"] = ({}, "whether the labels differ in shape or timing", False)
