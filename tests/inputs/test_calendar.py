@@ -37,7 +37,7 @@ def test_days_start_at_midnight_and_weeks_on_monday(bench):
     days = cut(bench, dates, dates.hour, "day")
     assert days.samples["sample"][2] == "2024-02-29"
     np.testing.assert_allclose(days.time, days.curves[1, 0] + 0.5, atol=1e-5)
-    weeks = cut(bench, dates, dates.dayofweek, "week")
+    weeks = cut(bench, dates, dates.day_of_week, "week")
     assert weeks.samples["sample"].tolist() == ["2024-02-26", "2024-03-04", "2024-03-11"]
     np.testing.assert_array_equal(weeks.curves[1, 0], np.floor(weeks.time))
 

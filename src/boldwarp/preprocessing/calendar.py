@@ -80,7 +80,7 @@ def _clock(dataset: Dataset, period: str) -> tuple[Floats, float, dict[str, Any]
     if step >= 28 * _DAY:
         clock = (dates.year * 12 + dates.month - 1).to_numpy(float)
         return clock, 12, {"time_label": "month", "time_unit": "month", "start": 1}, kept
-    day = dates.dayofyear - 1 - (dates.is_leap_year & (dates.month > 2))
+    day = dates.day_of_year - 1 - (dates.is_leap_year & (dates.month > 2))
     clock = (dates.year * 365 + day + (dates - dates.normalize()) / _DAY).to_numpy(float)
     kept = ~((dates.month == 2) & (dates.day == 29) & (step <= _DAY))
     return clock[kept], 365, {"time_label": "day of the year", "time_unit": "day", "start": 1}, kept
