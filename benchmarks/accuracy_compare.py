@@ -1,9 +1,11 @@
 """How often `compare_groups` rejects at 5%: `python benchmarks/accuracy_compare.py [DATA_SETS]`."""
 
 import sys
+from functools import cache
 
 import numpy as np
-from harness import markdown
+from harness import SHARED_DATA, markdown
+from scipy import ndimage, signal, stats
 
 from boldwarp import compare_groups
 from boldwarp.simulation.groups import responses
@@ -37,19 +39,62 @@ def unequal(rng):
     return responses(rng.normal(1, 0.2 * few), rng.normal(0, 0.05 * few), 0.1, rng), few, [{}]
 
 
+@cache
+def rest(filtered):
+    series = signal.detrend(np.load(SHARED_DATA / "rest_regions/series.npy").astype(float))
+    if filtered:
+        series = signal.filtfilt(*signal.butter(3, [0.01, 0.08], "band", fs=0.5), series)
+    return stats.zscore(series, axis=-1).reshape(-1, series.shape[-1])
+
+
+def in_real_noise(sizes, noise, filtered, gain=0.0, delay=0.0):
+    """Haemodynamic responses of 16 points, in unrelated stretches of resting scans."""
+
+    def draw(rng):
+        labels, time = np.repeat([0, 1], sizes), 2.0 * np.arange(16) - 2
+        late = time - rng.normal(delay * labels, 0.5)[:, None]
+        curves = (stats.gamma.pdf(late, 6) - stats.gamma.pdf(late, 16) / 6) / 0.175
+        curves *= (rng.lognormal(0, 0.2, len(labels)) + gain * labels)[:, None]
+        series = rng.choice(rest(filtered), len(labels)) * rng.choice([-1, 1], (len(labels), 1))
+        starts = rng.integers(series.shape[1] - 16, size=(len(labels), 1))
+        errors = np.take_along_axis(series, starts + np.arange(16), 1)
+        return curves + np.take(noise, labels)[:, None] * errors, labels, [{"time": time}]
+
+    return draw
+
+
+def neighbours(rng):
+    places = np.indices((8, 8)).reshape(2, -1).T
+    fields = ndimage.gaussian_filter(rng.normal(size=(2 + 41, 20, 20)), (0, 1.5, 1.5), mode="wrap")
+    fields = (fields / fields.std())[:, :8, :8].reshape(-1, 64)
+    curves = responses(1 + 0.1 * fields[0], 0.02 * fields[1], 0.03, rng) + 0.1 * fields[2:].T
+    return curves, places[:, 0] < 4, [{"positions": places}, {}]
+
+
 SCENARIOS = {
     "No difference": shifted(),
     "None, but age differs and changes both": confounded,
     "None; 16 subjects with 1 to 5 curves each": repeated,
     "None; 20 subjects with both labels": paired,
     "None in the mean; 10 more variable against 30": unequal,
+    "None; two halves of a smooth field": neighbours,
     "Second peak 30% higher": shifted(gain=0.3),
     "Later by 5% of the time axis": shifted(delay=0.05),
 }
+if SHARED_DATA.is_dir():
+    SCENARIOS |= {
+        "None; filtered real noise, 0.2 against 0.4": in_real_noise((50, 50), (0.2, 0.4), True),
+        "None; real noise, 45 of 0.15 against 15 of 0.45": in_real_noise(
+            (45, 15), (0.15, 0.45), False
+        ),
+        "None; filtered, 15 of 0.1 against 45 of 0.3": in_real_noise((15, 45), (0.1, 0.3), True),
+        "20% higher, in filtered real noise": in_real_noise((30, 30), (0.2, 0.2), True, gain=0.2),
+        "0.5 s later, in filtered real noise": in_real_noise((30, 30), (0.2, 0.2), True, delay=0.5),
+    }
 
 
 def main(n_sets):
-    print(markdown(["Truth", "Given", "Data sets", "Amplitude", "Phase"], []))
+    print(markdown(["Truth", "Given", "Data sets", "Amplitude", "Phase", "Level"], []))
     for index, (name, draw) in enumerate(SCENARIOS.items()):
         pvalues = {}
         for seed in range(n_sets):
@@ -59,7 +104,9 @@ def main(n_sets):
                 test = compare_groups(
                     curves, labels, n_permutations=199, random_state=seed, **options
                 )
-                pvalues.setdefault("".join(options), []).append(test.table["pvalue"])
+                pvalues.setdefault("".join(options.keys() - {"time"}), []).append(
+                    test.table["pvalue"]
+                )
         for option, values in pvalues.items():
             rates = np.mean(np.array(values) <= 0.05, axis=0)
             row = [name, option or "-", len(values), *(f"{rate:.1%}" for rate in rates)]

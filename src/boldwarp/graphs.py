@@ -134,13 +134,16 @@ def _tree(coords: ArrayLike, geographic: bool) -> Any:
 
     points = as_floats(coords, "coords", 2)
     check_limit("graph nodes", len(points), "coords")
-    if not geographic:
-        return KDTree(points)
+    return KDTree(on_globe(points) if geographic else points)
+
+
+def on_globe(points: Floats) -> Floats:
+    """Return latitudes and longitudes, (n, 2) in degrees, as points in space, in kilometres."""
     if points.shape[1] != 2 or np.abs(points[:, 0]).max() > 90:
         raise InputError("coords must have two columns: latitude (-90 to 90), then longitude.")
     north, east = np.radians(points).T
     on_sphere = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-    return KDTree(EARTH_RADIUS_KM * np.transpose(on_sphere))
+    return EARTH_RADIUS_KM * np.transpose(on_sphere)
 
 
 def _joined(points: Floats, sources: Ints, targets: Ints, weighted: bool) -> sparse.csr_array:

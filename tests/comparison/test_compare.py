@@ -4,10 +4,12 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import ndimage, signal, stats
 
-from boldwarp import InputError, analyse, compare_groups
+from boldwarp import ElasticRegistration, InputError, analyse, as_dataset, compare_groups
+from boldwarp.comparison.dependence import Neighbourhood
 from boldwarp.comparison.design import make_design
+from boldwarp.comparison.effects import differences
 from boldwarp.comparison.permutation import permutation_tests
 from boldwarp.simulation import curves as bumps
 from boldwarp.simulation.groups import TIME, responses
@@ -94,9 +96,9 @@ def test_amplitude_and_phase_are_told_apart_region_by_region():
     names, labels = ["larger", "later", "flat"], np.where(LABELS, "b", "a")
     result = compare_groups(curves + 1e4, labels, time=30 * TIME, regions=names, n_permutations=999)
     found = result.table.query("qvalue < 0.01")[["region", "feature"]].to_numpy().tolist()
-    assert found == [["larger", "amplitude"], ["later", "phase"]]
-    assert result.table["qvalue"].min() == pytest.approx(3 / 1000)
-    assert result.table["pvalue"].tolist()[-2:] == [1, 1]
+    assert found == [["larger", "amplitude"], ["larger", "level"], ["later", "phase"]]
+    assert result.table["qvalue"].min() == pytest.approx(2 / 1000)  # the flat region is no test
+    assert result.table["cannot_tell"].notna().tolist() == [False] * 6 + [True] * 3
     assert result.delays[1, 1, 20] - result.delays[1, 0, 20] == pytest.approx(3, abs=0.8)
 
 
@@ -157,4 +159,68 @@ def test_a_study_finds_the_larger_and_the_later_region(run_study):
     summary = json.loads((output / "a" / "summary.json").read_text())
     assert summary["amplitude"]["significant_regions"] == ["larger"]
     assert summary["phase"]["significant_regions"] == ["later"]
-    assert len(pd.read_csv(output / "a" / "tests.csv")) == 6
+    assert len(pd.read_csv(output / "a" / "tests.csv")) == 9
+
+
+def test_intervals_are_welchs_and_the_paired_ones():
+    values, labels = np.random.default_rng(0).normal(size=(14, 1)), np.arange(14) < 4
+    found = differences(values, make_design(14, labels))
+    welch = stats.ttest_ind(values[labels, 0], values[~labels, 0], equal_var=False)
+    assert (found.value + found.margin).item() == pytest.approx(welch.confidence_interval().high)
+    found = differences(values, make_design(14, np.arange(14) % 2, groups=np.arange(14) // 2))
+    paired = stats.ttest_rel(values[1::2, 0], values[::2, 0])
+    assert found.pvalue.item() == pytest.approx(paired.pvalue)
+
+
+def test_differences_come_in_the_datas_units():
+    rng, time = np.random.default_rng(0), np.linspace(0, 20, 50)
+    peaks, heights = rng.normal([9 + 1.5 * LABELS, 3 + LABELS], 0.3)[..., None]
+    curves = heights * np.exp(-(((time - peaks) / 2) ** 2)) + rng.normal(0, 0.05, (40, 50))
+    table = compare_groups(curves, LABELS, time=time, n_permutations=99).table.set_index("feature")
+    for feature, truth in {"amplitude": 1, "phase": 1.5, "level": np.sqrt(np.pi) / 10}.items():
+        assert table["lower"][feature] < truth < table["upper"][feature]
+    warmer = compare_groups(cohort() + 1.2 * LABELS[:, None], LABELS, n_permutations=999).table
+    assert warmer.query("pvalue < 0.01")["feature"].tolist() == ["level"]
+
+
+def test_a_noisier_group_is_not_a_larger_one():
+    rng, labels, rejections = np.random.default_rng(0), np.arange(60) % 2, 0
+    for _ in range(20):
+        noise = ndimage.gaussian_filter1d(rng.normal(size=(60, 41)), 2, mode="wrap")
+        curves = (
+            responses(np.ones(60), np.zeros(60), 0, rng) + (0.15 + 0.45 * labels[:, None]) * noise
+        )
+        fixed = ElasticRegistration(penalty=0.1, smoothing=15)
+        table = compare_groups(curves, labels, registration=fixed, n_permutations=99).table
+        rejections += table["pvalue"][0] <= 0.05
+    assert rejections <= 3
+
+
+def test_neighbours_in_a_table_are_not_independent():
+    rng, labels, rejections = np.random.default_rng(0), np.arange(50) < 25, np.zeros(2)
+    design = make_design(50, labels)
+    near = Neighbourhood(np.arange(50.0)[:, None], design)
+    for seed in range(100):
+        field = ndimage.gaussian_filter1d(rng.normal(size=(90, 4)), 3, axis=0)[20:70]
+        values = field + 0.1 * rng.normal(size=field.shape)
+        rejections += [
+            permutation_test(values, d, 99, seed)[2] <= 0.05
+            for d in (design, near.design_for(values))
+        ]
+    assert rejections[0] > 50
+    assert rejections[1] <= 10
+
+
+def test_rest_has_no_timing_or_level_to_compare_but_has_connectivity():
+    rng = np.random.default_rng(0)
+    curves = signal.lfilter([1], [1, -0.6], rng.normal(size=(40, 4, 80)))
+    curves[1::2, 0] += curves[1::2, 1]
+    data = as_dataset(curves, tr=2, samples={"label": LABELS}, scale="zscore")
+    result = analyse(data, "compare", permutations=199)
+    assert [finding.startswith("Cannot tell") for finding in result.findings] == [1, 1, 1, 0]
+    assert result.summary["connectivity"]["smallest_pvalue"] == 1 / 200
+    edge = result.tables["edges"].query("qvalue < 0.01")
+    assert edge[["source", "target"]].to_numpy().tolist() == [["0", "1"]]
+    assert edge["difference"].item() == pytest.approx(np.sqrt(0.5), abs=0.15)  # 3 standard errors
+    with pytest.raises(InputError, match="not independent"):
+        analyse(as_dataset(curves[:, 0], tr=2, sites={"label": LABELS}), "compare")

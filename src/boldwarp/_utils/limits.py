@@ -19,6 +19,7 @@ LIMITS = {
     "components in a covariance test": 128,
     "frames for the unbinned epidemic max": 2_000,
     "pairs of curves": 100_000_000,
+    "neighbouring curves to compare": 3_000,
     "samples to classify": 10_000,
     "curves to regress on": 10_000,
     "simulated values": 2_000_000_000,

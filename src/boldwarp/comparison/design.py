@@ -1,6 +1,8 @@
 """What is exchanged in a permutation test, and the linear model that is fitted each time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -23,11 +25,13 @@ class Design:
 
     names: list[Any]  # the labels
     averaging: sparse.csr_array  # (n_units, n_samples)
-    labels: Ints
+    sample_labels: Ints
+    labels: Ints  # of the units
     blocks: Ints
     covariates: Floats  # centred within blocks
     nuisance: Floats  # an orthonormal basis of the covariates
     contrast: Floats  # and one of what the labels add to them
+    whitening: Floats | None = None  # makes units independent, if they are not
 
     @property
     def paired(self) -> bool:
@@ -36,14 +40,40 @@ class Design:
 
     def units(self, values: Floats) -> Floats:
         """Return each unit's mean of `values` (n_samples, k), less its block's mean."""
-        return _within(self.averaging @ values, self.blocks)
+        return self._independent(_within(self.averaging @ values, self.blocks))
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """Every two labels."""
+        return list(combinations(range(len(self.names)), 2))
+
+    @cached_property
+    def slack(self) -> Floats:
+        """One less each unit's leverage."""
+        leverage = np.square(np.hstack([self.contrast, self.nuisance])).sum(axis=1)
+        return np.maximum(1 - leverage - 1 / np.bincount(self.blocks)[self.blocks], 1e-3)
+
+    @cached_property
+    def effects(self) -> Floats:
+        """The weights (n_labels, n_units) that give each label's departure from the mean."""
+        members = np.eye(len(self.names))[self.labels]
+        model = self._independent(np.hstack([_within(members, self.blocks), self.covariates]))
+        weights = np.linalg.pinv(model, rcond=1e-9)[: len(self.names)]
+        return weights - members.mean(axis=0) @ weights
 
     def adjusted_means(self, values: Floats) -> Floats:
         """Return each label's mean of `values`, as if its covariates and blocks were average."""
-        members = np.eye(len(self.names))[self.labels]
-        model = np.hstack([_within(members, self.blocks), self.covariates])
-        effects = np.linalg.lstsq(model, self.units(values), rcond=1e-9)[0][: len(self.names)]
-        return (self.averaging @ values).mean(axis=0) + effects - members.mean(axis=0) @ effects
+        return (self.averaging @ values).mean(axis=0) + self.effects @ self.units(values)
+
+    def whitened(self, whitening: Floats) -> "Design":
+        """Return the design for units that `whitening` makes independent, and leaves centred."""
+        nuisance = _basis(whitening @ self.nuisance)
+        members = whitening @ self.contrast
+        contrast = _basis(members - nuisance @ (nuisance.T @ members))
+        return replace(self, nuisance=nuisance, contrast=contrast, whitening=whitening)
+
+    def _independent(self, values: Floats) -> Floats:
+        return values if self.whitening is None else self.whitening @ values
 
 
 def make_design(
@@ -80,7 +110,7 @@ def make_design(
             f"{len(cells)} independent curves are too few for a model with {terms} terms; "
             "use fewer covariates."
         )
-    return Design(names, averaging, cells[:, 1], blocks, adjusting, nuisance, contrast)
+    return Design(names, averaging, codes, cells[:, 1], blocks, adjusting, nuisance, contrast)
 
 
 def _codes(values: Any, name: str, n_samples: int) -> tuple[Ints, list[Any]]:

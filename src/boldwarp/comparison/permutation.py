@@ -9,6 +9,7 @@ from scipy import linalg
 from boldwarp._utils.parallel import thread_map
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.comparison.design import Design
+from boldwarp.stats.pvalues import pvalue_of_count, reaches
 
 _BATCH_VALUES = 1 << 16
 
@@ -39,8 +40,7 @@ def permutation_tests(
     norms = np.array([np.square(rows).sum(axis=1) for rows in residuals])
     basis = np.vstack([design.contrast.T, design.nuisance.T])
     size, n_contrasts = design.contrast.shape
-    leverage = np.square(basis).sum(axis=0) + 1 / np.bincount(design.blocks)[design.blocks]
-    weights = np.square(design.contrast).sum(axis=1) / np.maximum(1 - leverage, 1e-3)
+    weights = np.square(design.contrast).sum(axis=1) / design.slack
     # With B the basis, R the residuals and C = BR, the expectation is Σᵢ wᵢ ‖Rᵢ‖² + <C, DR>.
     weighted = basis * weights
     both = np.vstack([basis, weighted @ basis.T @ basis - 2 * weighted])  # B, then D
@@ -64,11 +64,10 @@ def permutation_tests(
         rng, n_orders = np.random.default_rng([seed, first]), min(batch, n_permutations - first)
         # The blocks are sorted, so each unit stays in its own.
         orders = np.argsort(design.blocks + rng.random((n_orders, size)), axis=1)
-        # The slack counts ties, such as two labels swapped whole, whatever their rounding.
-        return (statistics(orders)[0] >= observed * (1 - 1e-7)).sum(axis=1)
+        return reaches(statistics(orders)[0], observed).sum(axis=1)
 
     counts = thread_map(count_larger, range(0, n_permutations, batch), n_jobs, "Permutations")
-    pvalues = (1 + np.sum(counts, axis=0)) / (1 + n_permutations)
+    pvalues = pvalue_of_count(np.sum(counts, axis=0), n_permutations)
     return list(map(Outcome, observed[:, 0], shares[:, 0], pvalues))
 
 

@@ -3,11 +3,11 @@
 from typing import Literal
 
 from boldwarp._utils.settings import setting
-from boldwarp.methods.base import MethodSettings
+from boldwarp.methods.alignment import AlignmentSettings
 
 
-class Settings(MethodSettings):
-    """Permutation tests of whether labelled samples differ in amplitude and in phase."""
+class Settings(AlignmentSettings):
+    """Permutation tests of whether labelled samples differ in amplitude, phase and level."""
 
     label: str = setting(
         "The column of the samples table to compare. With one sample, the curves themselves are "
@@ -22,6 +22,11 @@ class Settings(MethodSettings):
         " are all in one.",
         default="auto",
     )
+    connectivity: bool | None = setting(
+        "Also compare the correlations between regions. By default, for fMRI with 2 to 400 "
+        "regions and at least 16 time points.",
+        default=None,
+    )
     permutations: int = setting(
         "Random permutations per test. A lone discovery among m regions needs at least m / alpha.",
         default=9999,
@@ -29,7 +34,7 @@ class Settings(MethodSettings):
         maximum=10000000,
     )
     alpha: float = setting(
-        "The false discovery rate across regions, for amplitude and for phase apart.",
+        "The false discovery rate across regions, for each feature apart.",
         default=0.05,
         exclusiveMinimum=0,
         exclusiveMaximum=1,
