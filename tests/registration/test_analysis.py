@@ -34,7 +34,7 @@ def table(curves, regions="all", time=None):
 def scan(curves, side=20):
     plain, (i, j, k) = table(curves, time=SECONDS), np.unravel_index(range(len(curves)), [side] * 3)
     sites = plain.sites.assign(i=i, j=j, k=k, x=i, y=j, z=k)
-    return replace(plain, sites=sites, geometry=Volume((side,) * 3, np.eye(4)))
+    return replace(plain, sites=sites, geometry=Volume((side,) * 3, np.eye(4)), modality="bold")
 
 
 def blocks(delays, period=48):

@@ -1,45 +1,38 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.fft import dct
 
 from boldwarp.registration import noise, scores
 from boldwarp.registration.frame import Frame
 from boldwarp.registration.matching import match
-from boldwarp.registration.model import fit_registration
-from boldwarp.registration.options import Options, check_options
 
 TIME = np.linspace(0, 1, 101)
 
 
-@pytest.mark.parametrize("rho", [0.0, 0.7])
-def test_noise_variance_sees_through_signal_gaps_and_an_uneven_grid(ar_noise, rho):
+def test_noise_variance_sees_through_signal_gaps_and_an_uneven_grid(ar_noise):
     time = TIME**1.3
-    curves = 5 * np.sin(9 * time) + 0.2 * ar_noise((300, 101), rho)
+    curves = 5 * np.sin(9 * time) + 0.2 * ar_noise((300, 101))
     curves[::2, 40] = np.nan
-    assert noise.noise_variance(curves, time, rho).mean() == pytest.approx(0.04, rel=0.05)
+    assert noise.noise_variance(curves, time).mean() == pytest.approx(0.04, rel=0.05)
 
 
-@pytest.mark.parametrize("rho", [0.0, 0.5, 0.8])
-def test_autocorrelation_is_found_despite_warps(warped_waves, ar_noise, rho):
-    curves = warped_waves(40)[0] + 0.4 * ar_noise((40, 101), rho)
-    found = fit_registration(curves, *check_options(Options(), TIME), np.random.default_rng(0))[0]
-    assert found.tuning.autocorrelation == pytest.approx(rho, abs=0.1)
-
-
-@pytest.mark.parametrize("test", [noise.shared_signal_pvalue, noise.structure_pvalue])
+@pytest.mark.parametrize(
+    "test", [noise.shared_signal_pvalue, partial(noise.rhythm_pvalue, n_cycles=5)]
+)
 @pytest.mark.parametrize("rho", [0.0, 0.8])
 def test_pvalues_hold_their_level_on_noise_and_detect_a_signal(ar_noise, test, rho):
-    sets = ar_noise((200 * 20, 101), rho).reshape(200, 20, 101)
+    sets = ar_noise((200 * 20, 101), rho).reshape(200, 20, 1, 101)
     assert np.mean([test(curves) < 0.05 for curves in sets]) <= 0.07
-    assert test(sets[0] + np.sin(30 * TIME)) < 1e-3
+    assert test(sets[0] + np.sin(10 * np.pi * TIME)) < 1e-3
 
 
 def test_noise_variance_of_a_gappy_curve_is_that_of_its_observed_samples(ar_noise):
     curves = ar_noise((6, 101))
     curves[1:3, :3] = curves[3, -3:] = curves[4, 5:] = np.nan
-    alone = [noise.noise_variance(x[None, x == x], TIME[x == x] ** 2, 0.5)[0] for x in curves]
-    assert_allclose(noise.noise_variance(curves, TIME**2, 0.5), alone)
+    alone = [noise.noise_variance(x[None, x == x], TIME[x == x] ** 2)[0] for x in curves]
+    assert_allclose(noise.noise_variance(curves, TIME**2), alone)
     # On an even grid they are plain sixth differences, whose squared weights sum to 924.
     assert_allclose(
         noise.noise_variance(curves, TIME)[0], np.mean(np.diff(curves[0], 6) ** 2) / 924
@@ -53,13 +46,6 @@ def test_a_voxels_pvalue_holds_its_level_far_into_the_tail(ar_noise, rho):
     pvalues = match(ar_noise((40_000, 96), rho), shape, Frame(seconds, max_shift=10.0)).pvalue
     for level in (0.05, 0.0025):
         assert np.mean(pvalues < level) < 1.2 * level
-
-
-def test_surrogates_keep_the_spectrum_and_lose_the_timing(warped_waves):
-    curves = warped_waves(200, spread=0)[0]
-    scrambled = noise.scramble(curves, np.random.default_rng(0))
-    assert_allclose(abs(dct(scrambled)), abs(dct(curves)), atol=1e-9)
-    assert abs(scores.mean_correlation(scrambled)) < 0.02
 
 
 def test_scores_match_their_definitions(ar_noise):

@@ -27,8 +27,6 @@ _WORKS = {
     "models in multivariate neuroimaging. NeuroImage 87, 96-110.",
     "Lee and Jung": "Lee S, Jung S (2017). Combined analysis of amplitude and phase variations in "
     "functional data. arXiv:1603.01775.",
-    "Leiner et al.": "Leiner J, Duan B, Wasserman L, Ramdas A (2025). Data fission: splitting a "
-    "single data point. Journal of the American Statistical Association 120, 135-146.",
     "Li and Barber": "Li A, Barber RF (2019). Multiple testing with the structure-adaptive "
     "Benjamini-Hochberg algorithm. Journal of the Royal Statistical Society B 81, 45-74.",
     "Lila et al.": "Lila E, Aston JAD, Sangalli LM (2016). Smooth principal component analysis "
@@ -43,6 +41,9 @@ _WORKS = {
     "functional neuroimaging: a primer with examples. Human Brain Mapping 15, 1-25.",
     "Ojala and Garriga": "Ojala M, Garriga GC (2010). Permutation tests for studying classifier "
     "performance. Journal of Machine Learning Research 11, 1833-1863.",
+    "Raket et al.": "Raket LL, Sommer S, Markussen B (2014). A nonlinear mixed-effects model for "
+    "simultaneous smoothing and registration of functional data. Pattern Recognition Letters 38, "
+    "1-7.",
     "Ramsay and Silverman": "Ramsay JO, Silverman BW (2005). Functional Data Analysis. Springer.",
     "Srivastava and Klassen": "Srivastava A, Klassen EP (2016). Functional and Shape Data "
     "Analysis. Springer.",

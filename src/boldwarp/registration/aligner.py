@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from boldwarp._utils.validation import Floats
 from boldwarp.geometry.bases import Smoother, SplineBasis
 from boldwarp.geometry.interpolation import fill_gaps, interpolate, interpolate_cubic
-from boldwarp.geometry.srvfs import soften, srvf
+from boldwarp.geometry.srvfs import soften, srvf, warp_srvf
 from boldwarp.geometry.warps import smooth_warps
 from boldwarp.registration.align import even_grid, optimal_warps
 from boldwarp.registration.karcher import KarcherFit, karcher_template
@@ -22,13 +22,14 @@ GOOD_SNR = 100.0
 SOFTENING = 5.0
 # Warps are smoothed over this share of the smoother's resolution, or of a raw curve's turns.
 SMOOTHED_WIDTH, RAW_WIDTH = 0.9, 0.2
+ANCHORED_PASSES = 4
 
 
 @dataclass(frozen=True, kw_only=True)
 class Aligner:
-    """Settings and steps for non-constant curves (n_curves, n_times), with `time` on [0, 1].
+    """Settings and steps for non-constant curves (n_curves, n_channels, n_times) on [0, 1].
 
-    With no penalty and no smoothing, this is the classic method.
+    With no penalty and no smoothing, this is the classic method. Warps leave `anchors` in place.
     """
 
     time: Floats
@@ -39,7 +40,8 @@ class Aligner:
     max_shift: float | None = None
     solver: str = "boldwarp"
     n_jobs: int | None = None
-    full_snr: float = GOOD_SNR
+    anchors: Floats | None = None
+    typical_snr: float = GOOD_SNR
     mean_weight: float = 1.0
 
     @cached_property
@@ -65,13 +67,13 @@ class Aligner:
         # A median weighted by the share of signal, so that a majority of noise cannot set it.
         ranked = np.sort(snr)
         shares = np.cumsum((ranked / (1 + ranked)) ** 2)
-        full = min(ranked[np.searchsorted(shares, shares[-1] / 2)] / 2, GOOD_SNR)
-        unscaled = replace(self, full_snr=full, mean_weight=1.0)
+        typical = ranked[np.searchsorted(shares, shares[-1] / 2)]
+        unscaled = replace(self, typical_snr=typical, mean_weight=1.0)
         return replace(unscaled, mean_weight=unscaled.weights(snr).mean())
 
     def weights(self, snr: Floats) -> Floats:
         """Return the say of curves with these signal-to-noise ratios; it averages 1."""
-        ratio = np.minimum(snr / self.full_snr, 1.0)
+        ratio = np.minimum(snr / min(self.typical_snr / 2, GOOD_SNR), 1.0)
         # Pure noise has a small ratio by chance, so small ones are shrunk further.
         return ratio * np.minimum(4 * ratio, 1.0) / self.mean_weight
 
@@ -79,7 +81,8 @@ class Aligner:
         """Return the curves, smoothed if asked and with gaps bridged, at the points `at`."""
         values = fill_gaps(curves, self.time)
         if self.dof is not None and self.smoother is not None:
-            return self.smoother.smooth(values, self.dof, at)
+            rows = values.reshape(-1, len(self.time))
+            return self.smoother.smooth(rows, self.dof, at).reshape(*values.shape[:-1], -1)
         if len(at) == len(self.time) and np.abs(at - self.time).max() < 1e-9:
             return values
         return interpolate_cubic(at, self.time, values)
@@ -91,21 +94,30 @@ class Aligner:
         q = f' / (f'^2 + floor)^(1/4). Each is scaled to norm 1, so that neither units nor gain
         matter. And an unusually noisy one is scaled down, which penalises its warp more.
         """
-        q = srvf(self.resample(curves, self.grid))
+        q = srvf(self.resample(curves, self.grid), channels=True)
         if not self.penalty:
             return q
         snr = signal_to_noise(curves, self.time) if snr is None else snr
         q = _unit(q)
-        knee = SOFTENING * np.sqrt(np.mean(q**2 * q**2, axis=1) / snr)
-        return _unit(soften(q, knee[:, None])) * self.weights(snr)[:, None]
+        knee = SOFTENING * np.sqrt(np.mean(np.sum(q**2, axis=1) ** 2, axis=1) / snr)
+        softened = soften(q, knee[:, None, None], channels=True)
+        return _unit(softened) * self.weights(snr)[:, None, None]
 
-    def template(self, q: Floats, max_iter: int = 20) -> KarcherFit:
+    def reference(self, template: Floats) -> Floats:
+        """Return the SRVF of a given `template`, conditioned as that of a typical curve is."""
+        q = self.srvfs(template[None], np.array([self.typical_snr]))[0]
+        return _unit(q) if self.penalty else q
+
+    def template(self, q: Floats, max_iter: int = 20, start: Floats | None = None) -> KarcherFit:
         """Return the Karcher mean or median of SRVFs on `grid`."""
+        if self.anchors is not None:
+            return self._anchored_template(q, min(max_iter, ANCHORED_PASSES))
         classic = self.penalty == 0 and self.dof is None  # nothing tames the SRVFs' noise
         return karcher_template(
             q,
             self.penalty,
             center=self.center,
+            start=start,
             max_iter=min(max_iter, 10) if classic else max_iter,
             patience=4 if classic else 0,
             max_shift=self.max_shift,
@@ -115,7 +127,17 @@ class Aligner:
 
     def align(self, reference: Floats, q: Floats) -> Floats:
         """Return the warps on `grid` that align SRVFs to `reference`."""
-        return optimal_warps(reference, q, self.penalty, self.max_shift, self.solver, self.n_jobs)
+        last = len(self.grid) - 1
+        inner = [] if self.anchors is None else np.round(self.anchors * last).astype(int)
+        warps = np.empty((len(q), last + 1))
+        # The cost is a sum over the stretches between anchors, so each is a problem of its own.
+        for start, stop in pairwise(np.unique([0, *inner, last])):
+            part, share = slice(start, stop + 1), (stop - start) / last
+            shift = None if self.max_shift is None else self.max_shift / share
+            settings = self.penalty, shift, self.solver, self.n_jobs
+            found = optimal_warps(reference[..., part], q[..., part], *settings)
+            warps[:, part] = start / last + share * found
+        return warps
 
     def polish(self, warps: Floats, reference: Floats) -> Floats:
         """Smooth warps on `grid`, most where the SRVF `reference` is too flat to tell timing.
@@ -126,36 +148,26 @@ class Aligner:
         if self.dof is not None:
             width = SMOOTHED_WIDTH / self.dof
         elif self.penalty:
-            turns = int(np.count_nonzero(np.diff(reference > 0)))
+            turns = int(np.count_nonzero(np.diff(reference > 0), axis=1).max())
             width = RAW_WIDTH / max(turns, 6)
         else:
             return warps
-        return smooth_warps(warps, width, _unit(reference) ** 2 + 0.02)
+        smooth = smooth_warps(warps, width, np.sum(_unit(reference) ** 2, axis=0) + 0.02)
+        if self.anchors is None:
+            return smooth
+        knots = np.r_[0.0, self.anchors, 1.0]
+        return interpolate(smooth, interpolate(knots, self.grid, smooth), knots)
 
-    def register(self, curves: Floats) -> Floats:
-        """Return complete `curves` aligned, in a few passes, to a template of their own."""
-        fit = self.template(self.srvfs(curves), max_iter=3)
-        warps = self.polish(fit.warps, fit.template)
-        return interpolate(interpolate(self.time, self.grid, warps), self.time, curves)
-
-
-def fit_shapes(curves: Floats, shapes: Floats) -> Floats:
-    """Return offset + gain * shape for each curve, by least squares on its observed samples.
-
-    The gain is never negative.
-    """
-    seen = ~np.isnan(curves)
-    values, sizes = np.where(seen, curves, 0.0), seen.sum(axis=-1, keepdims=True)
-    level = values.sum(axis=-1, keepdims=True) / sizes
-    shapes = shapes - _dot(shapes, seen) / sizes
-    observed = shapes * seen
-    gains = _dot(values - level, observed) / np.maximum(_dot(observed, observed), 1e-300)
-    return level + np.maximum(gains, 0.0) * shapes
-
-
-def _dot(left: Floats, right: Floats | NDArray[np.bool_]) -> Floats:
-    return np.einsum("...t,...t->...", left, right)[..., None]
+    def _anchored_template(self, q: Floats, n_passes: int) -> KarcherFit:
+        """The anchors have aligned the curves roughly, and fix where the template sits."""
+        average = np.median if self.center == "median" else np.mean
+        template = average(q, axis=0)
+        for _ in range(n_passes):
+            reference, warps = template, self.align(template, q)
+            template = average(warp_srvf(q, warps[:, None]), axis=0)
+        return KarcherFit(template, warps, reference, warps, self.grid)
 
 
 def _unit(q: Floats) -> Floats:
-    return q / np.maximum(np.sqrt(_dot(q, q) / q.shape[-1]), 1e-150)
+    energy = np.einsum("...ct,...ct->...", q, q)[..., None, None] / q.shape[-1]
+    return q / np.maximum(np.sqrt(energy), 1e-150)

@@ -1,4 +1,4 @@
-"""Alignment of curves that have gaps (NaN).
+"""Alignment of curves (n_curves, n_channels, n_times) that have gaps (NaN).
 
 A straight bridge would be aligned as if it were data. The template, at the curve's own gain and
 timing, fills a gap without pulling the warp anywhere.
@@ -8,9 +8,9 @@ import numpy as np
 
 from boldwarp._utils.validation import Floats
 from boldwarp.geometry.interpolation import fill_gaps, interpolate
-from boldwarp.registration.aligner import Aligner, fit_shapes
+from boldwarp.registration.aligner import Aligner
 from boldwarp.registration.noise import signal_to_noise
-from boldwarp.registration.scores import standardize
+from boldwarp.registration.templates import bridged, fit_shapes, shared_shape, warped
 
 MOST_ROUNDS = 8
 # A fill has settled once its summed squared change is below this share of one sample's noise.
@@ -18,43 +18,50 @@ SETTLED = 0.05
 
 
 def align_with_gaps(
-    curves: Floats, reference: Floats, shape: Floats, aligner: Aligner
+    curves: Floats, reference: Floats, shape: Floats | None, aligner: Aligner
 ) -> tuple[Floats, Floats]:
     """Return the curves' SRVFs, with gaps filled from `shape`, and their warps to `reference`.
 
     `reference` is the SRVF of the template, and `shape` its curve. A curve is filled and aligned
     in turn until its fill settles, which in noise mostly takes one round.
     """
-    snr, filled = signal_to_noise(curves, aligner.time), curves.copy()
-    rows = np.flatnonzero(np.isnan(curves).any(axis=1))
-    filled[rows] = _fill(curves[rows], aligner.grid, shape, aligner)
-    q = aligner.srvfs(filled, snr)
+    snr, whole = signal_to_noise(curves, aligner.time), curves.copy()
+    rows = np.flatnonzero(np.isnan(curves).any(axis=(1, 2)))
+    whole[rows] = filled(curves[rows], aligner.grid[None], aligner, shape)
+    q = aligner.srvfs(whole, snr)
     warps = aligner.align(reference, q)
-    tolerances = SETTLED * filled.var(axis=1) / (1 + snr)
+    tolerances = SETTLED * whole.var(axis=2).mean(axis=1) / (1 + snr)
     for _ in range(MOST_ROUNDS - 1):
-        refilled = _fill(curves[rows], warps[rows], shape, aligner)
-        moved = ((refilled - filled[rows]) ** 2).sum(axis=1) > tolerances[rows]
+        refilled = filled(curves[rows], warps[rows], aligner, shape)
+        moved = ((refilled - whole[rows]) ** 2).sum(axis=(1, 2)) > tolerances[rows]
         rows = rows[moved]
         if not rows.size:
             break
-        filled[rows] = refilled[moved]
-        q[rows] = aligner.srvfs(filled[rows], snr[rows])
+        whole[rows] = refilled[moved]
+        q[rows] = aligner.srvfs(whole[rows], snr[rows])
         warps[rows] = aligner.align(reference, q[rows])
     return q, warps
 
 
-def mean_shape(curves: Floats, warps: Floats, weights: Floats, aligner: Aligner) -> Floats:
-    """The mean of the aligned, standardised curves. A bridge counts only where all are bridges."""
-    shapes = standardize(interpolate(warps, aligner.grid, aligner.resample(curves, aligner.grid)))
-    seen = interpolate(warps, aligner.time, ~np.isnan(curves)) + 1e-3
-    return np.average(shapes, axis=0, weights=weights[:, None] * seen)
-
-
-def _fill(curves: Floats, warps: Floats, shape: Floats, aligner: Aligner) -> Floats:
-    """Fill gaps with `shape`, at the timing of `warps`, bent to meet the samples on each side."""
+def mean_shape(curves: Floats, warps: Floats, aligner: Aligner) -> Floats:
+    """Return the shape, at the times of the samples, of `curves` once aligned by `warps`."""
     time = aligner.time
-    lags = np.zeros(curves.shape) + time - interpolate(time, warps, aligner.grid)
+    seen = warped(bridged(curves, time), interpolate(time, aligner.grid, warps), time)
+    return aligner.resample(shared_shape(seen, time), time)
+
+
+def filled(curves: Floats, warps: Floats, aligner: Aligner, shape: Floats | None = None) -> Floats:
+    """Fill gaps with `shape`, at the timing of `warps`, bent to meet the samples on each side.
+
+    By default the shape is the curves' own.
+    """
+    time, gaps = aligner.time, np.isnan(curves)
+    if not gaps.any():
+        return curves
+    shape = mean_shape(curves, warps, aligner) if shape is None else shape
+    lags = np.zeros((len(curves), 1)) + time - interpolate(time, warps, aligner.grid)
     # Timing inside a gap comes from its edges; otherwise the fill would confirm itself.
-    lags[:, 1:-1][np.isnan(curves[:, 1:-1])] = np.nan
-    expected = fit_shapes(curves, interpolate(time - fill_gaps(lags, time), aligner.grid, shape))
+    lags[:, 1:-1][gaps.all(axis=1)[:, 1:-1]] = np.nan
+    clocks = time - fill_gaps(lags, time)
+    expected = fit_shapes(curves, interpolate(clocks[:, None], time, shape))[0]
     return expected + fill_gaps(curves - expected, time)

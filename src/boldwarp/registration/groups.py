@@ -1,31 +1,27 @@
 """Register the curves that share a template, and measure what that did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boldwarp._utils.validation import Floats, Ints
-from boldwarp.geometry.interpolation import fill_gaps, interpolate
-from boldwarp.registration import noise, scores
-from boldwarp.registration.aligner import Aligner
-from boldwarp.registration.delays import mean_delay
-from boldwarp.registration.frame import Frame
-from boldwarp.registration.matching import match
-from boldwarp.registration.model import Registration, central_curve, fit_registration, informative
-from boldwarp.registration.tuning import SURROGATE_CURVES, Auto
+from boldwarp.geometry.interpolation import fill_gaps
+from boldwarp.registration import scores
+from boldwarp.registration.model import TUNING_CURVES, Registration, chunks, fit_registration
+from boldwarp.registration.options import Plan
+from boldwarp.registration.templates import central_curve, informative
+from boldwarp.registration.tuning import Auto
 
-SURROGATES = 19
-# Surrogates of curves that need a finer grid than this are smoothed, to keep them quick.
-SURROGATE_POINTS = 500
+SCORED_VALUES = 1_000_000  # a larger group is scored on a sample of its curves
 
 
 @dataclass(frozen=True)
 class Group:
     """One template's results. `used` lists the curves that it was found from.
 
-    `measures` has values per curve, and `scores` values for the group. `gains` holds the gain from
-    alignment on the data, and then on each surrogate.
+    Curves and templates have a channel axis before time. `measures` has values for each channel of
+    each curve, and `scores` values for the group. `beats_noise` says if timing clearly differs.
     """
 
     model: Registration
@@ -36,103 +32,90 @@ class Group:
     mean_before: Floats
     measures: dict[str, Floats]
     scores: dict[str, float]
-    gains: Floats
+    beats_noise: bool
 
 
 def register_group(
     curves: Floats,
-    frame: Frame,
-    base: Aligner,
-    auto: Auto,
-    responsive: NDArray[np.bool_] | None,
+    plan: Plan,
     seed: int,
+    *,
+    responsive: NDArray[np.bool_] | None = None,
+    template: Floats | None = None,
+    marks: Floats | None = None,
 ) -> Group:
-    """Register `curves`; for a scan, just those that are `responsive`."""
-    rng, time = np.random.default_rng(seed), frame.time
-    complete, scan = fill_gaps(curves, time), responsive is not None
-    used = np.flatnonzero(informative(curves) if responsive is None else responsive)
-    warps = np.tile(time, (len(curves), 1))
-    model, warps[used] = fit_registration(curves[used], frame, base, auto, rng)
-    timed = used if used.size > 1 and model.has_signal else used[:0]  # the curves with a delay
-    shifting = scan and auto.penalty and timed.size > 0
-    if shifting:
-        warps[used] = _take_up_lags(complete[used], warps[used], frame)
-    aligned = frame.apply(complete, warps)
-    basis = used if used.size else slice(None)
-    template = central_curve(aligned[basis], base.center)
+    """Register `curves` (n_curves, n_channels, n_times); or just those that are `responsive`.
 
-    shape = frame.denoised(template) if scan else template
-    measures = {"delay": np.full(len(curves), np.nan)}
-    measures["delay"][timed] = mean_delay(warps[timed], shape, time)
-    if scan:
-        measures["delay_error"] = np.full(len(curves), np.nan)
-        measures["responsive"] = np.isfinite(measures["delay"]).astype(float)
-    if scan and timed.size:
-        # Pinned ends and a penalty hold warps back, so whatever lag they leave is added.
-        measures["delay"][timed] += match(aligned[timed], shape, frame).lag
-        measures["delay_error"][timed] = match(complete[timed], shape, frame).error
-    correlation = scores.standardize(aligned) @ scores.standardize(shape)
-    measures |= {"amplitude": correlation * aligned.std(axis=1), "correlation": correlation}
+    Warps and aligned curves have the precision of `curves`, if that can hold the times.
+    """
+    rng, time, parts = np.random.default_rng(seed), plan.frame.time, list(chunks(curves))
+    taken = curves if responsive is None else np.where(responsive[:, None, None], curves, np.nan)
+    used = np.flatnonzero(np.concatenate([informative(taken[part]) for part in parts]))
+    fine_enough = np.abs(time).max() * np.finfo(curves.dtype).eps < 1e-3 * np.diff(time).min()
+    warps = np.empty((len(curves), len(time)), curves.dtype if fine_enough else np.float64)
+    model = fit_registration(taken, plan, rng, template=template, marks=marks, out=warps)[0]
+    centre = model.centre(taken if used.size else curves, warps)
 
-    before = complete[basis]
+    aligned = np.empty_like(curves)
+    correlation, amplitude = np.empty((2, *curves.shape[:2]), curves.dtype)
+    for part in parts:
+        aligned[part] = model.frame.apply(curves[part], _exact(warps[part], time))
+        complete = fill_gaps(aligned[part], time)
+        correlation[part] = np.sum(scores.standardize(complete) * scores.standardize(centre), -1)
+        amplitude[part] = correlation[part] * complete.std(axis=-1)
+    timing = (np.broadcast_to(x[:, None], amplitude.shape) for x in model.delays(taken, warps))
+    measures = dict(zip(("delay", "delay_error"), timing, strict=True))
+    measures |= {"amplitude": amplitude, "correlation": correlation}
+
+    some = used if used.size else np.arange(len(curves))
+    some = some[:: -(-len(some) * curves[0].size // SCORED_VALUES)]
+    before = curves[some].astype(np.float64)
+    tested = model if plan.auto.penalty else _cautious(before, plan, rng, template)
     return Group(
         model=model,
         used=used,
         warps=warps,
-        aligned=frame.apply(curves, warps),
-        template=template,
-        mean_before=central_curve(before, base.center),
+        aligned=aligned,
+        template=centre,
+        mean_before=central_curve(before, time, plan.base.center),
         measures=measures,
-        scores=_scores(before, aligned[basis], warps[basis], time),
-        gains=_gains(complete[timed], model, frame, shifting, rng),
+        scores={"timing_evidence": tested.tuning.evidence} | _scores(before, warps[some], model),
+        beats_noise=tested.moves_curves or marks is not None,
     )
 
 
-def _take_up_lags(curves: Floats, warps: Floats, frame: Frame) -> Floats:
-    """Return `warps` extended by the lag that each aligned curve still has behind their mean.
-
-    One voxel is often too noisy to tell a whole warp, but not too noisy to tell one number.
-    """
-    aligned, time = frame.apply(curves, warps), frame.time
-    shape = frame.denoised(scores.standardize(aligned).mean(axis=0))
-    lags = match(aligned, shape, frame).lag[:, None]
-    if frame.period is None:  # eased in and out, so that the ends stay pinned
-        room = np.minimum(time - time[0], time[-1] - time) / 2
-        lags = interpolate(time + np.clip(lags, -room, room), time, warps) - warps
-    return time + frame.limited(warps - time + lags)
+def _exact(warps: Floats, time: Floats) -> Floats:
+    """Undo the rounding of times that a warp leaves in place, which would widen gaps."""
+    return np.where(warps == time.astype(warps.dtype), time, warps)
 
 
-def _scores(curves: Floats, aligned: Floats, warps: Floats, time: Floats) -> dict[str, float]:
-    amplitude, phase = scores.variance_shares(aligned, warps, time)
-    return {
-        "correlation_before": scores.mean_correlation(curves),
-        "correlation_after": scores.mean_correlation(aligned),
-        "amplitude_share": amplitude,
-        "phase_share": phase,
-        "sync": scores.sync_score(curves, aligned, time),
-        "ipc": scores.ipc_score(curves, aligned),
-    }
+def _cautious(
+    curves: Floats, plan: Plan, rng: np.random.Generator, template: Floats | None
+) -> Registration:
+    """What the defaults make of a sample of the curves: they warp only if timing differs."""
+    base = replace(plan.base, penalty=0.0, solver="boldwarp")
+    sample = curves[rng.permutation(len(curves))[:TUNING_CURVES]]
+    defaults = Plan(plan.frame, base, Auto(penalty=True, smoothing=True))
+    return fit_registration(sample, defaults, rng, template=template)[0]
 
 
-def _gains(
-    curves: Floats, model: Registration, frame: Frame, shifting: bool, rng: np.random.Generator
-) -> Floats:
-    """Send a sample of the curves, and then surrogates of it, through the same steps.
+def _scores(curves: Floats, warps: Floats, model: Registration) -> dict[str, float]:
+    """How well the curves agree before and after, averaged over their channels."""
+    time = model.frame.time
+    before, warps = fill_gaps(curves, time), _exact(warps, time)
+    after = model.frame.apply(before, warps)
 
-    A surrogate needs no alignment: it keeps the mean, and scrambles each curve's departure from it.
-    """
-    if not len(curves):
-        return np.zeros(1 + SURROGATES)
-    fixed = model.tuning.aligner
-    if len(fixed.grid) > SURROGATE_POINTS:
-        fixed = fixed.smoothing(SURROGATE_POINTS / 5)
+    def of_channel(before: Floats, after: Floats) -> dict[str, float]:
+        amplitude, phase = scores.variance_shares(after, warps, time)
+        return {
+            "correlation_before": scores.mean_correlation(before),
+            "correlation_after": scores.mean_correlation(after),
+            "amplitude_share": amplitude,
+            "phase_share": phase,
+            "sync": scores.sync_score(before, after, time),
+            "ipc": scores.ipc_score(before, after),
+            "gain": scores.alignment_gain(before, after),
+        }
 
-    def gain(sample: Floats) -> float:
-        warps = fit_registration(sample, frame, fixed, Auto(), rng)[1]
-        warps = _take_up_lags(sample, warps, frame) if shifting else warps
-        return scores.alignment_gain(sample, frame.apply(sample, warps))
-
-    units = scores.standardize(curves[rng.permutation(len(curves))[:SURROGATE_CURVES]])
-    mean = units.mean(axis=0)
-    surrogates = (mean + noise.scramble(units - mean, rng) for _ in range(SURROGATES))
-    return np.array([gain(units), *map(gain, surrogates)])
+    each = list(map(of_channel, before.swapaxes(0, 1), after.swapaxes(0, 1)))
+    return {name: float(np.mean([channel[name] for channel in each])) for name in each[0]}

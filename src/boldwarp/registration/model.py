@@ -1,23 +1,38 @@
-"""A fitted registration, without scikit-learn, which takes longer to import than most fits take."""
+"""A fitted registration, without scikit-learn, which takes longer to import than most fits take.
 
+Curves are (n_curves, n_channels, n_times), and may hold NaN.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import chdtrc
 
 from boldwarp._utils.parallel import progress
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.geometry.interpolation import fill_gaps, interpolate
 from boldwarp.geometry.warps import center_warps
-from boldwarp.registration import noise, periodic, tuning
-from boldwarp.registration.aligner import Aligner
+from boldwarp.registration import noise
+from boldwarp.registration.align import even_grid
+from boldwarp.registration.channels import channel_weights
+from boldwarp.registration.delays import DelayModel
 from boldwarp.registration.frame import Frame
-from boldwarp.registration.gaps import align_with_gaps, mean_shape
-from boldwarp.registration.scores import standardize
+from boldwarp.registration.gaps import align_with_gaps, filled, mean_shape
+from boldwarp.registration.landmarks import mean_landmarks
+from boldwarp.registration.options import Plan
+from boldwarp.registration.periodic import close_cycles, shift_cycles
+from boldwarp.registration.templates import central_curve, informative
+from boldwarp.registration.tuning import Tuning, tune
 
-# The template is found, and settings are chosen, on random samples of at most this many curves.
-TEMPLATE_CURVES, TUNING_CURVES = 1000, 100
-CHUNK_VALUES = 100_000
+# The warps are centred, the template is found, and settings are chosen, on random samples of at
+# most this many curves.
+POOL_CURVES, TEMPLATE_CURVES, TUNING_CURVES = 5000, 1000, 100
+CHUNK_VALUES, CENTRE_VALUES = 100_000, 1_000_000
+OVERLAP = 0.05  # the share of their energy that SRVFs must have in common
+# Warping pure noise leaves more than this share of it, and gains less than this much evidence, plus
+# one for each curve.
+SLIGHT_NOISE, FITTED_NOISE = 0.1, 20.0
 
 
 @dataclass(frozen=True)
@@ -25,30 +40,61 @@ class Registration:
     """All that is needed to align a curve as the training curves were.
 
     Curves are aligned to the SRVF `reference`, whose curve is `shape`, and then centred by the
-    warp `inner`. Without a reference, nothing is warped elastically.
+    warp `inner`. Without a reference, nothing is warped elastically. `template` is the user's own.
     """
 
     frame: Frame
-    tuning: tuning.Tuning
+    tuning: Tuning
     has_signal: bool = True
+    template: Floats | None = None
     reference: Floats | None = None
     shape: Floats | None = None
     inner: Floats | None = None
 
-    def warps(self, curves: Floats) -> Floats:
-        """Return the warps of `curves`, in the units of time."""
-        warps = np.tile(self.frame.time, (len(curves), 1))
-        if self.has_signal and (rows := np.flatnonzero(informative(curves))).size:
-            raw, shifts = self.uncentered_warps(curves[rows])
-            warps[rows] = self.frame.leave(self.centered(raw), shifts)
+    @property
+    def moves_curves(self) -> bool:
+        """Whether any warp can differ from the identity."""
+        return any(x is not None for x in (self.reference, self.frame.shape, self.frame.targets))
+
+    def warps(
+        self, curves: Floats, marks: Floats | None = None, out: Floats | None = None
+    ) -> Floats:
+        """Return the warps of `curves`, with landmarks `marks`, in the units of time."""
+        warps = np.empty((len(curves), len(self.frame.time))) if out is None else out
+        warps[:] = self.frame.time
+        for part in progress(list(chunks(curves)) if self.moves_curves else [], "Aligning"):
+            rows = part.start + np.flatnonzero(informative(curves[part]))
+            if rows.size:
+                values, rough = self.unpinned(*self.frame.enter(curves[rows], _rows(marks, rows)))
+                warps[rows] = self.frame.leave(self.centered(self.uncentered(values)), rough)
         return warps
 
-    def uncentered_warps(self, curves: Floats) -> tuple[Floats, Floats]:
-        """Return the warps to `reference` and the circular shifts of informative curves."""
-        chunks = np.array_split(curves, min(-(-curves.size // CHUNK_VALUES), len(curves)))
-        entered = (self.frame.enter(chunk) for chunk in progress(chunks, "Aligning"))
-        warps, shifts = zip(*((self._align(x), shift) for x, shift in entered), strict=True)
-        return np.concatenate(warps), np.concatenate(shifts)
+    def unpinned(self, values: Floats, rough: Floats) -> tuple[Floats, Floats]:
+        """Shift entered cycles on until their seam, where warps are pinned, is in the right place.
+
+        Aligning them once from mid-cycle to mid-cycle shows where that is.
+        """
+        if self.frame.period is None or self.reference is None:
+            return values, rough
+        aligner, half = self.tuning.aligner, self.reference.shape[-1] // 2
+        reference, q = (
+            close_cycles(np.roll(x[..., :-1], half, axis=-1))
+            for x in (self.reference, aligner.srvfs(values))
+        )
+        lags = aligner.polish(aligner.align(reference, q), reference)[:, half] - aligner.grid[half]
+        moved = close_cycles(shift_cycles(values[..., :-1], lags))
+        return moved, rough + self.frame.period * lags[:, None]
+
+    def uncentered(self, values: Floats) -> Floats:
+        """Return the warps to `reference` of curves that have entered the frame."""
+        aligner = self.tuning.aligner
+        if self.reference is None:
+            return np.tile([0.0, 1.0], (len(values), 1))
+        found = (
+            align_with_gaps(values[part], self.reference, self.shape, aligner)[1]
+            for part in chunks(values)
+        )
+        return aligner.polish(np.concatenate(list(found)), self.reference)
 
     def centered(self, warps: Floats) -> Floats:
         """Return uncentred warps composed with the centring warp."""
@@ -56,99 +102,175 @@ class Registration:
             return warps
         return interpolate(self.inner, self.tuning.aligner.grid, warps)
 
-    def _align(self, curves: Floats) -> Floats:
-        aligner = self.tuning.aligner
-        if self.reference is None or self.shape is None:
-            return np.tile([0.0, 1.0], (len(curves), 1))
-        warps = align_with_gaps(curves, self.reference, self.shape, aligner)[1]
-        return aligner.polish(warps, self.reference)
+    def centre(self, curves: Floats, warps: Floats) -> Floats:
+        """Return the user's template, or else the centre of what was observed of aligned curves."""
+        if self.template is not None:
+            return self.template
+        every = slice(None, None, -(-curves.size // CENTRE_VALUES))
+        seen = self.frame.observed(curves[every], warps[every])
+        return central_curve(seen, self.frame.time, self.tuning.aligner.center)
+
+    def delays(self, curves: Floats, warps: Floats) -> tuple[Floats, Floats]:
+        """Return the delay of each of the training `curves`, and its standard error."""
+        frame, (delays, errors) = self.frame, np.full((2, len(curves)), np.nan)
+        useful = np.concatenate([informative(curves[part]) for part in chunks(curves)])
+        if not self.has_signal or useful.sum() + (self.template is not None) < 2:
+            return delays, errors
+        weights = 1.0 if frame.weights is None else frame.weights[:, None]
+        rows = np.flatnonzero(useful)
+        some = rows[:: -(-len(rows) // TEMPLATE_CURVES)]
+        template = None if self.template is None else weights * self.template
+        seen = weights * frame.observed(curves[some], warps[some])
+        model = DelayModel.fit(seen, frame.time, frame.period, template)
+        for part in np.array_split(rows, -(-len(rows) // TEMPLATE_CURVES)):
+            seen = weights * frame.observed(curves[part], warps[part])
+            delays[part], errors[part] = model.measure(seen, warps[part])
+        return delays, errors
 
 
 def fit_registration(
-    curves: Floats, frame: Frame, base: Aligner, auto: tuning.Auto, rng: np.random.Generator
+    curves: Floats,
+    plan: Plan,
+    rng: np.random.Generator,
+    *,
+    template: Floats | None = None,
+    marks: Floats | None = None,
+    targets: Floats | None = None,
+    out: Floats | None = None,
 ) -> tuple[Registration, Floats]:
-    """Return the registration of `curves` (n_curves, n_times), which may hold NaN, and warps.
+    """Return the registration of `curves`, and their warps, which go in `out` if given.
 
-    `options.check_options` makes `frame`, `base` and `auto` from a user's settings.
+    `template` (n_channels, n_times) is a shape to align to. Each curve's landmarks `marks` are
+    moved to the `targets`, or else to their means.
     """
-    warps = np.tile(frame.time, (len(curves), 1))
-    unwarped = Registration(frame, tuning.Tuning(replace(base, penalty=np.inf)), has_signal=False)
-    rows = np.flatnonzero(informative(curves))
+    frame, base, auto = plan
+    if marks is not None:
+        targets = mean_landmarks(marks) if targets is None else targets
+        frame = replace(frame, targets=targets)
+        base = replace(base, anchors=(targets - frame.time[0]) / frame.length)
+    rows = np.flatnonzero(np.concatenate([informative(curves[part]) for part in chunks(curves)]))
     if not rows.size:
-        return unwarped, warps
+        model = Registration(frame, Tuning(replace(base, penalty=np.inf)), has_signal=False)
+        return model, model.warps(curves, marks, out)
+    rows = rows[_sample(np.ones(len(rows)), POOL_CURVES, rng)]
+    pool, pool_marks = curves[rows], _rows(marks, rows)
+    model, says = _tuned(pool, pool_marks, Plan(frame, base, auto), template, rng)
+    if np.isinf(model.tuning.aligner.penalty):
+        return model, model.warps(curves, marks, out)
 
-    usable = curves[rows]
-    weights: Floats = np.ones(len(rows))
-    values = frame.enter(usable)[0]
-    if base.penalty or any(auto):
-        snr = noise.signal_to_noise(values, base.time)
-        base = base.weighing(snr)
-        weights = base.weights(snr)
-    chosen = _sample(weights, TEMPLATE_CURVES, rng)
-    # A long curve tells more, and costs more, so fewer of them are used.
-    few = _sample(weights, int(np.clip(10_000 / len(base.time), 24, TUNING_CURVES)), rng)
-    if auto.penalty and len(rows) > 1:
-        if frame.period is None:
-            has_signal = tuning.has_signal(values, _units(values[few], base.time), base, auto, rng)
-        else:
-            has_signal = _has_rhythm(usable[few], values, frame.time)
-        if not has_signal:
-            return unwarped, warps
-
+    values, rough = model.frame.enter(pool, pool_marks)
+    model, found = _with_reference(model, values, _sample(says, TEMPLATE_CURVES, rng))
     if frame.period is not None:
-        cycle = periodic.circular_template(values[chosen, :-1], weights[chosen], frame.unit_shift)
-        frame = replace(frame, cycle=cycle)
-    tuned = tuning.Tuning(base)
-    if any(auto):
-        tuned = tuning.tune(_units(frame.enter(usable[few])[0], base.time), base, auto, rng)
-    model = Registration(frame, tuned)
-    if np.isinf(tuned.aligner.penalty):
-        return model, model.warps(curves)
-    model, warps[rows] = _with_template(model, usable, chosen, weights[chosen])
+        values, rough = model.unpinned(values, rough)
+        found = model.uncentered(values)
+    if template is None and marks is None:  # otherwise the user has said where the template sits
+        found, inner = center_warps(found)
+        model = replace(model, inner=inner)
+    if len(rows) == POOL_CURVES:
+        return model, model.warps(curves, marks, out)
+    warps = np.empty((len(curves), len(frame.time))) if out is None else out
+    warps[:] = frame.time
+    warps[rows] = model.frame.leave(found, rough)
     return model, warps
 
 
-def informative(curves: Floats) -> NDArray[np.bool_]:
-    """Return which curves can tell a warp: those with three or more values, not all the same."""
-    high, low = np.fmax.reduce(curves, axis=1), np.fmin.reduce(curves, axis=1)
-    varies = high - low > 1e-14 * np.maximum(np.abs(high), np.abs(low))
-    return varies & (np.count_nonzero(~np.isnan(curves), axis=1) >= 3)
+def chunks(curves: Floats) -> Iterator[slice]:
+    """Yield runs of `curves` small enough that copies of one cost little memory."""
+    size = max(CHUNK_VALUES * len(curves) // max(curves.size, 1), 1)
+    return (slice(start, start + size) for start in range(0, len(curves), size))
 
 
-def central_curve(aligned: Floats, center: str) -> Floats:
-    """Return the pointwise mean or median of the informative curves, or else of all."""
-    useful = informative(aligned)
-    rows = aligned[useful] if useful.any() else aligned
-    return np.median(rows, axis=0) if center == "median" else rows.mean(axis=0)
-
-
-def _has_rhythm(curves: Floats, cycles: Floats, time: Floats) -> bool:
-    """Whether closed `cycles` share a signal, or `curves` hold more than AR(1) noise.
-
-    Cycles may be shifted so far apart that their mean is flat; the rhythm then still shows.
-    """
-    rhythm = noise.structure_pvalue(fill_gaps(curves, time))
-    return min(noise.shared_signal_pvalue(cycles[:, :-1]), rhythm) < noise.FALSE_ALARMS
-
-
-def _with_template(
-    model: Registration, curves: Floats, chosen: Ints, weights: Floats
+def _tuned(
+    curves: Floats,
+    marks: Floats | None,
+    plan: Plan,
+    template: Floats | None,
+    rng: np.random.Generator,
 ) -> tuple[Registration, Floats]:
-    """Return `model` with a template from the `chosen` curves, and the warps of all `curves`."""
-    aligner = model.tuning.aligner
-    values, shifts = model.frame.enter(curves[chosen])
-    fit = aligner.template(aligner.srvfs(values))
-    shape = mean_shape(values, fit.uncentered, weights, aligner)
-    if gaps := np.isnan(values).any():  # the first template fills the gaps for the second
-        fit = aligner.template(align_with_gaps(values, fit.reference, shape, aligner)[0])
-        shape = mean_shape(values, fit.uncentered, weights, aligner)
+    """Return a registration with its frame and settings but no reference, and each curve's say."""
+    (frame, base, auto), says = plan, np.ones(len(curves))
+    # A long curve tells more, and costs more, so fewer of them are used.
+    n_few = int(np.clip(10_000 / len(base.time), 24, TUNING_CURVES))
+    if base.penalty or any(auto):
+        if curves.shape[1] > 1:
+            some = _sample(says, n_few, rng)
+            weights = channel_weights(frame.enter(curves[some], _rows(marks, some))[0], base)
+            frame = replace(frame, weights=weights)
+        snr = noise.signal_to_noise(frame.enter(curves, marks)[0], base.time)
+        base = base.weighing(snr)
+        says = base.weights(snr)
+    few = rng.permutation(_sample(says, n_few, rng))
+    shape = _entered_template(frame, template)
+    unwarped = Tuning(replace(base, penalty=np.inf))
+    tested = auto.penalty and len(curves) + (template is not None) > 1
+    plain = not tested or template is not None or _plain_signal(curves, marks, frame)
+
+    unshifted, shifts_pvalue = frame, 1.0
+    if frame.period is not None or frame.free_ends:
+        some = _sample(says, TEMPLATE_CURVES, rng)
+        frame = frame.shifting(curves[some], says[some], template)
+        if tested:
+            shifts_pvalue = _shifts_pvalue(
+                Registration(frame, unwarped, True, template), curves[few]
+            )
+    tuned = Tuning(base)
+    if any(auto):
+        tuned = tune(frame.enter(curves[few], _rows(marks, few))[0], base, auto, shape)
+    # Curves that agree only once they are warped might be noise, which each warp can fit a little.
+    if not (plain or tuned.noise_share < SLIGHT_NOISE or tuned.evidence > FITTED_NOISE + len(few)):
+        return Registration(unshifted, replace(unwarped, evidence=tuned.evidence), False), says
+    if tested and np.isinf(tuned.aligner.penalty) and shifts_pvalue > noise.FALSE_ALARMS:
+        frame = unshifted
+    return Registration(frame, tuned, True, template), says
+
+
+def _plain_signal(curves: Floats, marks: Floats | None, frame: Frame) -> bool:
+    """Whether the curves share a signal as they are, or have the rhythm of the frame's period."""
+    values, time = frame.enter(curves, marks)[0], frame.unit_time
+    even = interpolate(np.linspace(0, 1, len(time)), time, fill_gaps(values, time))
+    pvalue = noise.shared_signal_pvalue(even)
+    if frame.period is not None:  # cycles may be shifted so far apart that their mean is flat
+        grid = even_grid(frame.time)
+        records = interpolate(grid, frame.time, fill_gaps(curves, frame.time))
+        n_cycles = len(grid) * (grid[1] - grid[0]) / frame.period
+        pvalue = min(pvalue, noise.rhythm_pvalue(records, n_cycles))
+    return pvalue < noise.FALSE_ALARMS
+
+
+def _shifts_pvalue(model: Registration, curves: Floats) -> float:
+    """The p-value of "the curves' delays differ by no more than their errors"."""
+    delays, errors = model.delays(curves, model.warps(curves))
+    scores = (delays / (errors + 1e-12 * model.frame.length))[np.isfinite(delays)]
+    return float(chdtrc(len(scores), scores @ scores)) if scores.size else 1.0
+
+
+def _entered_template(frame: Frame, template: Floats | None) -> Floats | None:
+    if template is None:
+        return None
+    return fill_gaps(replace(frame, shape=None).enter(template[None])[0][0], frame.unit_time)
+
+
+def _with_reference(
+    model: Registration, values: Floats, chosen: Ints
+) -> tuple[Registration, Floats]:
+    """Return `model` with a reference from the `chosen` curves, and all their uncentred warps."""
+    aligner, some = model.tuning.aligner, values[chosen]
+    if (shape := _entered_template(model.frame, model.template)) is not None:
+        model = replace(model, reference=aligner.reference(shape), shape=shape)
+        return model, model.uncentered(values)
+    snr = noise.signal_to_noise(some, aligner.time)
+    q = aligner.srvfs(filled(some, aligner.grid[None], aligner), snr)
+    # One noisy curve is a worse start than the mean, unless the curves hardly overlap.
+    overlap = np.mean(q.mean(axis=0) ** 2) / np.mean(q**2) - 1 / len(q)
+    fit = aligner.template(q, start=q.mean(axis=0) if aligner.dof and overlap > OVERLAP else None)
+    shape = mean_shape(some, fit.uncentered, aligner)
+    if gaps := np.isnan(some).any():  # the first template fills the gaps for the second
+        fit = aligner.template(align_with_gaps(some, fit.reference, shape, aligner)[0])
+        shape = mean_shape(some, fit.uncentered, aligner)
     model = replace(model, reference=fit.reference, shape=shape)
-    if len(chosen) < len(curves) or gaps:
-        raw, shifts = model.uncentered_warps(curves)
-    else:
-        raw = aligner.polish(fit.uncentered, fit.reference)
-    centered, inner = center_warps(raw)
-    return replace(model, inner=inner), model.frame.leave(centered, shifts)
+    if len(some) < len(values) or gaps:
+        return model, model.uncentered(values)
+    return model, aligner.polish(fit.uncentered, fit.reference)
 
 
 def _sample(weights: Floats, size: int, rng: np.random.Generator) -> Ints:
@@ -157,6 +279,5 @@ def _sample(weights: Floats, size: int, rng: np.random.Generator) -> Ints:
     return np.sort(rng.choice(len(weights), size, replace=False, p=weights / weights.sum()))
 
 
-def _units(curves: Floats, time: Floats) -> Floats:
-    """Standardised curves that keep their gaps."""
-    return np.where(np.isnan(curves), np.nan, standardize(fill_gaps(curves, time)))
+def _rows(marks: Floats | None, rows: Ints) -> Floats | None:
+    return None if marks is None else marks[rows]

@@ -9,11 +9,13 @@ from typing import Self
 
 import numpy as np
 from numba import njit
-from scipy.fft import dct, idct
-from scipy.special import chdtrc, fdtrc
+from scipy.fft import dct
+from scipy.special import fdtrc
 
 from boldwarp._utils.validation import Floats
 from boldwarp.registration.scores import standardize
+from boldwarp.registration.templates import centred, units
+from boldwarp.stats.spectra import to_cosines
 
 # Smoother curves than this AR(1) process count as signal, not as noise.
 MAX_AUTOCORRELATION = 0.9
@@ -23,19 +25,19 @@ ORDER = 6  # of the differences that measure noise
 BANDS = (3, 12)  # the widths of a spectrum's peak and hump, in cosine coefficients
 
 
-def noise_variance(curves: Floats, time: Floats, autocorrelation: float = 0.0) -> Floats:
-    """Return each curve's AR(1) noise variance, from its observed samples on any grid.
+def noise_variance(curves: Floats, time: Floats) -> Floats:
+    """Return the variance of each curve's rough noise, from its observed samples on any grid.
 
     Divided differences of high order cancel a smooth signal and leave the noise (after Gasser,
     Sroka and Jennen-Steinmetz, 1986).
     """
     # Copies have the one array type that the kernel is compiled for.
-    curves, time = np.array(curves, np.float64, order="C"), np.array(time, np.float64)
-    return _noise_variance(curves, time, autocorrelation ** np.arange(ORDER + 1.0))
+    rows = np.array(curves, np.float64, order="C").reshape(-1, len(time))
+    return _noise_variance(rows, np.array(time, np.float64)).reshape(curves.shape[:-1])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _noise_variance(curves: Floats, time: Floats, correlations: Floats) -> Floats:
+def _noise_variance(curves: Floats, time: Floats) -> Floats:
     variances, stencils = np.zeros(len(curves)), np.empty((len(time), ORDER + 1))
     times, values, known = np.zeros(len(time)), np.empty(len(time)), 0
     for row, curve in enumerate(curves):
@@ -47,7 +49,7 @@ def _noise_variance(curves: Floats, time: Floats, correlations: Floats) -> Float
         order = min(ORDER, n // 2)
         for start in range(n - order):
             if not (same and n == known):  # neighbouring curves mostly have the same gaps
-                _stencil(times[start : start + order + 1], correlations, stencils[start])
+                _stencil(times[start : start + order + 1], stencils[start])
             difference = 0.0
             for k in range(order + 1):
                 difference += stencils[start, k] * values[start + k]
@@ -57,7 +59,7 @@ def _noise_variance(curves: Floats, time: Floats, correlations: Floats) -> Float
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _stencil(times: Floats, correlations: Floats, weights: Floats) -> None:
+def _stencil(times: Floats, weights: Floats) -> None:
     """Write the weights of a divided difference, scaled so that unit noise gives variance 1."""
     n, scale, variance = len(times), 1 / (times[-1] - times[0]), 0.0
     for i in range(n):
@@ -65,29 +67,17 @@ def _stencil(times: Floats, correlations: Floats, weights: Floats) -> None:
         for k in range(n):
             product *= 1.0 if k == i else (times[i] - times[k]) * scale
         weights[i] = 1 / product
-        for k in range(i + 1):
-            variance += (1 if k == i else 2) * weights[i] * weights[k] * correlations[i - k]
+        variance += weights[i] * weights[i]
     for i in range(n):
         weights[i] /= np.sqrt(variance)
 
 
 def signal_to_noise(curves: Floats, time: Floats) -> Floats:
-    """Return each non-constant curve's ratio of smooth to rough variance."""
-    total = np.nanvar(curves, axis=1)
-    return np.maximum(total / np.maximum(noise_variance(curves, time), 1e-16 * total) - 1, 0.01)
-
-
-def residual_autocorrelation(residuals: Floats) -> float:
-    """Return the AR(1) coefficient of `residuals`, read from their differences.
-
-    Differences have lag-one correlation (coefficient - 1) / 2. Unlike the residuals themselves
-    they are hardly touched by smooth misfit, or by the slow noise that warps have absorbed.
-    """
-    steps = np.diff(residuals)
-    early, late = steps[:, :-1], steps[:, 1:]
-    power = np.nansum((early**2 + late**2) / 2)
-    coefficient = 1 + 2 * np.nansum(early * late) / power if power > 0 else 0.0
-    return float(np.clip(coefficient, 0.0, MAX_AUTOCORRELATION))
+    """Return the ratio of smooth to rough variance of curves (n_curves, n_channels, n_times)."""
+    counts = np.maximum(np.count_nonzero(~np.isnan(curves), axis=-1), 1)
+    total = (np.nansum(centred(curves) ** 2, axis=-1) / counts).sum(axis=1)
+    rough = noise_variance(curves, time).sum(axis=1)
+    return np.maximum(total / np.maximum(rough, 1e-16 * total + 1e-300) - 1, 0.01)
 
 
 def noise_spectrum(autocorrelation: Floats | float, n_times: int) -> Floats:
@@ -134,55 +124,36 @@ class ResidualNoise:
         return np.maximum(np.interp(autocorrelations, known, gains / (1 - known**2)), 1e-280)
 
 
-def draw_noise(shape: tuple[int, ...], autocorrelation: float, rng: np.random.Generator) -> Floats:
-    """Return noise with exactly the spectrum of an AR(1) process of variance 1, on the last axis.
-
-    Only the signs are random. A Gaussian draw that happened to be weak at the few frequencies that
-    warps can absorb would make warping look useful.
-    """
-    scales = np.sqrt(noise_spectrum(autocorrelation, shape[-1]))
-    return idct(scales * rng.choice([-1.0, 1.0], shape), norm="ortho")
-
-
-def scramble(curves: Floats, rng: np.random.Generator) -> Floats:
-    """Return surrogates with each curve's own spectrum but independent timing.
-
-    The signs of the cosine coefficients are randomised. Unlike Fourier phases (Theiler et al.,
-    1992), they do not treat the step between a curve's two ends as roughness.
-    """
-    return idct(dct(curves) * rng.choice([-1.0, 1.0], curves.shape))
-
-
 def shared_signal_pvalue(curves: Floats) -> float:
     """Return a bound on the chance that independent noise has as large a mean as `curves`.
 
-    It is Chernoff's bound over all the surrogates that `scramble` can make, so it holds whatever
-    the spectrum of the noise.
+    It is Chernoff's bound over all the surrogates that `spectra.scramble` can make, so it holds
+    whatever the spectrum of the noise. Curves are (n_curves, n_channels, n_times).
     """
-    coefficients = dct(standardize(curves), norm="ortho")
+    coefficients = to_cosines(units(curves)).reshape(len(curves), -1)
     variances, observed = (coefficients**2).sum(axis=0), np.sum(coefficients.sum(axis=0) ** 2)
     tilts = np.linspace(0, 0.5, 50, endpoint=False) / variances.max()
     bounds = -tilts * observed - np.log1p(-2 * np.outer(tilts, variances)).sum(axis=1) / 2
     return float(np.exp(bounds.min()))
 
 
-def structure_pvalue(curves: Floats) -> float:
-    """Return the p-value of "each curve is AR(1) noise" against more power in some octave.
+def rhythm_pvalue(curves: Floats, n_cycles: float) -> float:
+    """Return the p-value of "no rhythm" in complete, even `curves` that span `n_cycles` periods.
 
-    It is a likelihood-ratio test on the mean spectrum (Whittle, 1953).
+    Whatever their phases, rhythmic curves have a peak in their mean spectrum. It must stand above
+    the frequencies on both sides, which a slope or the edge of a filter cannot bring about.
     """
-    n_curves, n_times = curves.shape
-    power = (dct(standardize(curves), norm="ortho")[:, 1:] ** 2).mean(axis=0)
-    orders = np.arange(1, n_times)
-    rho = np.linspace(-MAX_AUTOCORRELATION, MAX_AUTOCORRELATION, 181)[:, None]
-    spectra = noise_spectrum(rho, n_times)[:, 1:]
-    misfit = np.log((power / spectra).mean(axis=1)) + np.log(spectra).mean(axis=1)
-    ratios = power / spectra[misfit.argmin()]
-    octaves = np.log2(orders + 1).astype(int) - 1
-    sizes = np.bincount(octaves)
-    levels = np.bincount(octaves, ratios / ratios.mean()) / sizes
-    deviance = -n_curves * sizes @ np.log(np.maximum(levels, 1e-300))
-    return float(chdtrc(max(len(sizes) - 1, 1), deviance))
+    rows = standardize(curves.reshape(-1, curves.shape[-1]))
+    power = np.mean(to_cosines(rows) ** 2, axis=0)
+    offsets = np.arange(float(len(power))) - 2 * n_cycles
+    offsets[0] = np.inf  # the level was removed
+    peak, *sides = (power[np.abs(offsets - middle) < 1.5] for middle in (0, -3, 3))
+    if not all(len(band) for band in (peak, *sides)):
+        return 1.0
+    return max(
+        float(fdtrc(len(rows) * len(peak), len(rows) * len(side), peak.mean() / side.mean()))
+        for side in sides
+    )
 
 
 def excess_pvalues(curves: Floats, others: Floats) -> Floats:

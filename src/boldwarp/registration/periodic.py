@@ -10,7 +10,8 @@ from boldwarp._utils.errors import InputError
 from boldwarp._utils.validation import Floats, number
 from boldwarp.geometry.interpolation import fill_gaps, interpolate
 from boldwarp.geometry.srvfs import as_curves
-from boldwarp.registration.scores import standardize
+from boldwarp.registration.templates import centred, units
+from boldwarp.stats.lags import peak
 
 # Correlations are evaluated this many times per sample, before a parabola refines their peak.
 OVERSAMPLING = 8
@@ -52,26 +53,28 @@ def fold_cycles(curves: ArrayLike, period: float, time: ArrayLike | None = None)
 
 
 def complete_cycles(cycles: Floats) -> Floats:
-    """Return cycles (n_curves, m) with gaps bridged by straight lines, also across the seam."""
-    size = cycles.shape[1]
-    return fill_gaps(np.tile(cycles, 3), np.arange(3.0 * size))[:, size : 2 * size]
+    """Return cycles (..., m) with gaps bridged by straight lines, also across the seam."""
+    size = cycles.shape[-1]
+    return fill_gaps(np.tile(cycles, 3), np.arange(3.0 * size))[..., size : 2 * size]
 
 
 def close_cycles(cycles: Floats) -> Floats:
-    """Return cycles (n_curves, m) with their first sample repeated at the end."""
-    return np.column_stack([cycles, cycles[:, 0]])
+    """Return cycles (..., m) with their first sample repeated at the end."""
+    return np.concatenate([cycles, cycles[..., :1]], axis=-1)
 
 
 def repeating_part(curves: Floats, time: Floats, period: float) -> Floats:
     """Return each curve's mean cycle, repeated over `time`."""
     cycles = close_cycles(complete_cycles(fold_cycles(curves, period, time)))
-    return interpolate((time - time[0]) % period, np.linspace(0.0, period, cycles.shape[1]), cycles)
+    phases = np.linspace(0.0, period, cycles.shape[-1])
+    return interpolate((time - time[0]) % period, phases, cycles)
 
 
 def shift_cycles(cycles: Floats, shifts: Floats) -> Floats:
     """Return cycle(phase + shift), with shifts in cycles, by trigonometric interpolation."""
     spectra = np.fft.rfft(cycles)
-    turns = np.exp(2j * np.pi * np.outer(shifts, np.arange(spectra.shape[-1])))
+    each = np.reshape(shifts, (-1, *[1] * max(cycles.ndim - 1, 1)))
+    turns = np.exp(2j * np.pi * each * np.arange(spectra.shape[-1]))
     return np.fft.irfft(spectra * turns, cycles.shape[-1])
 
 
@@ -83,23 +86,23 @@ def circular_shifts(cycles: Floats, reference: Floats, max_shift: float | None =
     >>> circular_shifts(late[None], np.sin(2 * np.pi * phase)).round(3)
     array([0.13])
     """
-    size = OVERSAMPLING * cycles.shape[1]
-    products = np.fft.rfft(standardize(cycles)) * np.fft.rfft(standardize(reference)).conj()
-    scores, lags = np.fft.irfft(products, size), np.fft.fftfreq(size)
-    limit = 0.5 if max_shift is None else max_shift
-    best = np.where(np.abs(lags) <= limit, scores, -np.inf).argmax(axis=1)
-    low, peak, high = (scores[np.arange(len(best)), (best + k) % size] for k in (-1, 0, 1))
-    bend = 2 * peak - low - high
-    offset = np.divide(high - low, 2 * bend, out=np.zeros(len(best)), where=bend > 0)
-    return np.clip(lags[best] + np.clip(offset, -1, 1) / size, -limit, limit)
+    size = OVERSAMPLING * cycles.shape[-1]
+    products = np.fft.rfft(centred(cycles)) * np.fft.rfft(centred(reference)).conj()
+    over_channels = products.reshape(len(cycles), -1, products.shape[-1]).sum(axis=1)
+    # One lag more on each side lets a peak at the limit be refined like any other.
+    limit = 0.5 if max_shift is None else min(max_shift, 0.5)
+    steps = np.arange(-int(limit * size) - 1, int(limit * size) + 2)
+    shifts = peak(np.fft.irfft(over_channels, size)[:, steps % size], steps / size)[0]
+    return (shifts + 0.5) % 1 - 0.5 if limit == 0.5 else np.clip(shifts, -limit, limit)
 
 
 def circular_template(cycles: Floats, weights: Floats, max_shift: float | None = None) -> Floats:
-    """Return the mean of the shifted cycles, placed so that their circular mean shift is zero."""
-    units = standardize(cycles)
-    template = units[np.argmax(weights * (units @ (weights @ units)))]
+    """Return the mean of shifted cycles (n_curves, n_channels, m), whose mean shift is zero."""
+    values = units(cycles)
+    rows = values.reshape(len(values), -1)
+    template = values[np.argmax(weights * (rows @ (weights @ rows)))]
     for _ in range(6):
-        shifts = circular_shifts(units, template, max_shift)
+        shifts = circular_shifts(values, template, max_shift)
         shifts -= np.angle(weights @ np.exp(2j * np.pi * shifts)) / (2 * np.pi)
-        template = weights @ shift_cycles(units, shifts)
+        template = np.average(shift_cycles(values, shifts), axis=0, weights=weights)
     return template

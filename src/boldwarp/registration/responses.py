@@ -11,10 +11,10 @@ from boldwarp._utils.validation import Floats, Ints
 from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.registration.frame import Frame
 from boldwarp.registration.matching import discoveries, match
-from boldwarp.registration.model import informative
 from boldwarp.registration.noise import FALSE_ALARMS, excess_pvalues
 from boldwarp.registration.periodic import repeating_part
 from boldwarp.registration.scores import standardize
+from boldwarp.registration.templates import informative
 
 # Independent noise yields this many discoveries far more rarely than FALSE_ALARMS.
 CONFIRMING = 5

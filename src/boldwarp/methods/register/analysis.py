@@ -29,14 +29,15 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None)
     members, scan = template_members(dataset, settings.templates), is_scan(dataset)
     options = options_for(dataset, settings, n_jobs if len(members) == 1 else None)
     curves = dataset.curves.reshape(-1, len(dataset.time))
-    frame, base, auto = check_options(options, dataset.time)
+    frame, _, auto = plan = check_options(options, dataset.time)
     if scan:
         members, response = _by_response(members, dataset, frame, seed)
 
     def register(name: str) -> Group:
         rows = members[name]
-        values, responsive = curves[rows].astype(float), response[rows] > 0 if scan else None
-        return register_group(values, frame, base, auto, responsive, derive_seed(seed, name))
+        responsive = response[rows] > 0 if scan else None
+        seeded = derive_seed(seed, name)
+        return register_group(curves[rows, None], plan, seeded, responsive=responsive)
 
     groups = dict(zip(members, thread_map(register, list(members), n_jobs, "Groups"), strict=True))
     order = np.argsort(np.concatenate(list(members.values())))
@@ -46,7 +47,9 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None)
         return joined.reshape(*dataset.curves.shape[:2], *joined.shape[1:])
 
     names = next(iter(groups.values())).measures
-    measures = {name: gathered(g.measures[name] for g in groups.values()) for name in names}
+    measures = {name: gathered(g.measures[name][:, 0] for g in groups.values()) for name in names}
+    if scan:
+        measures["responsive"] = np.isfinite(measures["delay"]).astype(float)
     frames = {
         "groups": tables.group_table(groups),
         "template": tables.template_table(groups, dataset.time),
@@ -72,7 +75,7 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None)
         tables=frames,
         maps=maps,
         curves={
-            "aligned": gathered(g.aligned for g in groups.values()),
+            "aligned": gathered(g.aligned[:, 0] for g in groups.values()),
             "warps": gathered(g.warps for g in groups.values()),
         },
         arrays=_examples(groups, members, curves),

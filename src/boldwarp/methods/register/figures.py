@@ -108,16 +108,15 @@ def _search(result: Result, names: list[str]) -> Plot:
             panel.axvline(chosen, color=BLACK, linestyle=":", label="penalty used")
         panel.axhline(0, color=GREY, linewidth=0.8)
         panel.set(title=_title(result, name), xlabel="penalty")
-        panel.set(ylabel="error saved (% of variance)", xscale="log" if chosen else "linear")
+        panel.set(ylabel="error saved (%)", xscale="log" if chosen else "linear")
         tried = np.unique(_rows(result, "penalty_search", name)["penalty"])
         ticks = tried[:: -(-len(tried) // 6)]
         panel.set_xticks(ticks, [f"{penalty:.2g}" for penalty in ticks])
         panel.minorticks_off()
         panel.legend(fontsize=8)
     caption = (
-        "How much each setting that was tried lowers the error of predicting held-out data, "
-        "against not warping. The largest penalty within a standard error of the best is used, "
-        "unless it is not clearly better than not warping."
+        "The share of the expected squared differences in timing that each setting's warps "
+        "remove. The best setting is used."
     )
     return Plot("penalty_search", figure, caption)
 

@@ -7,10 +7,9 @@ import pandas as pd
 
 from boldwarp._utils.messages import listed
 from boldwarp.data.dataset import Dataset
-from boldwarp.registration.groups import SURROGATES
 from boldwarp.registration.matching import FALSE_DISCOVERY_RATE
 from boldwarp.registration.options import Options
-from boldwarp.registration.tuning import Auto
+from boldwarp.registration.tuning import CLEAR_EVIDENCE, Auto
 
 Summary = dict[str, Any]
 
@@ -27,18 +26,16 @@ def findings(summary: Summary, dataset: Dataset, scan: bool) -> list[str]:
             "were not warped, and have no delay."
         )
     if not np.isfinite(summary["penalty"]):
-        rest = "so none is applied" if summary["gain"] == 0 else "so each curve shifts as a whole"
-        sentences.append(f"No elastic warp predicted the data better than none, {rest}.")
+        rest = "so none was warped" if summary["gain"] == 0 else "so each shifts only as a whole"
+        sentences.append(
+            f"No elastic difference in the curves' timing stands out from noise, {rest}."
+        )
     if summary["gain"] != 0:
         sentences += [
             f"Alignment took the mean correlation between curves from "
             f"{summary['correlation_before']:.3f} to {summary['correlation_after']:.3f}. Timing "
             f"accounts for {summary['phase_share']:.0%} of their variance, and amplitude and noise "
             f"for {summary['amplitude_share']:.0%}.",
-            f"It removed {summary['gain']:.0%} of the curves' disagreement, against "
-            f"{summary['surrogate_gain']:.0%} on noise surrogates "
-            f"(p = {summary['surrogate_pvalue']:.2f}; the least possible is "
-            f"{1 / (1 + SURROGATES):.2f}).",
         ]
     if (delays := summary["delay_percentiles_5_95"]) and any(delays):
         unit = "seconds" if scan else f"in units of {dataset.time_label}"
@@ -62,7 +59,7 @@ def warnings(
         )
     if summary["gain"] != 0 and not summary["beats_noise"]:
         sentences.append(
-            "The alignment gained no more than it does on noise surrogates. Do not read the "
+            "The alignment gained no more than it does on noise. Do not read the "
             "aligned curves' agreement as evidence that their timing differs."
         )
     if summary["has_signal"] and len(silent := groups["group"][~groups["has_signal"]]):
@@ -123,11 +120,13 @@ def methods(summary: Summary, options: Options, auto: Auto, templates: str, scan
         chosen = "penalty was" if auto.penalty else "smoothing was"
         chosen = "smoothing and penalty were" if all(auto) else chosen
         sentences.append(
-            f"The {chosen} chosen from the noise level and by prediction error under data fission "
-            "(Leiner et al., 2025)."
+            f"The {chosen} chosen for the least expected error in the warps, under a mixed model "
+            "of random warps and stationary noise with a smooth spectrum (after Raket et al., "
+            "2014)."
         )
-    sentences.append(
-        f"The gain from alignment was compared with that on {SURROGATES} surrogate data sets, in "
-        "which each curve's departure from the mean kept its spectrum but lost its timing."
-    )
+    if auto.penalty:
+        sentences.append(
+            "Curves were warped only if that model's log-likelihood exceeded that of equal timing "
+            f"by {CLEAR_EVIDENCE:g}."
+        )
     return " ".join(sentences)

@@ -11,7 +11,7 @@ from boldwarp.registration.groups import Group
 
 
 def group_table(groups: dict[str, Group]) -> pd.DataFrame:
-    """Return a row per template: its settings, scores and test against surrogates."""
+    """Return a row per template: its settings, scores and test against noise."""
     return pd.DataFrame(
         {
             "group": name,
@@ -20,9 +20,8 @@ def group_table(groups: dict[str, Group]) -> pd.DataFrame:
             "has_signal": group.model.has_signal,
             "penalty": group.model.tuning.aligner.penalty,
             "smoothing": group.model.tuning.aligner.dof or np.nan,
-            "noise_autocorrelation": group.model.tuning.autocorrelation,
             **group.scores,
-            **_against_surrogates(group.gains),
+            "beats_noise": group.beats_noise,
         }
         for name, group in groups.items()
     )
@@ -33,14 +32,14 @@ def template_table(groups: dict[str, Group], time: Floats) -> pd.DataFrame:
     columns = {
         "group": np.repeat(list(groups), len(time)),
         "time": np.tile(time, len(groups)),
-        "template": np.concatenate([group.template for group in groups.values()]),
-        "unaligned": np.concatenate([group.mean_before for group in groups.values()]),
+        "template": np.concatenate([group.template[0] for group in groups.values()]),
+        "unaligned": np.concatenate([group.mean_before[0] for group in groups.values()]),
     }
     return pd.DataFrame(columns)
 
 
 def search_table(groups: dict[str, Group]) -> pd.DataFrame:
-    """Return each setting that was tried, and the prediction error that it saved."""
+    """Return each setting that was tried, and the share of the timing error that it saved."""
     rows = [
         (name, dof or np.nan, penalty, saving)
         for name, group in groups.items()
@@ -63,7 +62,6 @@ def summary(
     sizes = table["curves_used"] if table["curves_used"].any() else table["curves"]
     scores = table[list(next(iter(groups.values())).scores)]
     pooled = scores.mul(sizes, axis=0).sum() / scores.notna().mul(sizes, axis=0).sum()
-    gains = np.average([group.gains for group in groups.values()], axis=0, weights=sizes)
     warped, known = table[np.isfinite(table["penalty"])], delays[np.isfinite(delays)]
     gaps = np.isnan(dataset.curves)
     return {
@@ -75,16 +73,6 @@ def summary(
         "penalty": warped["penalty"].median(),
         "smoothing": warped["smoothing"].median(),
         **pooled.to_dict(),
-        **_against_surrogates(gains),
+        "beats_noise": bool(table["beats_noise"].any()),
         "delay_percentiles_5_95": np.percentile(known, [5, 95]).tolist() if known.size else None,
-    }
-
-
-def _against_surrogates(gains: Floats) -> dict[str, Any]:
-    pvalue = np.mean(gains >= gains[0])
-    return {
-        "gain": gains[0],
-        "surrogate_gain": gains[1:].mean(),
-        "surrogate_pvalue": pvalue,
-        "beats_noise": bool(pvalue <= 0.05),
     }
