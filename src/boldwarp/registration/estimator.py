@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -122,11 +122,20 @@ class ElasticRegistration(PlotMixin, OneToOneFeatureMixin, TransformerMixin, Bas
         self.channel_weights_ = np.ones(curves.shape[1]) if weights is None else weights
         self.aligned_, self.missing_ = self._aligned(given, warps), np.isnan(given)
         self.template_ = self._model.centre(curves, warps).reshape(given.shape[1:])
-        delays, self.delay_error_ = self._model.delays(curves, warps)
-        self.delay_ = self.axis_.sign * delays
+        self._delays: tuple[Floats, Floats] | None = None
         self.warps_ = np.multiply(warps, self.axis_.sign, out=warps)
         self._warn(plan.auto.penalty)
         return self
+
+    @property
+    def delay_(self) -> Floats:
+        """How much later than the template each curve runs, in the units of time."""
+        return self._measured()[0] * self.axis_.sign
+
+    @property
+    def delay_error_(self) -> Floats:
+        """The standard error of `delay_`."""
+        return self._measured()[1]
 
     def warp(self, X: ArrayLike, landmarks: ArrayLike | None = None) -> Floats:
         """Return the warps that align new curves to the fitted template."""
@@ -150,6 +159,14 @@ class ElasticRegistration(PlotMixin, OneToOneFeatureMixin, TransformerMixin, Bas
         tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+    def _measured(self) -> tuple[Floats, Floats]:
+        """Delays wait until they are asked for, since other estimators make many small fits."""
+        check_is_fitted(self)
+        if self._delays is None:
+            aligned, missing = (_with_channels(x) for x in (self.aligned_, self.missing_))
+            self._delays = self._model.delays(aligned, missing, self.axis_.sign * self.warps_)
+        return self._delays
 
     def _warps(self, curves: Floats, landmarks: ArrayLike | None) -> Floats:
         marks, targets = self._marks(landmarks, len(curves)), self._model.frame.targets
@@ -233,7 +250,7 @@ class ElasticRegistration(PlotMixin, OneToOneFeatureMixin, TransformerMixin, Bas
             )
 
 
-def _with_channels(curves: Floats) -> Floats:
+def _with_channels(curves: NDArray[Any]) -> NDArray[Any]:
     return curves.reshape(len(curves), -1, curves.shape[-1])
 
 

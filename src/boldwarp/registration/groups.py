@@ -8,9 +8,15 @@ from numpy.typing import NDArray
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.registration import scores
-from boldwarp.registration.model import TUNING_CURVES, Registration, chunks, fit_registration
+from boldwarp.registration.model import (
+    TUNING_CURVES,
+    Registration,
+    chunks,
+    fit_registration,
+    informative_rows,
+)
 from boldwarp.registration.options import Plan
-from boldwarp.registration.templates import central_curve, informative
+from boldwarp.registration.templates import bridged, central_curve
 from boldwarp.registration.tuning import Auto
 
 SCORED_VALUES = 1_000_000  # a larger group is scored on a sample of its curves
@@ -50,7 +56,7 @@ def register_group(
     """
     rng, time, parts = np.random.default_rng(seed), plan.frame.time, list(chunks(curves))
     taken = curves if responsive is None else np.where(responsive[:, None, None], curves, np.nan)
-    used = np.flatnonzero(np.concatenate([informative(taken[part]) for part in parts]))
+    used = informative_rows(taken)
     fine_enough = np.abs(time).max() * np.finfo(curves.dtype).eps < 1e-3 * np.diff(time).min()
     warps = np.empty((len(curves), len(time)), curves.dtype if fine_enough else np.float64)
     model = fit_registration(taken, plan, rng, template=template, marks=marks, out=warps)[0]
@@ -59,11 +65,14 @@ def register_group(
     aligned = np.empty_like(curves)
     correlation, amplitude = np.empty((2, *curves.shape[:2]), curves.dtype)
     for part in parts:
-        aligned[part] = model.frame.apply(curves[part], _exact(warps[part], time))
+        aligned[part] = model.frame.apply(_joined(curves[part], time), _exact(warps[part], time))
         complete = fill_gaps(aligned[part], time)
         correlation[part] = np.sum(scores.standardize(complete) * scores.standardize(centre), -1)
         amplitude[part] = correlation[part] * complete.std(axis=-1)
-    timing = (np.broadcast_to(x[:, None], amplitude.shape) for x in model.delays(taken, warps))
+    timing = (
+        np.broadcast_to(x[:, None], amplitude.shape)
+        for x in model.delays(aligned, np.isnan(taken), warps)
+    )
     measures = dict(zip(("delay", "delay_error"), timing, strict=True))
     measures |= {"amplitude": amplitude, "correlation": correlation}
 
@@ -82,6 +91,13 @@ def register_group(
         scores={"timing_evidence": tested.tuning.evidence} | _scores(before, warps[some], model),
         beats_noise=tested.moves_curves or marks is not None,
     )
+
+
+def _joined(curves: Floats, time: Floats) -> Floats:
+    """Join up the curves that were seen at times of their own, or no warped value would be left."""
+    seen = ~np.isnan(curves)
+    alone = 2 * np.sum(seen[..., 1:] & seen[..., :-1], axis=-1) < seen.sum(axis=-1)
+    return np.where(alone[..., None], bridged(curves, time), curves) if alone.any() else curves
 
 
 def _exact(warps: Floats, time: Floats) -> Floats:

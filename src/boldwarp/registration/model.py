@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from boldwarp._utils.parallel import progress
@@ -110,21 +111,29 @@ class Registration:
         seen = self.frame.observed(curves[every], warps[every])
         return central_curve(seen, self.frame.time, self.tuning.aligner.center)
 
-    def delays(self, curves: Floats, warps: Floats) -> tuple[Floats, Floats]:
-        """Return the delay of each of the training `curves`, and its standard error."""
-        frame, (delays, errors) = self.frame, np.full((2, len(curves)), np.nan)
-        useful = np.concatenate([informative(curves[part]) for part in chunks(curves)])
-        if not self.has_signal or useful.sum() + (self.template is not None) < 2:
+    def delays(
+        self, aligned: Floats, missing: NDArray[np.bool_], warps: Floats
+    ) -> tuple[Floats, Floats]:
+        """Return the delay of each of the `aligned` training curves, and its standard error.
+
+        `missing` marks the gaps that the curves had before `warps` were applied.
+        """
+        frame, (delays, errors) = self.frame, np.full((2, len(aligned)), np.nan)
+        rows = informative_rows(aligned)
+        rows = rows[~missing.all(axis=(1, 2))[rows]]
+        if not self.has_signal or len(rows) + (self.template is not None) < 2:
             return delays, errors
         weights = 1.0 if frame.weights is None else frame.weights[:, None]
-        rows = np.flatnonzero(useful)
-        some = rows[:: -(-len(rows) // TEMPLATE_CURVES)]
+
+        def seen(rows: Ints) -> Floats:
+            gaps = frame.observed(np.where(missing[rows], np.nan, 0.0), warps[rows])
+            return weights * (aligned[rows] + gaps)
+
+        n_parts = -(-len(rows) // TEMPLATE_CURVES)
         template = None if self.template is None else weights * self.template
-        seen = weights * frame.observed(curves[some], warps[some])
-        model = DelayModel.fit(seen, frame.time, frame.period, template)
-        for part in np.array_split(rows, -(-len(rows) // TEMPLATE_CURVES)):
-            seen = weights * frame.observed(curves[part], warps[part])
-            delays[part], errors[part] = model.measure(seen, warps[part])
+        model = DelayModel.fit(seen(rows[::n_parts]), frame.time, frame.period, template)
+        for part in np.array_split(rows, n_parts):
+            delays[part], errors[part] = model.measure(seen(part), warps[part])
         return delays, errors
 
 
@@ -148,7 +157,7 @@ def fit_registration(
         targets = mean_landmarks(marks) if targets is None else targets
         frame = replace(frame, targets=targets)
         base = replace(base, anchors=(targets - frame.time[0]) / frame.length)
-    rows = np.flatnonzero(np.concatenate([informative(curves[part]) for part in chunks(curves)]))
+    rows = informative_rows(curves)
     if not rows.size:
         model = Registration(frame, Tuning(replace(base, penalty=np.inf)), has_signal=False)
         return model, model.warps(curves, marks, out)
@@ -178,6 +187,11 @@ def chunks(curves: Floats) -> Iterator[slice]:
     """Yield runs of `curves` small enough that copies of one cost little memory."""
     size = max(CHUNK_VALUES * len(curves) // max(curves.size, 1), 1)
     return (slice(start, start + size) for start in range(0, len(curves), size))
+
+
+def informative_rows(curves: Floats) -> Ints:
+    """Return the rows of the curves that can tell a warp."""
+    return np.flatnonzero(np.concatenate([informative(curves[part]) for part in chunks(curves)]))
 
 
 def _tuned(
@@ -239,7 +253,9 @@ def _plain_signal(curves: Floats, marks: Floats | None, frame: Frame) -> bool:
 
 def _shifts_pvalue(model: Registration, curves: Floats) -> float:
     """The p-value of "the curves' delays differ by no more than their errors"."""
-    delays, errors = model.delays(curves, model.warps(curves))
+    warps = model.warps(curves)
+    aligned = model.frame.apply(fill_gaps(curves, model.frame.time), warps)
+    delays, errors = model.delays(aligned, np.isnan(curves), warps)
     scores = (delays / (errors + 1e-12 * model.frame.length))[np.isfinite(delays)]
     return float(chdtrc(len(scores), scores @ scores)) if scores.size else 1.0
 
