@@ -3,6 +3,7 @@ title: boldwarp demo
 seed: 1
 output: results/demo
 datasets:
+  events: {simulate: {model: latency}}
   peaks: {simulate: {model: curves, curves: 30, noise: 0.05}}
   task: {simulate: {model: bold, setup: I, subjects: 60}}
   slice: {simulate: {model: lattice, side: 4, points: 61}, detrend: none, scale: none}
@@ -10,6 +11,7 @@ datasets:
   cortex: {simulate: {model: surface, signal: patches, noise: 3}}
   patients: {simulate: {model: groups}}
 analyses:
+  latency: {method: latency, dataset: events}
   alignment: {method: register, dataset: peaks}
   classification: {method: classify, dataset: task, permutations: 99}
   delays: {method: bayes, dataset: slice, min_ess: 200}

@@ -22,7 +22,7 @@ def cut_epochs(dataset: Dataset, epochs: Epochs, max_missing: float) -> Dataset:
     time = epochs.start + _window(epochs.length, step, "epochs.length")
     pieces, late = [], []
     for i, run in enumerate(dataset.samples["sample"]):
-        events = _own_events(dataset, run, epochs)
+        events = own_events(dataset, run, epochs)
         end = _last_time(dataset, i) + step
         after = (events["onset"] >= end).to_numpy()
         if after.any() and not epochs.drop_late:
@@ -123,8 +123,8 @@ def _last_time(dataset: Dataset, sample: int) -> float:
     return float(dataset.time[-1])
 
 
-def _own_events(dataset: Dataset, run: str, epochs: Epochs) -> pd.DataFrame:
-    """A run's events of the chosen types, numbered as they were before the choice."""
+def own_events(dataset: Dataset, run: str, epochs: Epochs) -> pd.DataFrame:
+    """Return a run's events of the chosen types, numbered as they were before the choice."""
     if dataset.events is None:
         raise InputError(f"{run} has no events to cut `epochs` at; give `events:` or `bids_raw:`.")
     events = dataset.events[dataset.events["sample"] == run].reset_index(drop=True)

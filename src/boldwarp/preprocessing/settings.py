@@ -19,6 +19,10 @@ class Epochs(Section):
     drop_late: bool = setting(
         "Exclude events that start after their run has ended, rather than stop.", default=False
     )
+    deconvolve: bool = setting(
+        "With `average`, separate the responses of epochs that overlap, rather than mix them.",
+        default=True,
+    )
 
 
 class Preprocessing(Section):

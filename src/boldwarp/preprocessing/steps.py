@@ -12,6 +12,7 @@ from boldwarp._utils.limits import check_limit
 from boldwarp.data.dataset import Dataset, Table, concatenate, stack
 from boldwarp.preprocessing.calendar import cut_calendar
 from boldwarp.preprocessing.cleaning import clean
+from boldwarp.preprocessing.deconvolution import cut_deconvolved
 from boldwarp.preprocessing.epochs import average, cut_cycles, cut_epochs, mean_of_observed
 from boldwarp.preprocessing.settings import Preprocessing
 
@@ -43,7 +44,9 @@ def _steps(settings: Preprocessing, *, series: bool) -> Iterator[Callable[[Datas
     if settings.derivative:
         yield partial(_derivative, order=settings.derivative)
     if settings.epochs:
-        yield partial(cut_epochs, epochs=settings.epochs, max_missing=settings.max_missing)
+        apart = settings.average != "none" and settings.epochs.deconvolve
+        cut = cut_deconvolved if apart else cut_epochs
+        yield partial(cut, epochs=settings.epochs, max_missing=settings.max_missing)
     if isinstance(settings.period, str):
         yield partial(cut_calendar, period=settings.period, max_missing=settings.max_missing)
     elif settings.period:

@@ -306,11 +306,32 @@ class SurfaceSettings(Simulation):
         return self.samples, 10_242, 1
 
 
+class LatencySettings(Simulation):
+    """Sounds and pictures on the left fsaverage5 hemisphere, with delays that vary over it."""
+
+    parts = "subjects"
+
+    subjects: int = setting(
+        "The number of subjects. Every second one is a patient.", default=1, minimum=1, maximum=500
+    )
+    frames: int = setting("Volumes, two seconds apart.", default=200, minimum=50, maximum=5000)
+    noise: float = setting(
+        "The noise's standard deviation in percent; the largest response is 2.",
+        default=1,
+        minimum=0,
+    )
+    patient_delay: float = setting("How many seconds later patients respond to sounds.", default=1)
+
+    def shape(self) -> tuple[int, int, int]:
+        return self.subjects, 10_242, self.frames
+
+
 MODELS: dict[str, type[Simulation]] = {
     "bold": BoldSettings,
     "curves": CurvesSettings,
     "groups": GroupsSettings,
     "growth": GrowthSettings,
+    "latency": LatencySettings,
     "lattice": LatticeSettings,
     "outlier": OutlierSettings,
     "resting": RestingSettings,
