@@ -7,6 +7,7 @@ import pandas as pd
 from boldwarp.data.dataset import Layout, Volume
 from boldwarp.data.result import Result
 from boldwarp.io.outputs import write_outputs
+from boldwarp.study.check import check_study
 
 
 def test_a_latex_exhibit_keeps_names_as_typed(finished):
@@ -45,3 +46,15 @@ def test_the_prepare_group_asks_for_both_steps_before_either_has_run(new_project
         (job,) = run.plan.rules["preprocess"].jobs.values()
         assert job.memory() == job.cost.memory + 50 * job.cost.memory_per_mb
         assert job.memory(attempt=2) == 2 * job.memory()
+
+
+def test_unequal_runs_are_stated_as_a_range(new_project, tmp_path):
+    rng = np.random.default_rng(0)
+    for name, length in (("a", 30), ("b", 45)):
+        table = pd.DataFrame(rng.normal(size=(length, 3)), columns=["left", "right", "middle"])
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    (tmp_path / "scans.csv").write_text("subject,file\na,a.csv\nb,b.csv\n")
+    project = new_project(tmp_path, datasets={"d": {"scans": "scans.csv", "tr": 2}}, exhibits={})
+    assert "3 sites x 30 to 45 points" in check_study(project.load())[1][0]
+    page = (project.run(skip=("fpca", "tables", "figures")).output / "report.html").read_text()
+    assert "2 runs of 30 to 45 volumes and 3 sites" in page

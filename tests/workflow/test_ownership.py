@@ -105,6 +105,14 @@ def test_a_removed_subject_leaves_no_data_behind(new_project, tmp_path):
     assert not list(project.run(skip=later).output.rglob("003.nc*"))
 
 
+def test_a_record_never_leads_out_of_the_folder(finished):
+    record = finished.output / "_records" / "steps" / "gone.csv.json"
+    record.write_text(json.dumps({"files": {"../text.jinja": ""}}))
+    with pytest.raises(InputError, match="outside"):
+        finished.run()
+    assert (finished.folder / "text.jinja").exists()
+
+
 def test_a_second_study_is_refused_but_a_renamed_one_is_not(finished):
     problem = finished.problems("second.yaml")
     assert str(finished.folder / "study.yaml") in problem

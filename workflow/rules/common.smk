@@ -32,6 +32,23 @@ with mistakes_end_the_run():
         this_run.prepare()
 
 
+def of_job(jobs, look_up):
+    return lambda wildcards: look_up(jobs[wildcards.name])
+
+
+def per_attempt(jobs, amount):
+    return lambda wildcards, attempt: amount(jobs[wildcards.name], attempt)
+
+
+def do(rule_name, name, threads, conda_env, conda_base_path):
+    job = this_run.plan.rules[rule_name].jobs[name]
+    if not conda_env:
+        return this_run.do(job, threads)
+    # Another Python, which cannot be forked from this one.
+    with this_run.handed_over(job, threads) as arguments:
+        shell("python {arguments:q}", conda_env=conda_env, conda_base_path=conda_base_path)
+
+
 onstart:
     with mistakes_end_the_run():
         if workflow.touch:

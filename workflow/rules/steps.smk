@@ -1,14 +1,6 @@
 # One body serves every rule. The plan gives each its name, its jobs and what they cost.
 
 
-def of_job(jobs, look_up):
-    return lambda wildcards: look_up(jobs[wildcards.name])
-
-
-def per_attempt(jobs, amount):
-    return lambda wildcards, attempt: amount(jobs[wildcards.name], attempt)
-
-
 for rule_name, planned in this_run.plan.rules.items():
 
     rule:
@@ -32,12 +24,7 @@ for rule_name, planned in this_run.plan.rules.items():
             mem_mb=per_attempt(planned.jobs, Job.memory),
             runtime=per_attempt(planned.jobs, Job.minutes),
         run:
-            job = this_run.plan.rules[rule].jobs[wildcards.name]
-            if conda_env:  # another Python, which cannot be forked from this one
-                with this_run.handed_over(job, threads) as arguments:
-                    shell("python {arguments:q}")
-            else:
-                this_run.do(job, threads)
+            do(rule, wildcards.name, threads, conda_env, conda_base_path)
 
 
 # Which maps and tables a step writes depends on the data, so this lets any of them be a target.

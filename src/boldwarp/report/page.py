@@ -49,6 +49,7 @@ def render_report(
             "name": name,
             "note": (settings.get("simulate") or {}).get("note"),
             "doubts": _table(folder / "datasets" / file_name(name) / "notes.csv", None),
+            "size": _size(_table(folder / "datasets" / file_name(name) / "quality.csv", None)),
             "quality": _table(folder / "datasets" / file_name(name) / "quality.csv"),
             "exclusions": _table(folder / "datasets" / file_name(name) / "exclusions.csv", None),
         }
@@ -105,6 +106,20 @@ def _analysis(name: str, study: dict[str, Any], folder: Path) -> dict[str, Any]:
             if not isinstance(value, list | dict) and key not in shown_elsewhere
         },
     }
+
+
+def _size(quality: _Table | None) -> str:
+    """Runs may differ in length and in coverage, so each is given as a range."""
+    if quality is None:
+        return ""
+    ranges = []
+    for noun in (name for name in ("volumes", "sites") if name in quality.header):
+        cells = (row[quality.header.index(noun)] for row in quality.rows)
+        if counts := [round(float(cell)) for cell in cells if cell]:
+            ends = dict.fromkeys(f"{end:,}" for end in (min(counts), max(counts)))
+            ranges.append(f"{' to '.join(ends)} {noun}")
+    runs = f"{len(quality.rows):,} run{'s' * (len(quality.rows) > 1)}"
+    return f"As read: {runs} of {' and '.join(ranges)}." if ranges else ""
 
 
 def _json(path: Path) -> dict[str, Any]:

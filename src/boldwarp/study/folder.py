@@ -34,7 +34,7 @@ def clashes(plan: Plan) -> list[str]:
     if inputs := list(_endangered_inputs(plan)):
         return inputs[:_MOST_SHOWN]
     records = Records(folder).all()
-    ours = {*records, *unrecorded_outputs(folder)}
+    ours = unrecorded_outputs(folder)
     ours |= {name for record in records.values() for name in (*record.files, record.log or "")}
     known = [name for step in plan.job_of for name in (step.output, *step.beside)]
     paths = [
@@ -43,7 +43,7 @@ def clashes(plan: Plan) -> list[str]:
     found = [path for path in paths if os.path.lexists(path)]
     found += [up for up in {up for path in paths for up in path.parents} if up.is_file()]
     # Which tables and maps an analysis gives depends on its data, so it needs a folder to itself.
-    held = {str(parent) for name in ours for parent in Path(name).parents}
+    held = {str(parent) for name in (*ours, *records) for parent in Path(name).parents}
     for own in (folder / name for name in plan.folders if name not in held):
         found += sorted(path for path in own.rglob("[!.]*") if not path.is_dir())
     return [not_ours(path) for path in dict.fromkeys(found)][:_MOST_SHOWN]

@@ -51,7 +51,8 @@ class Freshness:
         stamps = {path: _stamp(path) for step in self.plan.job_of for path in step.reads}
         if unknown := [path for path, stamp in stamps.items() if stamp not in known]:
             with ThreadPoolExecutor(4) as pool:
-                known |= zip(map(stamps.get, unknown), pool.map(digest, unknown), strict=True)
+                found = zip(unknown, pool.map(digest, unknown), strict=True)
+                known |= {stamps[path]: sha256 for path, sha256 in found}
             write_text(memory, json.dumps({stamp: known[stamp] for stamp in stamps.values()}))
         return {path: known[stamp] for path, stamp in stamps.items()}
 

@@ -1,7 +1,7 @@
 """Read a study file into resolved settings, or list everything that is wrong with it."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -49,7 +49,7 @@ class Study:
     @classmethod
     def thawed(cls, values: Settings) -> "Study":
         """Return the study that was `frozen`."""
-        return cls(**values | {key: Path(values[key]) for key in ("path", "output")})
+        return replace(cls(**values), path=Path(values["path"]), output=Path(values["output"]))
 
 
 class _TextLoader(yaml.SafeLoader):

@@ -7,12 +7,14 @@ site, so the check and the run cannot disagree.
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from boldwarp._utils.errors import InputError, suggestion
 from boldwarp._utils.limits import check_limit
 from boldwarp._utils.messages import listed
 from boldwarp._utils.parallel import progress
+from boldwarp._utils.validation import Ints
 from boldwarp.data.dataset import Dataset, Layout, Surface, Table, concatenate, mismatch
 from boldwarp.data.oddities import doubts
 from boldwarp.io.read import read_part
@@ -62,7 +64,11 @@ def outline(
     notes += [f"Left out: {name} ({reason})" for name, reason in left_out[:_MOST_NOTES]]
     if len(left_out) > _MOST_NOTES:
         notes.append(f"Left out: {len(left_out) - _MOST_NOTES:,} more")
-    return layout, [_size(layout, rough=sites is not None), *_labels(layout), *notes]
+    return layout, [
+        _size(layout, _lengths(dataset), rough=sites is not None),
+        *_labels(layout),
+        *notes,
+    ]
 
 
 def _runs(specs: list[Settings], faults: list[str]) -> list[Dataset]:
@@ -148,13 +154,22 @@ def _absent_choices(settings: Settings, raw: list[Dataset], parts: list[Dataset]
     ]
 
 
-def _size(layout: Layout, *, rough: bool) -> str:
+def _lengths(dataset: Dataset) -> Ints:
+    """Each sample's number of points, without the NaN that pads a shorter run."""
+    seen = ~np.isnan(dataset.curves).all(axis=1)
+    return len(dataset.time) - seen[:, ::-1].argmax(axis=1)
+
+
+def _size(layout: Layout, lengths: Ints, *, rough: bool) -> str:
     kind = {Table: "site", Surface: "vertex"}.get(type(layout.geometry), "voxel")
     sites = ("up to " if rough else "") + _count(len(layout.sites), kind)
     n_regions = layout.sites["region"].nunique()
     sites += f" in {n_regions} regions" if n_regions > 1 else ""
     span = f"{layout.time_label} from {layout.time[0]:g} to {layout.time[-1]:g}"
-    sizes = [_count(len(layout.samples), "sample"), sites, _count(len(layout.time), "point")]
+    points = _count(len(layout.time), "point")
+    if lengths.min() < len(layout.time):
+        points = f"{lengths.min():,} to {points}"
+    sizes = [_count(len(layout.samples), "sample"), sites, points]
     return " x ".join(sizes) + (f"; {span}" if len(layout.time) > 1 else "")
 
 

@@ -180,7 +180,9 @@ class Plan:
         pieces: Iterable[Step] = (),
         **more: object,
     ) -> Step:
-        entry = {k: v for k, v in self.study.analyses[name].items() if k not in ignores}
+        entry = self.study.analyses[name]
+        known = schema_of(registry.settings_class(entry["method"]))["properties"]
+        entry = entry | {key: known[key].get("default") for key in ignores}
         package, folder = registry.method_packages()[entry["method"]], file_name(name)
         inputs = {other: self.numbers[other] for other in registry.named_in(entry, "analysis")}
         arguments = more | {

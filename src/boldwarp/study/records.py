@@ -33,7 +33,11 @@ class Records:
     def read(self, output: str) -> Record:
         """Return the step's record, which is empty if it never started."""
         path = self.path(output)
-        return Record(**json.loads(path.read_bytes())) if path.exists() else Record()
+        record = Record(**json.loads(path.read_bytes())) if path.exists() else Record()
+        for name in map(Path, (*record.files, record.log or "")):
+            if name.is_absolute() or ".." in name.parts:
+                raise InputError(f"{path} names {name}, which is outside; delete this record.")
+        return record
 
     def write(self, output: str, record: Record) -> None:
         """Replace the step's record."""

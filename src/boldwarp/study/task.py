@@ -1,6 +1,6 @@
 """A step as the process that does it sees it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -33,7 +33,8 @@ class Task:
     @classmethod
     def of(cls, values: dict[str, Any]) -> Self:
         """Return the task that `dataclasses.asdict` made `values` of."""
-        return cls(**values | {"record": Record(**values["record"])})
+        task = cls(**values)
+        return replace(task, record=Record(**values["record"]))
 
     @property
     def checkpoints(self) -> Path:

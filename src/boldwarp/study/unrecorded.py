@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from boldwarp._utils.files import file_name
-from boldwarp.study.location import RECORDS
+from boldwarp.study.records import STEPS
 
 _FIRST_LINE = re.compile(rb".*: started with \d+ thread\(s\)$")
 _SUFFIXES = {"figure": (".pdf", ".png"), "table": (".csv", ".tex"), "template": ("",)}
@@ -15,7 +15,7 @@ _SUFFIXES = {"figure": (".pdf", ".png"), "table": (".csv", ".tex"), "template": 
 
 def unrecorded_outputs(folder: Path) -> set[str]:
     """Return what such a release wrote into `folder`. It is only ever moved, never deleted."""
-    if (folder / RECORDS / "study.json").exists():
+    if (folder / STEPS).exists():
         return set()
     # Each job began its log in the same way, and the logs' names tell what the jobs were about.
     logs = [log for log in folder.glob("logs/**/*.log") if _FIRST_LINE.match(_first_line(log))]

@@ -243,11 +243,11 @@ def write_volume(
     header.set_slope_inter(1, 0)
     voxels = tuple(layout.sites[axis].to_numpy() for axis in "ijk")
     path = stem.with_name(f"{stem.name}.nii.gz")
-    with atomic(path) as scratch, nibabel.openers.ImageOpener(scratch, "wb") as file:
+    with atomic(path) as scratch, nibabel.openers.ImageOpener(str(scratch), "wb") as file:
         header.write_to(file)
         for frame in frames:
             volume[voxels] = frame
-            file.write(volume.T.data)
+            file.write(volume.tobytes("F"))
     return [path]
 
 
