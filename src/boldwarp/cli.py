@@ -43,11 +43,10 @@ def _run(study: "Study", options: list[str]) -> int:
     from boldwarp.study.launch import snakemake_arguments
     from boldwarp.study.worker import PROCESSES, preload_for
 
-    # The check needs the same libraries as the jobs, so it is forked as they are. It simulates
-    # nothing: the run does so at once, and each analysis starts with the same checks.
+    # The check needs the same libraries as the jobs, so it is forked as they are.
     preload_for(study)
     with ProcessPoolExecutor(1, PROCESSES) as pool:
-        checked = pool.submit(check_study, study, simulating=False)
+        checked = pool.submit(check_study, study, thorough=False)
         from snakemake.cli import main as snakemake
 
         _show(*checked.result())

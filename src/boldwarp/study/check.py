@@ -22,18 +22,20 @@ MOST_SHOWN = 20  # problems per dataset: a cohort can repeat one mistake a thous
 _MOST_SIMULATED = 20_000_000  # values, which take a few seconds
 
 
-def check_study(study: Study, *, simulating: bool = True) -> tuple[list[str], list[str]]:
+def check_study(study: Study, *, thorough: bool = True) -> tuple[list[str], list[str]]:
     """Return the study's problems and its plan, each a list of lines. No scan is read in full.
 
-    With `simulating`, simulations that are quick are made, to check their analyses against them.
+    If `thorough`, quick simulations are made, to check their analyses against them. A run can spare
+    that, as each job checks its own data, unless a job sees only a part of them.
     """
     problems, plan, layouts = [], [], {}
     used = {settings.get("dataset") for settings in study.analyses.values()}
+    simulated = {e.get("dataset") for e in study.analyses.values() if thorough or _by_parts(e)}
     for name, settings in study.datasets.items():
         faults: list[str] = []
         try:
             layouts[name], lines = _check_dataset(settings, faults)
-            if simulating and name in used and not faults:
+            if name in simulated and not faults:
                 layouts[name] = layouts[name] or _simulated(settings, study.seed, name)
             unused = "" if name in used else " (no analysis uses it)"
             plan += [f"Dataset {name}: {line}{unused}" for line in lines[:1]]
@@ -83,6 +85,11 @@ def _check_dataset(settings: Settings, faults: list[str]) -> tuple["Layout | Non
     from boldwarp.study.outline import outline  # a study without files of its own needs no pandas
 
     return outline(settings, [part.spec for part in parts.values()], faults)
+
+
+def _by_parts(entry: Settings) -> bool:
+    split = settings_class(entry["method"]).split
+    return split is not None and split.over == "parts"
 
 
 def _simulated(settings: Settings, seed: int, name: str) -> "Layout | None":

@@ -22,7 +22,7 @@ Entry = Mapping[str, Any]  # an entry under `analyses`, resolved
 
 # Each is None where there is no such thing, as in a notebook for the last four.
 EXTRAS = {
-    "dataset": "all parts joined, for a `gather` that needs them",
+    "dataset": "all parts joined, for a `gather` of chains or replicates",
     "inputs": "the results of the analyses that the settings name, by those names",
     "source": "the dataset's entry in the study",
     "truth": "what the simulator planted, for the papers' studies alone",
