@@ -26,6 +26,7 @@ _ORDER = (
     *("sub", "ses", "task", "acq", "ce", "rec", "dir", "run", "echo", "part"),
     *("hemi", "space", "cohort", "atlas", "seg", "res", "den", "desc"),
 )
+_TIMES = ("delay", "time_to_peak", "width")  # how the names of maps of times start
 _COLUMNS = {"sub": "subject", "ses": "session", "task": "task", "run": "run"}
 _README = """\
 Maps made by boldwarp. A subject's lie under sub-*/, and those of a group in this folder.
@@ -77,7 +78,7 @@ def write_maps(
     for (name, values), label in zip(result.maps.items(), labels, strict=True):
         about = {
             "Description": f"The map {name!r} of boldwarp's method {settings['method']}.",
-            "Units": layout.time_unit if name.startswith("delay") else None,
+            "Units": layout.time_unit if name.startswith(_TIMES) else None,
             "Samples": layout.samples["sample"].tolist() if "sub" in entities else None,
             "Settings": settings,
         }
