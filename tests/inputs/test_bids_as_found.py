@@ -54,6 +54,8 @@ def test_a_draft_asks_for_the_tr_when_the_events_outlast_the_headers(bench, shar
     (dataset,) = yaml.safe_load(text)["datasets"].values()
     found = [Path(dataset[key]).name for key in ("events", "atlas", "anatomy")]
     assert (dataset["tr"], found) == (None, ["events.tsv", "atlas.nii.gz", "anatomy.nii.gz"])
+    assert "Set `tr`" in bench.check(**dataset)[0][0]
+    assert not bench.check(**dataset | {"tr": 2.4})[0]
 
 
 def test_the_rest_example_gives_each_scan_its_own_tr(bench, monkeypatch):
@@ -298,3 +300,32 @@ def test_a_ptseries(bench):
     dataset = bench.read(**drafted(bench, "a.ptseries.nii"), regions="m1")
     assert_array_equal(dataset.curves[0], values.T[1:])
     assert dataset.time[1] == 0.72
+
+
+@pytest.mark.parametrize(
+    ("task", "events", "expected"),
+    [
+        ("rest", None, {"latency": False}),
+        ("tap", EVENTS, {"latency": False}),
+        ("tap", EVENTS.replace("\t6\t", "\t12\t"), {"register": True, "latency": False}),
+        ("film", None, {"latency": False, "register": False}),
+    ],
+)
+def test_a_draft_maps_latency_on_whole_runs(bench, task, events, expected):
+    bench.image(f"sub-1/func/sub-1_task-{task}_bold.nii", bench.noise(80))
+    if events:
+        bench.text(f"task-{task}_events.tsv", events)
+    assert bench.check_draft(".") == []
+    study = yaml.safe_load(bench.draft("."))
+    cut = {name: "epochs" in entry for name, entry in study["datasets"].items()}
+    assert {a["method"]: cut[a["dataset"]] for a in study["analyses"].values()} == expected
+
+
+@pytest.mark.parametrize("parcel", ["a", "b"])
+def test_one_subjects_parcel_without_values_is_named(bench, parcel):
+    for subject in "12":
+        table = pd.DataFrame(bench.rng.normal(size=(30, 4)), columns=list("abcd"))
+        tsv(bench, f"{subject}.tsv", **table.assign(**{parcel: np.nan} if subject == "2" else {}))
+    dataset = bench.read(scans=bench.text("scans.csv", "file\n1.tsv\n2.tsv\n"), tr=2)
+    assert dataset.sites["site"].tolist() == [name for name in "abcd" if name != parcel]
+    assert parcel in dict(dataset.left_out)

@@ -21,6 +21,8 @@ def preprocess(dataset: Dataset, settings: Preprocessing) -> Dataset:
     """Return one part, preprocessed."""
     if len(dataset.time) == 2:  # one point is a map, which needs no cleaning
         raise InputError(f"{dataset.samples['sample'].iloc[0]} has 2 volumes; it needs at least 3.")
+    if not settings.epochs:  # which refuse any late event themselves
+        _refuse_doubtful_tr(dataset)
     runs = dataset.by_clock()
     for step in _steps(settings, series=len(dataset.time) > 1):
         runs = [step(run) if len(run.samples) else run for run in runs]
@@ -30,6 +32,20 @@ def preprocess(dataset: Dataset, settings: Preprocessing) -> Dataset:
     if isinstance(result.geometry, Table) and not np.array_equal(result.time, dataset.time):
         return replace(result, geometry=replace(result.geometry, time_names=[]))
     return result
+
+
+def _refuse_doubtful_tr(dataset: Dataset) -> None:
+    """Headers often hold a TR of 1 s for none, which events far past the run's end give away."""
+    if dataset.events is None or dataset.quality is None or "tr_source" not in dataset.quality:
+        return
+    last = dataset.events.groupby("sample")["onset"].max()
+    for run in dataset.quality.to_dict("records"):
+        if run["tr_source"] == "header" and last.get(run["sample"], 0) > 1.2 * run["end"]:
+            raise InputError(
+                f"{run['sample']}: by its header's TR of {run['tr']:g} s it ends at "
+                f"{run['end']:g} s, but its events go on to {last[run['sample']]:g} s. Set `tr` "
+                "in seconds, also if the run was cut short."
+            )
 
 
 def _steps(settings: Preprocessing, *, series: bool) -> Iterator[Callable[[Dataset], Dataset]]:

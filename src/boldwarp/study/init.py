@@ -25,6 +25,7 @@ _COMMENT_COLUMN = 44
 def draft_study(path: Path | None, destination: Path) -> str:
     """Return the study file `destination` for the data in `path`, or for simulated data."""
     drafts = [_example()] if path is None else drafts_for(Path(os.path.abspath(path.expanduser())))
+    drafts = [own for draft in drafts for own in (draft, draft.twin) if own is not None]
     base = destination.absolute().parent
     names = _unique([draft.name[:80] for draft in drafts])
     lines = [_HEAD.format(name=_text(destination.name)), "datasets:"]
@@ -35,11 +36,16 @@ def draft_study(path: Path | None, destination: Path) -> str:
             for key, value, comment, used in draft.lines
         ]
     lines += ["", "analyses:"]
-    for name, draft in zip(names, drafts, strict=True):
-        for title, settings, comment, used in _analyses(draft, offer_more=name == names[-1]):
-            key = _text(title if len(drafts) == 1 else f"{title}_{name}")
-            value = _yaml({"method": title, "dataset": name} | settings, base)
-            lines.append(_line(2, key, value, comment, used))
+    offers = [
+        (name, *offer)
+        for name, draft in zip(names, drafts, strict=True)
+        for offer in _analyses(draft, offer_more=name == names[-1])
+    ]
+    titles = [title for _, title, *_ in offers]
+    for name, title, settings, comment, used in offers:
+        key = _text(title if titles.count(title) == 1 else f"{title}_{name}")
+        value = _yaml({"method": title, "dataset": name} | settings, base)
+        lines.append(_line(2, key, value, comment, used))
     return "\n".join(lines) + "\n"
 
 
@@ -47,7 +53,7 @@ def _analyses(draft: Draft, *, offer_more: bool) -> Iterator[tuple[str, dict[str
     """Yield each analysis's name, settings and comment, and whether it is in force."""
     yield from ((method, *offer) for method, offer in draft.analyses.items())
     if draft.source == "bold":
-        periodic = {"method": "register", "period": 60}
+        periodic = {"method": "latency", "period": 60}
         yield "cycles", periodic, "delays within a repeating design; seconds per cycle", False
     if draft.classify is not None:
         yield "classify", draft.classify, "predict the labels, cross-validated", True

@@ -33,6 +33,8 @@ class Draft:
     analyses: dict[str, tuple[dict[str, Any], str, bool]] = field(
         default_factory=lambda: {"register": ({}, "align the curves in time", True)}
     )
+    # The same data read in another way, where the analyses cannot share one dataset.
+    twin: "Draft | None" = None
 
     @property
     def source(self) -> str:

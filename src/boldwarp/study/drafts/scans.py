@@ -25,6 +25,7 @@ Entities = dict[str, list[str]]
 
 _BLOCK = 8.0  # seconds; shorter events overlap too much to be cut apart without being asked
 _RETURN = 10.0  # seconds that a response takes to fall back after its block
+_FEWEST_VOLUMES = 20  # to model a run's noise; timing it against itself takes more
 _DERIVATIVES = ("derivatives/[fF][mM][rR][iI][pP]rep*", "fmriprep*")
 _XCP_D = ("derivatives/xcp*", "xcp*")
 # Of the kinds of scan in a folder, the first of these that is there; otherwise see `_preference`.
@@ -48,9 +49,10 @@ def image_draft(path: Path) -> Draft:
         _events_beside(draft, path)
     if not is_regional(run):
         _images_beside(draft, path, open_scan(run, spec), masked=bool(run["mask"]))
-    draft_timing(draft)
+    _, n_volumes = draft_timing(draft)
     _cleaning(draft, run)
     _regions(draft, run)
+    _latency(draft, draft.specs()[0]["runs"], n_volumes)
     return draft
 
 
@@ -143,15 +145,40 @@ def cohort_draft(draft: Draft) -> None:
     """Add what the runs of a BIDS folder or a sample sheet need."""
     specs = draft.specs()
     runs = [run for spec in specs for run in spec["runs"]]
-    steps = draft_timing(draft)
+    steps, n_volumes = draft_timing(draft)
     _cleaning(draft, runs[0])
     _regions(draft, runs[0])
     subjects = pd.DataFrame([run["columns"] for run in runs])
     subjects = subjects.drop_duplicates([key for key in ("subject", "session") if key in subjects])
     offer_labels(draft, subjects.drop(columns=["group", "session", "task", "run"], errors="ignore"))
-    if not _epochs(draft, runs) and len(steps) > 1:
+    whole = draft
+    if _epochs(draft, runs):
+        lines = [line for line in draft.lines if line[3] and line[0] != "epochs"]
+        whole = draft.twin = Draft(f"{draft.name}_runs", lines, analyses={})
+    if len(steps) > 1:
         differ = f"the scans' TRs are {', '.join(f'{step:g}' for step in steps)} s"
-        draft.set("resample", max(steps), f"{differ}; each keeps its own, and is interpolated")
+        whole.set("resample", max(steps), f"{differ}; each keeps its own, and is interpolated")
+    _latency(whole, runs, n_volumes)
+    if not whole.analyses:
+        draft.twin = None
+
+
+def _latency(draft: Draft, runs: list[dict[str, Any]], n_volumes: int) -> None:
+    """Lead with a map of delays, if all runs have events, or none has and they are long enough."""
+    timed = [bool(run["events"]) for run in runs]
+    if n_volumes < (_FEWEST_VOLUMES if all(timed) else 3 * _FEWEST_VOLUMES) or len(set(timed)) > 1:
+        return
+    comment = "when each site responds to the events"
+    if not all(timed):
+        comment = "each site's delay in the scan's own slow signal; for blocks, add `period`"
+    others = draft.analyses
+    if all(timed) or _is_rest(runs[0]):
+        others = {name: (settings, about, False) for name, (settings, about, _) in others.items()}
+    draft.analyses = {"latency": ({}, comment, True)} | others
+
+
+def _is_rest(run: dict[str, Any]) -> bool:
+    return not run["events"] and "rest" in os.path.basename(run["bold"][0]).casefold()
 
 
 def _epochs(draft: Draft, runs: list[dict[str, Any]]) -> bool:
@@ -178,7 +205,8 @@ def _cleaning(draft: Draft, run: dict[str, Any]) -> None:
     if not run["confounds"] or not os.path.exists(run["confounds"]):
         return
     names, presets = confound_cells(run["confounds"]).names, []
-    for preset in ("motion", "wm_csf"):
+    # At rest, white matter and CSF carry the very signal whose delay is mapped.
+    for preset in ("motion",) if _is_rest(run) else ("motion", "wm_csf"):
         with suppress(InputError):
             matching(names, [preset], "")
             presets.append(preset)
@@ -188,5 +216,5 @@ def _cleaning(draft: Draft, run: dict[str, Any]) -> None:
 
 
 def _regions(draft: Draft, run: dict[str, Any]) -> None:
-    if not is_regional(run) and all(key != "atlas" for key, *_ in draft.lines):
+    if not is_regional(run) and not draft.has("atlas"):
         draft.suggest("atlas", "atlas.nii.gz", "a label per region; or `mask`, or `spheres`")

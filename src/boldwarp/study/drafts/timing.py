@@ -15,19 +15,20 @@ from boldwarp.study.drafts.draft import FILL_IN, Draft
 Spec = dict[str, Any]
 
 
-def draft_timing(draft: Draft) -> list[float]:
-    """Add the lines about time, and return the TRs that the runs have.
+def draft_timing(draft: Draft) -> tuple[list[float], int]:
+    """Add the lines about time, and return the runs' TRs and the fewest volumes that one has.
 
     `tr` overrides every run's own, so it is in force only for one scan, or where none has one.
     """
     runs = [(run, spec) for spec in draft.specs() for run in spec["runs"]]
     if is_regional(runs[0][0]) and not runs[0][0]["parcellated"]:
         draft.suggest("tr", 2, "seconds between points, for tables without a time column")
-        return []
-    timings, untimed, damaged, unstarted = [], [], [], False
+        return [], 0
+    timings, lengths, untimed, damaged, unstarted = [], [], [], [], False
     for run, spec in runs:
         try:
             n_volumes, header = _header(run, spec)
+            lengths.append(n_volumes)
             timing = volume_times(run, n_volumes, header)
             _refuse_late_events(run, timing)
         except Unreadable as error:
@@ -54,7 +55,7 @@ def draft_timing(draft: Draft) -> list[float]:
     elif any(timing.source == "header" for timing in timings) or untimed:
         order = "if slice timing has not been corrected; or each slice's time in seconds"
         draft.suggest("slice_timing", "interleaved", order)
-    return list(map(float, steps))
+    return list(map(float, steps)), min(lengths, default=0)
 
 
 def _header(run: Spec, spec: Spec) -> tuple[int, Header]:
@@ -66,7 +67,6 @@ def _header(run: Spec, spec: Spec) -> tuple[int, Header]:
 
 
 def _refuse_late_events(run: Spec, timing: Timing) -> None:
-    """Headers often hold a TR of 1 s for none, which events past the run's end give away."""
     if timing.source != "header" or not run["events"]:
         return
     step, last = timing.time[1] - timing.time[0], read_events(run["events"], "")["onset"].max()
