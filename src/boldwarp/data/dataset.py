@@ -388,7 +388,7 @@ def _difference(one: Layout, other: Layout) -> str | None:
             "register the scans to one template, or select or `exclude` some."
         )
     unnamed = any(isinstance(p.geometry, Table) and not p.geometry.header for p in (one, other))
-    if unnamed and len(one.sites) != len(other.sites):
+    if unnamed and one.sites["site"].iloc[-1] != other.sites["site"].iloc[-1]:
         return (
             f"have no header, and {len(one.sites):,} and {len(other.sites):,} curves, which cannot "
             "be matched. If they have a row per region, set `layout: rows` and `tr`."

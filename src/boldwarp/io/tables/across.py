@@ -14,7 +14,7 @@ from boldwarp.io.tables.dates import Axis, family, text_times, unwrapped
 from boldwarp.io.tables.readings import Clue, Given, Reading, counted, spans
 from boldwarp.io.tables.vocabulary import MISSING, NAMING, hint
 
-_VISIT = re.compile(r"baseline|bl|pre|post|screening|start|end|final|followup")
+_VISITS = ("baseline", "bl", "pre", "post", "screening", "final", "followup")
 _DIVISIONS = {"day": (24, 48, 96, 144, 288, 1440), "month": (31,), "year": (12, 52, 53, 365, 366)}
 
 
@@ -22,20 +22,18 @@ def across_readings(cells: Cells, given: Given, rivals: list[Reading]) -> Iterat
     """Yield a reading for each series of names, such as t0, t1, t2, that can match its `rivals`."""
     taken, families = set(given.taken), dict[str | None, list[int]]()
     free = [c for c, hint in enumerate(cells.hints) if hint is None and c not in taken]
-    for column in (c for c in free if c or cells.has_numbers(0) or cells.first[0] in MISSING):
+    for column in (c for c in free if c or cells.numeric[0] or cells.first[0] in MISSING):
         families.setdefault(family(cells.names[column])[0], []).append(column)
     series = [columns for kind, columns in families.items() if kind is not None and columns[2:]]
     series = [columns for columns in series if 2 * len(columns) > max(map(len, series))]
     if given.values or (given.layout == "rows" and not series):
-        series = [given.values or list(filter(cells.has_numbers, free))]
+        series = [given.values or list(filter(cells.numeric.__getitem__, free))]
     for columns in (columns for columns in series if columns[2 * bool(rivals) :]):
         if not given.values and cells.names[columns[0] - 1].casefold() == "baseline":
             columns = [columns[0] - 1, *columns]
         clue = _support(cells, columns, given, rivals)
         if all(clue >= rival.support for rival in rivals):
-            reading = Reading(
-                "rows", clue, [], columns, counted(len(columns)), np.arange(len(cells))
-            )
+            reading = Reading("rows", clue, [], columns, counted(0), np.arange(len(cells)))
             try:
                 _refuse_strays(cells, columns, [] if given.values else free)
                 yield replace(reading, axis=_times(cells.only(columns), given.times))
@@ -56,23 +54,21 @@ def _support(cells: Cells, columns: list[int], given: Given, rivals: list[Readin
     """Rows need names, or a header of times. Where time also runs down, the finer of them wins."""
     clocks = [rival for rival in rivals if rival.support >= Clue.FLAWED]
     others = set(range(len(cells.names))).difference(columns, *(clock.time for clock in clocks))
-    words = [column for column in others if not cells.has_numbers(column)]
+    words = [column for column in others if not cells.numeric[column]]
     # A column `sample` that counts from 1 may count recordings, or the points of one.
-    counter = not given.about and any(cells.only(r.time).keys == ["sample"] for r in rivals)
+    samples = [c for c in others if cells.names[c].casefold() == "sample" and not given.about]
+    counter = any(cells[c].counts for c in samples)
     naming = given.keys + [c for c in others if cells.hints[c] in NAMING and not counter]
     leading = [c for c in words if c <= (cells.hints[0] == "index")]
-    apart = [c for c in naming + leading if len(cells.distinct(c)[0]) == len(cells)]
+    apart = [c for c in naming + leading if not cells[c].repeats]
     (kind, unit), names = family(cells.names[columns[-1]]), " ".join(cells.only(columns[:9]).names)
     timed = unit or kind in ("t", "time") or (kind in ("", "x") and re.search(r"\d[.,]\d", names))
     clues = {Clue.NAMED: naming or apart, Clue.FLAWED: leading, Clue.PLACE: timed or counter}
     clue = next((clue for clue, holds in clues.items() if holds), Clue.FORCED)
-    if hint(kind or "") in (*NAMING, "repeat") or not (
-        timed or 2 * len(columns) >= len(cells.names)
-    ):
-        return min(clue, Clue.FAINT)  # ch1, ch2, ch3 are curves, and a few scores are covariates
-    units = [
-        c.axis.unit or ("year" if cells.only(c.time).keys == ["age"] else "ms") for c in clocks
-    ]
+    is_minor = not timed and 2 * len(columns) < len(cells.names)
+    if is_minor or hint(kind or "") in (*NAMING, "repeat"):
+        return min(clue, Clue.FAINT)  # a few scores are covariates, and ch1, ch2, ch3 are curves
+    units = [c.axis.unit or ("year" if "age" in cells.only(c.time).keys else "ms") for c in clocks]
     finer = all(SECONDS[unit or "ms"] < SECONDS[own] for own in units)
     if (timed and finer and (naming or (unit and units))) or "subject" in cells.only(apart).hints:
         return Clue.FINER
@@ -95,14 +91,11 @@ def _is_smoother_across(cells: Cells, columns: list[int]) -> bool:
 def _refuse_strays(cells: Cells, series: list[int], free: list[int]) -> None:
     """Stop at numbers that lie among the series, or are named as a visit or a time is."""
     strays, stem = [], (family(cells.names[series[-1]])[0] or "").split()[:1]
-    for column in filter(cells.has_numbers, sorted(set(free) - set(series))):
+    for column in filter(cells.numeric.__getitem__, sorted(set(free) - set(series))):
         kind, unit = family(cells.names[column])
-        timed = (
-            unit
-            or _VISIT.fullmatch(cells.keys[column])
-            or (kind is not None and kind.split()[:1] == stem)
-        )
-        strays += [column] if timed or series[0] < column < series[-1] else []
+        is_akin = kind is not None and kind.split()[:1] == stem
+        if unit or is_akin or cells.keys[column] in _VISITS or series[0] < column < series[-1]:
+            strays.append(column)
     if strays:
         cause = f"{cells.path}: {listed(cells.only(strays).names)} may be among the curves' points"
         points = {"value_column": spans(cells, sorted(series + strays)), "times": "LIST"}

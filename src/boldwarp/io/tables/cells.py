@@ -6,7 +6,7 @@ So a subject called 007 stays 007, and every complaint can give its line, column
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -47,6 +47,7 @@ class Cells:
     delimiter: str = ","
     header: bool = True
     missing: Sequence[str] = ()
+    _known: dict[int, "Column"] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, path: str, names: list[str], rows: Iterable[Iterable[str]]) -> Self:
@@ -57,6 +58,9 @@ class Cells:
 
     def __len__(self) -> int:
         return len(self.grid)
+
+    def __getitem__(self, column: int) -> "Column":
+        return self._known.get(column) or self._known.setdefault(column, Column(self, column))
 
     @cached_property
     def text(self) -> NDArray[np.object_]:
@@ -72,6 +76,12 @@ class Cells:
     def first(self) -> list[str]:
         """The first row below the header."""
         return self.rows(slice(1)).text.ravel().tolist()
+
+    @cached_property
+    def numeric(self) -> list[bool]:
+        """Whether any cell of each column is a number."""
+        top = enumerate(_match(self.pool.take(self.grid[0]), NUMBER.pattern).tolist())
+        return [yes or _match(self[c].cells.unique(), NUMBER.pattern).any() for c, yes in top]
 
     @cached_property
     def keys(self) -> list[str]:
@@ -126,43 +136,24 @@ class Cells:
 
     def typed(self, column: int) -> list[str]:
         """Return a column as it was typed."""
-        return list(self.pool.take(self.grid[:, column]).to_numpy(zero_copy_only=False))
-
-    def distinct(self, column: int) -> tuple[Self, Ints]:
-        """Return the first row with each of a column's values, and which of those each row has."""
-        codes = np.array(self.pool.take(self.grid[:, column]).dictionary_encode().indices, int)
-        return self.rows(np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))), codes
-
-    def has_numbers(self, column: int) -> bool:
-        """Tell whether any cell of a column is a number."""
-        if len(self) and NUMBER.fullmatch(self.first[column]):
-            return True
-        return any(map(NUMBER.fullmatch, self.pool.take(self.grid[:, column]).unique().to_pylist()))
+        return self[column].cells.to_numpy(zero_copy_only=False).tolist()
 
     def is_numeric(self, column: int) -> bool:
         """Tell whether a column holds numbers, and otherwise only gaps."""
-        return not np.isnan(self.loose_numbers(column)).all()
-
-    def loose_numbers(self, column: int) -> Floats:
-        """Return a column's numbers to judge its role by: all NaN, if one cannot be read."""
-        try:
-            return self.numbers([column])[:, 0]
-        except InputError:
-            return np.full(len(self), np.nan)
+        return not np.isnan(self[column].numbers).all()
 
     def numbers(self, columns: Sequence[int], *, gaps: bool = True) -> Floats:
         """Return `columns` as (n_rows, n_columns) floats, NaN where missing if `gaps` allows."""
-        cells = self.pool.take(self.grid[:, list(columns)].ravel())
+        cells = self.pool.take(self.grid.take(np.array(columns, int), axis=1).ravel())
         mark = self._decimal_mark(cells, columns)
         if mark == "comma" or self.missing or (values := _floats(cells)) is None:
             cells = pc.if_else(pc.is_in(cells, pa.array([*MISSING, *self.missing])), None, cells)
             if mark == "comma" or (values := _floats(cells)) is None:
                 fault = f"is not a number with a decimal {mark}; correct it, or if it marks a gap"
                 self._refuse(~_match(cells, _FORMS[mark]), columns, f"{fault} set `missing`")
-                cells = pc.replace_substring_regex(cells, f"^[+]|[{_MARKS[mark][0]}]", "")
-                values = _floats(
-                    pc.replace_substring(pc.replace_substring(cells, ",", "."), "\u2212", "-")
-                )
+                for old, new in ((f"^[+]|[{_MARKS[mark][0]}]", ""), (",", "."), ("\u2212", "-")):
+                    cells = pc.replace_substring_regex(cells, old, new)
+                values = _floats(cells)
         assert values is not None
         for code in filter(NUMBER.fullmatch, self.missing):  # -999 is also -999.0
             values[values == float(code.replace(",", "."))] = np.nan
@@ -187,7 +178,7 @@ class Cells:
 
     def values(self, column: int) -> NDArray[Any]:
         """Return a column as numbers or as text. Among ages 036 is 36, but an id 007 is text."""
-        cells, numbers = self.typed(column), self.loose_numbers(column)
+        cells, numbers = self.typed(column), self[column].numbers
         padded = sum(bool(re.match(r"0\d", cell)) for cell in cells)
         most = {"time": len(self), None: len(self) / 2}.get(self.hints[column], 0)
         if padded > most or np.isnan(numbers).all():  # whatever uses the column may complain
@@ -208,19 +199,69 @@ class Cells:
 
     def _decimal_mark(self, cells: pa.Array, columns: Sequence[int]) -> str:
         """1.010 is about one, unless a comma, a bare 980 or semicolons put that in doubt."""
-        if self.decimal != "auto" or re.match(r"-?0\.\d", "".join(cells[:1].to_pylist())):
+        top = " ".join(cells[:50].to_pylist())
+        if self.decimal != "auto" or (
+            "," not in top and re.search(r"\b0\.\d|\.\d\d?\b|\.\d{4}", top)
+        ):
             return self.decimal.replace("auto", "point")
+        if not re.search(b"[.,]", cells.buffers()[2] or b""):
+            return "point"
         for part in (cells[:100], cells, self.pool):
             point, comma = (_match(part, form) for form in _FORMS.values())
             if (point != comma).any():
                 return "point" if point.sum() >= comma.sum() else "comma"
-            if part is not self.pool and not _match(cells, "[.,]").any():
-                return "point"
         if self.delimiter == ";" or _match(cells, ",|^-?[0-9]{3}$").any():
             fault = "may have a decimal mark or a thousands separator"
             options = ({"format": {"decimal": mark}} for mark in _MARKS)
             self._refuse(_match(cells, "[0-9][.,][0-9]{3}$"), columns, fault, *options)
         return "point"
+
+
+class Column:
+    """What a column's role is judged by. Each fact is found once, and none of them can fail."""
+
+    def __init__(self, table: Cells, position: int) -> None:
+        self.table, self.position, self.name = replace(table), position, table.names[position]
+        self.cells = table.pool.take(table.grid[:, position])
+        self.first = "".join(self.cells[:1].to_pylist())
+
+    @cached_property
+    def codes(self) -> Ints:
+        """Each row's value, numbered in the order in which the values appear."""
+        return np.array(self.cells.dictionary_encode().indices, int)
+
+    @cached_property
+    def different(self) -> Cells:
+        """The table's first row with each value."""
+        return self.table.rows(first_rows(self.codes))
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """The column's numbers: all NaN, if one of them cannot be read."""
+        try:
+            return self.table.numbers([self.position])[:, 0]
+        except InputError:
+            return np.full(len(self.table), np.nan)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether any value occurs twice."""
+        return len(self.different) < len(self.table)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has no fractions, as names and counts have none."""
+        return not (NUMBER.fullmatch(self.first) and (np.floor(self.numbers) < self.numbers).any())
+
+    @property
+    def counts(self) -> bool:
+        """Whether it only numbers the rows."""
+        return self.first in ("0", "1") and bool((np.diff(self.numbers) == 1).all())
+
+
+def first_rows(codes: Ints) -> Ints:
+    """Return where each code first appears, for codes that are numbered in that order."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
 
 
 def read_cells(
@@ -230,32 +271,18 @@ def read_cells(
 
     A table with a header and no rows is refused, unless `header_only` allows it.
     """
-    path, header_line = str(path), form.get("header_line")
-    pool, grid, delimiter = read_grid(
-        path, separator, form.get("encoding", "auto"), form.get("sheet")
-    )
+    path, header_line, encoding = str(path), form.get("header_line"), form.get("encoding", "auto")
+    pool, grid, delimiter = read_grid(path, separator, encoding, form.get("sheet"))
     filled = (pc.binary_length(pool).to_numpy() > 0)[grid]
     if not (rows := np.flatnonzero(filled.any(axis=1))).size:
         raise InputError(f"{path} is empty.")
-    cells = Cells(
-        path,
-        [],
-        pool,
-        grid,
-        np.arange(len(grid)) + 1,
-        form.get("decimal", "auto"),
-        form.get("dates"),
-        delimiter,
-    )
-    rows = (
-        rows[_header_row(cells.rows(rows[:100])) :]
-        if header_line is None
-        else rows[rows + 1 >= header_line]
-    )
-    used = np.flatnonzero(filled[rows].any(axis=0))
-    cells = replace(cells, names=[str(c + 1) for c in range(len(used))], grid=grid[:, used]).rows(
-        rows
-    )
+    spelling = form.get("decimal", "auto"), form.get("dates"), delimiter
+    cells = Cells(path, [], pool, grid, np.arange(len(grid)) + 1, *spelling)
+    top = _header_row(cells.rows(rows[:100]), filled[rows[:100]])
+    rows = rows[top:] if header_line is None else rows[rows + 1 >= header_line]
+    used = np.flatnonzero(filled.take(rows, axis=0).any(axis=0))
+    grid, numbers = grid.take(rows, axis=0).take(used, axis=1), range(1, len(used) + 1)
+    cells = replace(cells, names=list(map(str, numbers)), grid=grid, lines=rows + 1)
     if header_line == 0 or (header_line is None and _is_data(cells)):
         return replace(cells, header=False)
     if len(cells) < (1 if header_only else 2):
@@ -272,11 +299,8 @@ def read_cells(
     return replace(body, names=names)
 
 
-def _header_row(top: Cells) -> int:
+def _header_row(top: Cells, filled: NDArray[np.bool_]) -> int:
     """The first row that reaches across the table: a title or export details do not."""
-    filled = (pc.binary_length(top.pool.take(top.grid.ravel())).to_numpy() > 0).reshape(
-        len(top), -1
-    )
     reach = filled.shape[1] - np.argmax(filled[:, ::-1], axis=1)
     usual = np.sort(reach)[(len(reach) - 1) * 3 // 4]
     row = int(np.argmax((reach >= min(usual, 3)) & (reach > usual / 2)))
@@ -293,14 +317,14 @@ def _is_data(cells: Cells) -> bool:
         return first[0] in MISSING or len(
             {re.sub(r"\d+", "0", c) for c in top.typed(0)}
         ) == 1 < len(top)
-    steps = np.diff(Cells.of("", ["names"], zip(first)).loose_numbers(0))
+    steps = np.diff(Cells.of("", ["names"], zip(first))[0].numbers)
     whole = all(map(_WHOLE.fullmatch, first))
     if len(first) > (2 if whole else 3) and steps[0] and np.allclose(steps, steps[0], 0.01):
         return False
     if (
         not whole
         or len(set(first)) < max(len(first), 2)
-        or all(map(_WHOLE.fullmatch, top.text.flat))
+        or all(map(_WHOLE.fullmatch, top.text.ravel().tolist()))
     ):
         return True
     if len(first) < 4 or (steps <= 0).any():  # else they are the labels of an atlas
@@ -326,5 +350,7 @@ def _column_key(name: str) -> str:
 
 def _plain(cell: str) -> str:
     """One spelling for accents and spaces, and no apostrophe from guarding against formulas."""
+    if cell.isascii() and cell.isalnum():
+        return cell
     text = " ".join(unicodedata.normalize("NFC", cell).split())
     return text[1:] if text.startswith(("'=", "'+", "'@", "'-")) else text

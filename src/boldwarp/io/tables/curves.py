@@ -1,5 +1,6 @@
 """A table of curves as a dataset, with an account of every column."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,11 +18,13 @@ from boldwarp.io.tables.companions import read_events
 from boldwarp.io.tables.dates import Axis
 from boldwarp.io.tables.layouts import Curves, read_layout
 from boldwarp.io.tables.naming import Members, name_curves
-from boldwarp.io.tables.readings import spans
+from boldwarp.io.tables.readings import Reading, spans
 
 Settings = dict[str, Any]
 
 MIN_POINTS = 3
+
+_REASONS = {"index": "numbers the rows", "counter": "counts time", "time": "is a second clock"}
 
 
 def read_curves(settings: Settings) -> Dataset:
@@ -30,8 +33,7 @@ def read_curves(settings: Settings) -> Dataset:
     cells = whole.without_totals()
     curves = read_layout(cells, settings)
     reading, axis = curves.reading, _checked_axis(curves, settings)
-    left_out = _unused(cells, curves, settings)
-    left_out += [(f"line {line}", "holds totals or a note") for line in whole.lines[len(cells) :]]
+    left_out = [(f"line {line}", "holds totals or a note") for line in whole.lines[len(cells) :]]
     curves = _usable(curves, settings, left_out)
     samples, sites = name_curves(about := curves.about, settings, Path(cells.path).stem)
     shape = len(samples.names), len(sites.names), len(axis.values)
@@ -41,24 +43,19 @@ def read_curves(settings: Settings) -> Dataset:
     values = np.full(shape, np.nan)
     values[samples.of_curve, sites.of_curve] = curves.values
     sample_table, site_table, described = _describe(about, samples, sites, settings)
-    left_out += [
-        (name, "describes neither a sample nor a site")
-        for name in about.names
-        if name not in described
-    ]
+    left_out += _unused(cells, reading, described if reading.layout != "columns" else {})
     chosen = reading.settings(cells) | {"value_column": spans(cells, reading.values)}
     for role, members in (("sample_column", samples), ("site_column", sites)):
         chosen[role] = [name for c in members.columns if (name := about.names[c]) in cells.names]
-    time_name = " ".join(cells.names[column] for column in reading.time) if reading.time else None
+    time_name = " ".join(cells.only(reading.time).names) if reading.time else None
+    table = Table(reading.layout, time_name, curves.time_names, described, chosen, cells.header)
     is_measure = reading.layout == "long" and len(reading.values) == 1
     dataset = Dataset(
         curves=values,
         time=axis.values,
         sites=site_table,
         samples=sample_table,
-        geometry=Table(
-            reading.layout, time_name, curves.time_names, described, chosen, cells.header
-        ),
+        geometry=table,
         time_label=axis.label,
         time_unit=axis.unit,
         time_origin=axis.origin or "auto",
@@ -73,9 +70,8 @@ def read_curves(settings: Settings) -> Dataset:
 
 
 def _read(path: str, settings: Settings, **form: Any) -> Cells:
-    return replace(
-        read_cells(path, **form), missing=[c for c in settings["missing"] or () if c != "auto"]
-    )
+    codes = [code for code in settings["missing"] or () if code != "auto"]
+    return replace(read_cells(path, **form), missing=codes)
 
 
 def _checked_axis(curves: Curves, settings: Settings) -> Axis:
@@ -94,26 +90,13 @@ def _checked_axis(curves: Curves, settings: Settings) -> Axis:
     return Axis(settings["tr"] * steps.round(), "time (s)", "s")
 
 
-def _unused(cells: Cells, curves: Curves, settings: Settings) -> list[tuple[str, str]]:
+def _unused(cells: Cells, reading: Reading, described: Settings) -> Iterator[tuple[str, str]]:
     """The columns that have no role, and why."""
-    reading = curves.reading
-    spare = cells.without([*reading.time, *reading.values])
-    reasons = {"index": "numbers the rows", "counter": "counts time", "time": "is a second clock"}
-    other = (
-        "is not under `value_column`"
-        if settings["value_column"] or reading.keys
-        else "is not a signal"
-    )
-    return [
-        (
-            name or "the first column",
-            reasons.get(hint or "", other)
-            if spare.has_numbers(c)
-            else f"holds no numbers in {Path(cells.path).name}",
-        )
-        for c, (name, hint) in enumerate(zip(spare.names, spare.hints, strict=True))
-        if (reading.layout == "columns" or name not in curves.about.names)
-    ]
+    for c in sorted(set(range(len(cells.names))) - {*reading.time, *reading.values}):
+        reason = _REASONS.get(cells.hints[c] or "", "neither holds nor describes the curves")
+        reason = reason if cells.numeric[c] else f"holds no numbers in {Path(cells.path).name}"
+        if cells.names[c] not in described:
+            yield cells.names[c] or "the first column", reason
 
 
 def _usable(curves: Curves, settings: Settings, left_out: list[tuple[str, str]]) -> Curves:
@@ -122,17 +105,14 @@ def _usable(curves: Curves, settings: Settings, left_out: list[tuple[str, str]])
     keep = np.ones(len(about), bool)
     if settings["exclude"]:
         named = sheets.chosen(about.text.ravel().tolist(), settings["exclude"], "exclude")
-        keep = ~np.reshape(named, about.text.shape).any(axis=1)
+        keep[np.reshape(named, about.text.shape).any(axis=1)] = False
         left_out += [(name, "listed under `exclude`") for name in settings["exclude"]]
     names = about.typed(0) if about.names else [""] * len(about)
     reasons = {"holds no numbers": np.flatnonzero(keep & np.isnan(values).all(axis=1)).tolist()}
-    reasons["summarises the other curves"] = (
-        [] if settings["value_column"] and about.names == ["curve"] else summaries(names, values)
-    )
+    if not (settings["value_column"] and curves.reading.layout == "columns"):
+        reasons["summarises the other curves"] = summaries(names, values)
     for reason, rows in reasons.items():
-        left_out += [
-            (" ".join(about.text[row]) or f"line {about.lines[row]}", reason) for row in rows
-        ]
+        left_out += [(" ".join(about.text[r]) or f"line {about.lines[r]}", reason) for r in rows]
         keep[rows] = False
     if not keep.any():
         raise InputError(f"{about.path} holds no curves: no numbers beside the times.")
@@ -162,9 +142,7 @@ def _describe(
     for column in sorted(of_samples + sites.columns + of_sites):
         of, members = ("sample", samples) if column in of_samples else ("site", sites)
         name = about.names[column]
-        is_name = members.columns == [column] and len(about.distinct(column)[0]) == len(
-            members.names
-        )
+        is_name = members.columns == [column] and len(about[column].different) == len(members.names)
         key = of if is_name else sheets.stored_name(name, (of, "group"))
         if key not in frames[of]:
             frames[of][key] = about.values(column)[members.first]
@@ -187,25 +165,17 @@ def _events(path: str | None, samples: pd.DataFrame) -> pd.DataFrame | None:
 
 def _samples(samples: Members, own: Cells, settings: Settings) -> pd.DataFrame:
     """Samples that share an identifier are repeated measures of one subject."""
-    naming = [
-        c
-        for c in range(len(samples.columns))
-        if own.hints[c] in ("subject", "id")
-        or (settings["sample_column"] and not c and len(settings["sample_column"]) == 1)
-    ]
-    subjects = (
-        own.labels(naming[0]) if naming and len(own.distinct(naming[0])[0]) < len(own) else None
-    )
+    naming = [c for c in range(len(samples.columns)) if own.hints[c] in ("subject", "id")]
+    naming = [0] if len(settings["sample_column"] or ()) == 1 else naming
+    subjects = own.labels(naming[0]).tolist() if naming and own[naming[0]].repeats else None
     if path := settings["samples"]:
         sheet, fix = _read(path, settings), "add them, or list them under `exclude`"
-        by_subject = subjects is not None and samples.names[0] not in sheet.text
-        own = sheets.rows_named(
-            sheet, subjects if by_subject else samples.names, sheets.SAMPLE_COLUMNS, fix
-        ).beside(own)
+        names = subjects if subjects and samples.names[0] not in sheet.text else samples.names
+        own = sheets.rows_named(sheet, names, sheets.SAMPLE_COLUMNS, fix).beside(own)
     columns = {"sample": samples.names} | sheets.sample_columns(own, samples.names, settings)
     columns.pop("sample_", None)
     if (column := own.find(*sheets.SUBJECT_COLUMNS)) is not None:
-        subjects = own.labels(column)
+        subjects = own.labels(column).tolist()
     if subjects is not None:
         columns |= {"subject": subjects} | ({} if settings["group_column"] else {"group": subjects})
     return pd.DataFrame(columns)

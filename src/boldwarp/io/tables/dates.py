@@ -67,8 +67,8 @@ def read_times(cells: Cells, columns: list[int]) -> Axis:
     """Return the time in a column, or in several that are its parts, largest first."""
     parts: dict[str, Axis] = {}
     for column in columns:
-        different, codes = replace(cells, dates=None if parts else cells.dates).distinct(column)
-        is_text = different.dates or not different.has_numbers(column)
+        different = replace(cells[column].different, dates=None if parts else cells.dates)
+        is_text, codes = different.dates or not cells.numeric[column], cells[column].codes
         part = (text_times if is_text else _number_times)(different, column)
         following = next((u for u in _PARTS if all(SECONDS[u] < SECONDS[p] for p in parts)), "ms")
         parts[part.unit or following] = replace(part, values=part.values[codes])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,30 +25,42 @@ class Clue(IntEnum):
     FINER = 7  # both directions are time, and this is the finer
 
 
+@dataclass(frozen=True)
 class Given:
     """The columns that the settings give a role. `time` is None if it is left open."""
 
-    def __init__(self, cells: Cells, settings: dict[str, Any]) -> None:
-        def columns(key: str) -> list[int]:
-            spans = (
-                name.split("..", 1) if name not in cells.names else [name]
-                for name in settings[key] or ()
-            )
-            return [
-                c
-                for ends in spans
-                for c in range(cells.column(ends[0]), cells.column(ends[-1]) + 1)
-            ]
+    layout: str
+    time: list[int] | None
+    keys: list[int]
+    values: list[int]
+    about: list[int]
+    times: list[float] | None
+    exclude: list[str]
 
-        self.layout, self.times = settings["layout"], settings["times"]
-        self.time = None if settings["time_column"] == ["auto"] else columns("time_column")
-        self.keys, self.values = (
-            columns("sample_column") + columns("site_column"),
-            columns("value_column"),
-        )
+    @classmethod
+    def of(cls, cells: Cells, settings: dict[str, Any]) -> Self:
+        """Return the roles in `settings`, where first..last stands for a run of columns."""
+
+        def columns(*roles: str) -> list[int]:
+            names = (name for role in roles for name in settings[f"{role}_column"] or ())
+            runs = ([name] if name in cells.names else name.split("..", 1) for name in names)
+            return [c for r in runs for c in range(cells.column(r[0]), cells.column(r[-1]) + 1)]
+
+        time = None if settings["time_column"] == ["auto"] else columns("time")
         names = (settings[f"{role}_column"] for role in ("label", "group", "region"))
-        self.about = [c for name in names if name and (c := cells.find(name)) is not None]
-        self.taken = self.keys + self.values + self.about
+        about = [cells.find(name) for name in names if name not in (None, "auto")]
+        roles = (
+            time,
+            columns("sample", "site"),
+            columns("value"),
+            [c for c in about if c is not None],
+        )
+        return cls(settings["layout"], *roles, settings["times"], settings["exclude"])
+
+    @property
+    def taken(self) -> list[int]:
+        """The columns that cannot be the time."""
+        return self.keys + self.values + self.about
 
 
 @dataclass(frozen=True)
@@ -81,8 +93,6 @@ def counted(size: int) -> Axis:
 
 def spans(cells: Cells, columns: list[int]) -> list[str]:
     """Return the names of `columns`, with each longer run as first..last."""
-    runs = (
-        cells.only(run).names
-        for run in np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1)
-    )
+    breaks = np.flatnonzero(np.diff(columns) != 1) + 1
+    runs = ([cells.names[c] for c in run.tolist()] for run in np.split(np.array(columns), breaks))
     return [name for run in runs for name in ([f"{run[0]}..{run[-1]}"] if run[2:] else run)]

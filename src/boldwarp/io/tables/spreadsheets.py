@@ -44,7 +44,7 @@ def read_grid(
 
 def _text_rows(path: str, text: str, delimiter: str) -> pa.Array:
     # Below the last quote, which is often in the header, a delimiter just ends a cell.
-    plain = len(text) if delimiter == " " else text.index("\n", max(text.rfind('"'), 0)) + 1
+    plain = len(text) if delimiter == " " else '"' in text and text.find("\n", text.rfind('"')) + 1
     lines = (line.lstrip(" ") for line in io.StringIO(text[:plain]))
     reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), list[list[str]]()
     try:
@@ -53,7 +53,8 @@ def _text_rows(path: str, text: str, delimiter: str) -> pa.Array:
     except csv.Error as error:
         raise InputError(f"{path}, line {len(rows) + 1}: {error}; is a quote open?") from None
     rest = pc.split_pattern(pa.array([text[plain:]], pa.large_string()), "\n").flatten()
-    return pa.concat_arrays([pa.array(rows, _ROWS), pc.split_pattern(rest, delimiter)])
+    rest = pc.split_pattern(rest, delimiter)
+    return pa.concat_arrays([pa.array(rows, _ROWS), rest]) if rows else rest
 
 
 def _decoded(path: str, encoding: str) -> str:

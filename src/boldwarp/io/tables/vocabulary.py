@@ -31,7 +31,7 @@ def hint(name: str) -> str | None:
     >>> [hint(name) for name in ("Time (s)", "age_years", "SubjectID", "Unnamed: 0", "day3")]
     ['time', 'time', 'subject', 'index', None]
     """
-    if re.search(r"\d", name := _ASIDE.sub("", name)):
+    if (name.isalnum() and not name.isalpha()) or re.search(r"\d", name := _ASIDE.sub("", name)):
         return None
     words = words_of(name)
     plain = " ".join(words[:-1] if words[1:] and stated_unit(f"in {words[-1]}") else words)
