@@ -65,6 +65,8 @@ def test_names_in_any_script_draw(tmp_path):
         figure, (axes,) = panels()
         axes.bar(["東京", "서울", "दिल्ली", "กรุงเทพ", "القاهرة"], range(5))
         axes.set_title("温度")
+        axes.set_yticks([0, 1], ["低", "高"])
+        axes.legend(["気温"])
         yield Plot("names", figure, "")
 
     with warnings.catch_warnings():

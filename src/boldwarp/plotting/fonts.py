@@ -6,25 +6,35 @@ from importlib.resources import files
 from pathlib import Path
 
 from matplotlib import font_manager, rcParams
+from matplotlib.artist import Artist
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.ticker import ScalarFormatter
 
 _PACKAGES = ("noto_cjk_sans_jp_regular", "manimgx_fonts")  # Google's Noto fonts
 
 
-def supply_fonts(figure: Figure) -> bool:
-    """Give each text that needs them fonts for its letters, and tell whether any did."""
-    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-        if axis.units is not None:  # names on an axis of categories become text only on request
-            axis.get_ticklabels()
-    supplied = False
-    for text in figure.findobj(Text):
+def supply_fonts(figure: Figure) -> None:
+    """Give each text that needs them fonts for its letters."""
+    for text in _texts(figure):
         if text.get_text().isascii():
             continue
         if lacking := set(map(ord, text.get_text())) - _letters(_usual_font()) - {ord("\n")}:
             text.set_fontfamily([*rcParams["font.family"], *_families(lacking)])
-            supplied = True
-    return supplied
+
+
+def _texts(artist: Artist) -> Iterator[Text]:
+    """Unlike `findobj`, this makes no ticks for an axis of numbers, which takes long."""
+    if isinstance(artist, Text):
+        yield artist
+    elif isinstance(artist, Axis):
+        yield artist.label
+        if not isinstance(artist.get_major_formatter(), ScalarFormatter):
+            yield from artist.get_ticklabels()
+    else:
+        for child in artist.get_children():
+            yield from _texts(child)
 
 
 def _families(lacking: set[int]) -> Iterator[str]:

@@ -22,6 +22,7 @@ MOST_SLICES = 12
 _PIXELS = 160  # along the longer side of a slice of anatomy
 _BRIGHTEST = 0.7  # of white, so that no colour of a map is lost on white matter
 _TISSUE = 25  # of 255; what is darker may be cropped
+_SLIGHT = 0.05  # of the fullest slice's content; a slice with less is not worth its room
 _GAP = 0.04  # of a slice's width
 _PALE = {"color": "0.9", "size": 6.5, "bg_color": "none"}
 
@@ -97,6 +98,7 @@ def choose_slices(levels: Ints, values: Floats) -> Ints:
     known = np.isfinite(values)
     weights = np.where(known, 0.25 + np.minimum(np.abs(values), 1.5) ** 2, 0) if known.any() else 1
     content = np.bincount(levels, np.broadcast_to(weights, levels.shape))
+    content[content < _SLIGHT * content.max()] = 0
     apart = np.count_nonzero(content) // (MOST_SLICES + 4)
     chosen: list[int] = []
     while content.any() and len(chosen) < MOST_SLICES:
@@ -151,6 +153,8 @@ def _panels(figure: FigureBase, count: int, aspect: float) -> tuple[Axes, list[A
         left, bottom = column * (1 + _GAP), (rows - 1 - row) * (aspect + _GAP)
         panels.append(frame.inset_axes((left / wide, bottom / tall, 1 / wide, aspect / tall)))
         panels[-1].set_axis_off()
+        panels[-1].xaxis.set_visible(False)  # or drawing still measures its ticks
+        panels[-1].yaxis.set_visible(False)
         panels[-1].set_in_layout(False)
     return frame, panels
 

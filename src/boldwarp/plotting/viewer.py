@@ -1,7 +1,10 @@
 """A map of voxels as a page to click through, which needs no network."""
 
+import gc
 import html
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import nibabel
@@ -37,7 +40,7 @@ def viewer_page(
     )
     places = apply_affine(volume.affine, voxels[np.isfinite(values)])
     middle = places[np.argmin(np.linalg.norm(places - np.median(places, axis=0), axis=1))]
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), _cheap_collections():
         view = view_img(
             nibabel.Nifti1Image(shown, affine),
             nibabel.Nifti1Image(behind, affine),
@@ -54,6 +57,16 @@ def viewer_page(
             width_view=900,
         )
     return view.get_standalone()
+
+
+@contextmanager
+def _cheap_collections() -> Iterator[None]:
+    """nilearn collects garbage whenever it reads an image, which is most of the viewer's time."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _upright_grid(anatomy: Anatomy) -> tuple[Floats, tuple[int, ...]]:
