@@ -1,7 +1,8 @@
 """The passage between a user's time axis and the interval [0, 1] on which curves are aligned.
 
-Elastic warps are pinned at both ends. What they cannot do is done on the way in, by a rough warp:
-a shift of each curve or of its mean cycle, or a warp through its landmarks.
+Elastic warps are pinned at both ends. What they cannot do is done on the way in. A rough warp
+shifts each curve or its mean cycle, or passes through its landmarks; or an unobserved margin is
+added at each end, in which the curve's own ends are free to move.
 """
 
 from dataclasses import dataclass, replace
@@ -17,17 +18,17 @@ from boldwarp.registration import periodic, shifts
 from boldwarp.registration.landmarks import landmark_warps
 from boldwarp.registration.templates import bridged, warped
 
-# Without `max_shift`, the share of the record by which a curve with free ends may shift.
-REACH = 0.25
+# Without `max_shift`, the share of the record by which a curve may shift as a whole.
+REACH = 1 / 3
 # The share of the record that is added at each free end, as room for that end to move in.
-MARGIN = 0.15
+MARGIN = 0.25
 
 
 @dataclass(frozen=True)
 class Frame:
     """Maps curves (n_curves, n_channels, n_times) on `time` to what is aligned, on [0, 1].
 
-    Channels are multiplied by `weights`. With a `period` or `free_ends`, curves are shifted to fit
+    Channels are multiplied by `weights`. With a `period`, or if `rigid`, curves are shifted to fit
     `shape`; with `targets`, their landmarks are moved there.
     """
 
@@ -35,6 +36,7 @@ class Frame:
     period: float | None = None
     max_shift: float | None = None
     free_ends: bool = False
+    rigid: bool = False
     weights: Floats | None = None
     shape: Floats | None = None
     targets: Floats | None = None
@@ -68,7 +70,7 @@ class Frame:
 
     @property
     def reach(self) -> float:
-        """The most that a curve with free ends may shift."""
+        """The most that a curve may shift as a whole."""
         span = float(np.ptp(self.time))
         return REACH * span if self.max_shift is None else min(self.max_shift, span / 2)
 
@@ -92,10 +94,11 @@ class Frame:
                 lags = periodic.circular_shifts(values, self.shape, self.unit_shift)
                 values, lags = periodic.shift_cycles(values, lags), lags * self.period
             values = periodic.close_cycles(values)
-        elif self.free_ends:
-            if self.shape is not None:
-                lags = shifts.best_shifts(values, self.shape, time, self.reach)
-            values = shifts.shifted(values, lags, time, self.inner_time)
+        elif self.shape is not None:
+            lags = shifts.best_shifts(values, self.shape, time, self.reach)
+            values = shifts.shifted(values, lags, time)
+        elif margin := (len(self.inner_time) - len(time)) // 2:
+            values = np.pad(values, [(0, 0), (0, 0), (margin, margin)], constant_values=np.nan)
         return values, np.column_stack([lags, lags])
 
     def leave(self, warps: Floats, rough: Floats) -> Floats:
@@ -119,7 +122,7 @@ class Frame:
     def observed(self, curves: Floats, warps: Floats) -> Floats:
         """Return curve(warp(t)), which is NaN in long gaps and past the ends of what was seen."""
         aligned = self.apply(bridged(curves, self.time), warps)
-        if self.free_ends and self.period is None:
+        if self.period is None:
             aligned.swapaxes(1, -1)[shifts.outside(warps, self.time)] = np.nan
         return aligned
 

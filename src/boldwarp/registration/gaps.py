@@ -10,7 +10,7 @@ from boldwarp._utils.validation import Floats
 from boldwarp.geometry.interpolation import fill_gaps, interpolate
 from boldwarp.registration.aligner import Aligner
 from boldwarp.registration.noise import signal_to_noise
-from boldwarp.registration.templates import bridged, fit_shapes, shared_shape, warped
+from boldwarp.registration.templates import bridged, centred, shared_shape, warped
 
 MOST_ROUNDS = 8
 # A fill has settled once its summed squared change is below this share of one sample's noise.
@@ -63,5 +63,11 @@ def filled(curves: Floats, warps: Floats, aligner: Aligner, shape: Floats | None
     # Timing inside a gap comes from its edges; otherwise the fill would confirm itself.
     lags[:, 1:-1][gaps.all(axis=1)[:, 1:-1]] = np.nan
     clocks = time - fill_gaps(lags, time)
-    expected = fit_shapes(curves, interpolate(clocks[:, None], time, shape))[0]
+    expected = interpolate(clocks[:, None], time, shape)
+    # The gain matches spreads. Least squares would flatten the fill of a curve still out of phase.
+    ours, theirs = (
+        np.nansum(centred(x) ** 2, axis=-1, keepdims=True)
+        for x in (curves, np.where(gaps, np.nan, expected))
+    )
+    expected *= np.sqrt(ours / (theirs + 1e-6 * expected.var(axis=-1, keepdims=True) + 1e-300))
     return expected + fill_gaps(curves - expected, time)

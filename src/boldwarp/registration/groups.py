@@ -109,7 +109,7 @@ def _cautious(
     curves: Floats, plan: Plan, rng: np.random.Generator, template: Floats | None
 ) -> Registration:
     """What the defaults make of a sample of the curves: they warp only if timing differs."""
-    base = replace(plan.base, penalty=0.0, solver="boldwarp")
+    base = replace(plan.base, penalty=np.inf if plan.frame.rigid else 0.0, solver="boldwarp")
     sample = curves[rng.permutation(len(curves))[:TUNING_CURVES]]
     defaults = Plan(plan.frame, base, Auto(penalty=True, smoothing=True))
     return fit_registration(sample, defaults, rng, template=template)[0]

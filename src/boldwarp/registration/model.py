@@ -24,7 +24,7 @@ from boldwarp.registration.landmarks import mean_landmarks
 from boldwarp.registration.options import Plan
 from boldwarp.registration.periodic import close_cycles, shift_cycles
 from boldwarp.registration.templates import central_curve, informative
-from boldwarp.registration.tuning import Tuning, tune
+from boldwarp.registration.tuning import Auto, Tuning, tune
 
 # The warps are centred, the template is found, and settings are chosen, on random samples of at
 # most this many curves.
@@ -220,7 +220,7 @@ def _tuned(
     plain = not tested or template is not None or _plain_signal(curves, marks, frame)
 
     unshifted, shifts_pvalue = frame, 1.0
-    if frame.period is not None or frame.free_ends:
+    if frame.period is not None or frame.rigid:
         some = _sample(says, TEMPLATE_CURVES, rng)
         frame = frame.shifting(curves[some], says[some], template)
         if tested:
@@ -228,7 +228,10 @@ def _tuned(
                 Registration(frame, unwarped, True, template), curves[few]
             )
     tuned = Tuning(base)
-    if any(auto):
+    if frame.rigid and not plain:  # whether there is anything to shift is asked as for any warp
+        asked = tune(unshifted.enter(curves[few])[0], base, Auto(True, True), shape)
+        tuned = replace(asked, aligner=base, search=[])
+    elif any(auto) and not frame.rigid:
         tuned = tune(frame.enter(curves[few], _rows(marks, few))[0], base, auto, shape)
     # Curves that agree only once they are warped might be noise, which each warp can fit a little.
     if not (plain or tuned.noise_share < SLIGHT_NOISE or tuned.evidence > FITTED_NOISE + len(few)):

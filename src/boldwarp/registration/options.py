@@ -43,15 +43,18 @@ def check_options(options: Options, time: Floats, has_landmarks: bool = False) -
     """Return the plan for curves at `time`, or say which setting does not fit."""
     check_limit("points per curve", len(time), "curves")
     warping = choice(options.warping, "warping", ("elastic", "shift", "landmarks"))
-    free_ends = choice(options.ends, "ends", ("pinned", "free")) == "free" or warping == "shift"
+    free_ends = choice(options.ends, "ends", ("pinned", "free")) == "free"
+    rigid = warping == "shift"
     if warping == "landmarks" and not has_landmarks:
         raise InputError("warping='landmarks' needs the curves' landmarks; give `landmarks`.")
-    if has_landmarks and (free_ends or options.period is not None):
+    if has_landmarks and (free_ends or rigid or options.period is not None):
         raise InputError(
             "Warps through landmarks keep their ends pinned, so `landmarks` cannot go with "
             "`period`, ends='free' or warping='shift'; drop one or the other."
         )
-    frame = Frame(time, options.period, shift_limit(options.max_shift), free_ends)
+    frame = Frame(
+        time, options.period, shift_limit(options.max_shift), free_ends and not rigid, rigid
+    )
     base = Aligner(
         time=frame.unit_time,
         center=choice(options.center, "center", ("mean", "median")),
@@ -72,8 +75,9 @@ def check_options(options: Options, time: Floats, has_landmarks: bool = False) -
                 f"3 and the {len(base.time)} time points; or use 'auto', or None for no smoothing."
             )
         base = base.smoothing(dof)
-    if warping != "elastic":
-        base = replace(base, penalty=np.inf)
+    if warping != "elastic":  # shifts are still tested against noise if the penalty is left open
+        auto = Auto(penalty=rigid and auto.penalty)
+        return Plan(frame, replace(base, penalty=np.inf), auto)
     return Plan(frame, base, auto if base.penalty < np.inf else Auto())
 
 

@@ -17,11 +17,12 @@ from boldwarp.registration.templates import (
 from boldwarp.stats.lags import best_lags
 
 NEWTON_STEPS, TEMPLATE_PASSES = 6, 4
+FAR_BETTER = 3.0
 
 
-def shifted(curves: Floats, shifts: Floats, time: Floats, at: Floats) -> Floats:
-    """Return curve(`at` + shift), which is NaN wherever the curve was not observed."""
-    places = at + shifts[:, None]
+def shifted(curves: Floats, shifts: Floats, time: Floats) -> Floats:
+    """Return curve(t + shift), which is NaN wherever the curve was not observed."""
+    places = time + shifts[:, None]
     values = warped(bridged(curves, time), places, time)
     return np.where(outside(places, time)[:, None], np.nan, values)
 
@@ -38,8 +39,13 @@ def best_shifts(curves: Floats, shape: Floats, time: Floats, reach: float) -> Fl
     # The search takes complete curves, so the shape itself stands in for what is missing.
     expected = fit_shapes(curves[:, clearest], shape[clearest])[0]
     whole = expected + fill_gaps(curves[:, clearest] - expected, time)
-    lags = best_lags(whole, shape[clearest], time, reach)[0]
-    return np.clip(refined_lags(curves, shape, time, lags)[0], -reach, reach)
+    starts = np.zeros(len(curves)), best_lags(whole, shape[clearest], time, reach)[0]
+    (near, _, near_rest), (far, _, far_rest) = (
+        refined_lags(curves, shape, time, x) for x in starts
+    )
+    # A curve may fit the next wave about as well as its own, so a far shift must fit much better.
+    better = _signal_to_misfit(curves, far_rest) > FAR_BETTER * _signal_to_misfit(curves, near_rest)
+    return np.clip(np.where(better, far, near), -reach, reach)
 
 
 def shift_template(curves: Floats, time: Floats, reach: float) -> Floats:
@@ -52,7 +58,7 @@ def shift_template(curves: Floats, time: Floats, reach: float) -> Floats:
     for turn in range(TEMPLATE_PASSES):
         # The first shape is one curve's, which may itself be as early or as late as is allowed.
         shifts = best_shifts(curves, shape, time, reach if turn else 1.5 * reach)
-        shape = shared_shape(shifted(curves, shifts - shifts.mean(), time, time), time)
+        shape = shared_shape(shifted(curves, shifts - shifts.mean(), time), time)
     return shape
 
 
@@ -86,3 +92,10 @@ def own_direction(slope: Floats, shape: Floats) -> Floats:
     shape = np.nan_to_num(centred(np.where(np.isnan(slope), np.nan, shape)))
     slope = np.nan_to_num(centred(slope))
     return slope - dot(slope, shape) / (dot(shape, shape) + 1e-300) * shape
+
+
+def _signal_to_misfit(curves: Floats, residuals: Floats) -> Floats:
+    """What a fit explains over what it leaves, where curve and shape overlap."""
+    overlap = centred(np.where(np.isnan(residuals), np.nan, curves))
+    total, left = (np.nansum(x**2, axis=(1, 2)) for x in (overlap, residuals))
+    return (total - left) / (left + 1e-6 * total + 1e-300)
