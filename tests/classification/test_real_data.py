@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from boldwarp._utils.settings import schema_of
-from boldwarp.data.dataset import concatenate
+from boldwarp.data.joining import concatenate
 from boldwarp.io.read import read_part
 from boldwarp.methods.classify.analysis import analyse
 from boldwarp.methods.classify.settings import Settings

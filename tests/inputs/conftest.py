@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from boldwarp.data.dataset import concatenate
+from boldwarp.data.joining import concatenate
 from boldwarp.io.read import read_part
 from boldwarp.preprocessing.confounds import MOTION
 from boldwarp.preprocessing.settings import Preprocessing

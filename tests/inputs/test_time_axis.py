@@ -10,7 +10,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import boldwarp as bw
-from boldwarp.data.dataset import Dataset, Table, Volume, concatenate
+from boldwarp.data.dataset import Dataset, Table, Volume
+from boldwarp.data.joining import concatenate
 from boldwarp.io import store
 from boldwarp.preprocessing.settings import Epochs, Preprocessing
 from boldwarp.preprocessing.steps import preprocess

@@ -17,7 +17,8 @@ import xarray as xr
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.files import atomic
-from boldwarp.data.dataset import Anatomy, Dataset, Layout, Surface, Table, Volume, concatenate
+from boldwarp.data.dataset import Anatomy, Dataset, Layout, Surface, Table, Volume
+from boldwarp.data.joining import concatenate
 from boldwarp.data.result import Result
 from boldwarp.io import netcdf
 

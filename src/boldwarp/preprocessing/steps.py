@@ -9,7 +9,8 @@ import pandas as pd
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.limits import check_limit
-from boldwarp.data.dataset import Dataset, Table, concatenate, stack
+from boldwarp.data.dataset import Dataset, Table
+from boldwarp.data.joining import concatenate, stack
 from boldwarp.preprocessing.calendar import cut_calendar
 from boldwarp.preprocessing.cleaning import clean
 from boldwarp.preprocessing.deconvolution import cut_deconvolved

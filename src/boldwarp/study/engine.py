@@ -13,7 +13,8 @@ from typing import Any
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.seeds import derive_seed
-from boldwarp.data.dataset import Dataset, Layout, concatenate
+from boldwarp.data.dataset import Dataset, Layout
+from boldwarp.data.joining import concatenate
 from boldwarp.data.result import Result
 from boldwarp.methods.references import cited
 from boldwarp.study import registry

@@ -12,7 +12,8 @@ from boldwarp._utils.seeds import derive_seed
 from boldwarp._utils.settings import schema_of
 from boldwarp._utils.validation import count, number
 from boldwarp.data.arrays import from_curves
-from boldwarp.data.dataset import Dataset, concatenate
+from boldwarp.data.dataset import Dataset
+from boldwarp.data.joining import concatenate
 from boldwarp.data.result import Result
 from boldwarp.preprocessing.confounds import idle_patterns
 from boldwarp.preprocessing.settings import Preprocessing

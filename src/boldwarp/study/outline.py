@@ -15,7 +15,8 @@ from boldwarp._utils.limits import check_limit
 from boldwarp._utils.messages import listed
 from boldwarp._utils.parallel import progress
 from boldwarp._utils.validation import Ints
-from boldwarp.data.dataset import Dataset, Layout, Surface, Table, concatenate, mismatch
+from boldwarp.data.dataset import Dataset, Layout, Surface, Table
+from boldwarp.data.joining import concatenate, mismatch
 from boldwarp.data.oddities import doubts
 from boldwarp.io.read import read_part
 from boldwarp.preprocessing.confounds import idle_patterns

@@ -19,8 +19,8 @@ from boldwarp.data.dataset import (
     empty_dataset,
     exclusion_table,
     same_space,
-    stack,
 )
+from boldwarp.data.joining import stack
 from boldwarp.io.cohorts import is_table
 from boldwarp.io.images.confounds import read_confounds
 from boldwarp.io.images.damage import Unreadable

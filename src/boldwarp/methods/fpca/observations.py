@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from boldwarp._utils.validation import Floats
-from boldwarp.data.dataset import Dataset, Surface, concatenate
+from boldwarp.data.dataset import Dataset, Surface
+from boldwarp.data.joining import concatenate
 
 
 def join(parts: Sequence[Dataset]) -> Dataset:
