@@ -89,7 +89,10 @@ def test_a_draft_takes_a_code_for_a_gap_and_cleans_raw_series(bench):
 
 def test_epochs_choose_the_exact_trial_type(bench):
     curves = bench.text("a.csv", "t,a\n" + "".join(f"{n},{n % 7}\n" for n in range(30)))
-    events = bench.text("e.csv", "onset,trial_type\n0,R\n10,r\n20,Go\n")
+    events = bench.text("e.csv", "onset,trial_type\n0,R\n10,r\n20,Go\nn/a,Go\n22,n/a\n")
     epochs = {"length": 5, "trial_types": ["r", "go"]}
     samples = bench.read(curves=curves, events=events, epochs=epochs).samples
     assert samples["label"].tolist() == ["r", "Go"]
+    plan = "\n".join(bench.check(curves=curves, events=events)[1])
+    assert "Events: R (1), r (1), Go (1), 1 without onset, 1 without trial_type" in plan
+    assert "'R', 'r' look alike" in plan

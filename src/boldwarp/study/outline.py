@@ -23,7 +23,7 @@ from boldwarp.preprocessing.confounds import idle_patterns
 from boldwarp.preprocessing.epochs import trial_type
 from boldwarp.preprocessing.settings import Preprocessing
 from boldwarp.preprocessing.steps import keep_classes, preprocess, region_centres, thin_regions
-from boldwarp.study.table_notes import table_notes
+from boldwarp.study.table_notes import event_notes, table_notes
 
 Settings = dict[str, Any]
 
@@ -60,6 +60,8 @@ def outline(
     if sites is not None:
         layout = replace(layout, sites=sites)
     check_limit("values", len(layout.samples) * len(layout.sites) * len(layout.time), "in all")
+    runs = [run for spec in specs for run in spec.get("runs", [spec])]
+    notes += event_notes(run["events"] for run in runs if run["events"])
     notes += [f"Note: {doubt}" for doubt in doubts([dataset])]
     left_out = dataset.left_out
     notes += [f"Left out: {name} ({reason})" for name, reason in left_out[:_MOST_NOTES]]

@@ -1,9 +1,14 @@
 """How a table was read, in the lines that `check` prints and `init` writes."""
 
+from collections.abc import Iterable
+
 import numpy as np
+import pandas as pd
 
 from boldwarp._utils.messages import listed
+from boldwarp._utils.names import name_key
 from boldwarp.data.dataset import Dataset, Table
+from boldwarp.io.tables.companions import read_events
 from boldwarp.io.tables.vocabulary import MISSING
 
 _SHAPES = {"columns": "A curve per column", "rows": "A curve per row", "long": "A long table"}
@@ -40,4 +45,19 @@ def table_notes(dataset: Dataset) -> list[str]:
                 notes.append(f"{listed(words)} in {name!r} is read as a name; {fix}")
     if "group" in dataset.samples and dataset.samples["group"].duplicated().any():
         notes.append(f"Repeated measures: {dataset.samples['group'].nunique():,} groups")
+    return notes
+
+
+def event_notes(paths: Iterable[str]) -> list[str]:
+    """Return how many events of each type the files hold, and which of them cannot be used."""
+    if not (tables := [read_events(path, "", untimed=True) for path in dict.fromkeys(paths)]):
+        return []
+    events = pd.concat([table[["onset", "trial_type"]] for table in tables])
+    counts = events.dropna()["trial_type"].value_counts(sort=False)
+    shown = [f"{kind} ({count:,})" for kind, count in counts.head(20).items()]
+    shown += [f"{len(counts) - 20:,} more types"] if len(counts) > 20 else []
+    shown += [f"{n:,} without {name}" for name, n in events.isna().sum().items() if n]
+    notes = [f"Events: {', '.join(shown) or 'none'}"]
+    if len(alike := counts.index[counts.index.map(name_key).duplicated(keep=False)]):
+        notes.append(f"Note: the trial types {listed(alike, 10)} look alike, but are kept apart")
     return notes

@@ -228,7 +228,11 @@ class Column:
     @cached_property
     def codes(self) -> Ints:
         """Each row's value, numbered in the order in which the values appear."""
-        return np.array(self.cells.dictionary_encode().indices, int)
+        coded, seen = self.cells.dictionary_encode(), dict[str, int]()
+        if NUMBER.fullmatch(self.first):
+            return np.array(coded.indices, int)
+        own = [seen.setdefault(_plain(cell), len(seen)) for cell in coded.dictionary.to_pylist()]
+        return np.array(own, int)[coded.indices]
 
     @cached_property
     def different(self) -> Cells:

@@ -7,8 +7,11 @@ from boldwarp.io.tables.cells import Cells, read_cells
 from boldwarp.io.tables.sheets import other_columns
 
 
-def read_events(path: str, sample: str) -> pd.DataFrame:
-    """Return a run's events: onset and duration in seconds, trial_type and any other columns."""
+def read_events(path: str, sample: str, *, untimed: bool = False) -> pd.DataFrame:
+    """Return a run's events: onset and duration in seconds, trial_type and any other columns.
+
+    BIDS allows an onset of n/a. Such events are kept only with `untimed`.
+    """
     cells = _read(path, "_events.tsv")
     onset = cells.column("onset")
     duration, kind = cells.find("duration"), cells.find("trial_type", "condition")
@@ -21,8 +24,8 @@ def read_events(path: str, sample: str) -> pd.DataFrame:
     }
     used = [column for column in (onset, duration, kind) if column is not None]
     events = pd.DataFrame(columns | other_columns(cells, used, list(columns)))
-    untimed = np.isnan(times[:, 0])  # BIDS allows n/a
-    return events[~untimed].reset_index(drop=True) if untimed.any() else events
+    timed = ~np.isnan(times[:, 0])
+    return events if untimed or timed.all() else events[timed].reset_index(drop=True)
 
 
 def _read(path: str, *standard: str) -> Cells:

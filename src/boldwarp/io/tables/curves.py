@@ -33,7 +33,7 @@ def read_curves(settings: Settings) -> Dataset:
     cells = whole.without_totals()
     curves = read_layout(cells, settings)
     reading, axis = curves.reading, _checked_axis(curves, settings)
-    left_out = [(f"line {line}", "holds totals or a note") for line in whole.lines[len(cells) :]]
+    left_out = [(f"line {line}", "holds totals") for line in whole.lines[len(cells) :]]
     curves = _usable(curves, settings, left_out)
     samples, sites = name_curves(about := curves.about, settings, Path(cells.path).stem)
     shape = len(samples.names), len(sites.names), len(axis.values)

@@ -26,6 +26,6 @@ def offer_analyses(draft: Draft, dataset: Dataset) -> None:
     subjects = samples.get("subject")
     if measures := [n for n in measures if not samples[n].astype(str).eq(subjects).all()]:
         offer = f"predict a number from the curves; one of {', '.join(measures[:8])}"
-        draft.analyses["regress"] = ({"response": measures[0]}, offer, False)
+        draft.analyses["regress"] = ({"target": measures[0]}, offer, False)
     if any(line[0] == "label_column" for line in draft.lines):
         draft.analyses["compare"] = ({}, "whether the labels differ in shape or timing", False)
