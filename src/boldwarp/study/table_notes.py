@@ -8,6 +8,7 @@ import pandas as pd
 from boldwarp._utils.messages import listed
 from boldwarp._utils.names import name_key
 from boldwarp.data.dataset import Dataset, Table
+from boldwarp.io.tables.cells import NUMBER
 from boldwarp.io.tables.companions import read_events
 from boldwarp.io.tables.vocabulary import MISSING
 
@@ -27,14 +28,15 @@ def table_notes(dataset: Dataset) -> list[str]:
     gaps = int(np.isnan(dataset.curves).sum())
     notes = [f"{_SHAPES[table.layout]}, {timed}" + f", {gaps:,} gap{'s' * (gaps > 1)}" * (gaps > 0)]
     notes.append(f"Values: {listed(table.reading['value_column'], 10)}")
-    if table.time_names:
+    if table.time_names and not NUMBER.fullmatch(table.time_names[0]):
         pairs = list(zip(table.time_names, dataset.time, strict=True))
         shown = [f"{typed!r} is {time:g}" for typed, time in pairs[:2] + pairs[-1:]]
         notes.append(f"Times: {shown[0]}, {shown[1]}, ... {shown[2]}")
     for of, frame in (("sample", dataset.samples), ("site", dataset.sites)):
         naming = table.reading[f"{of}_column"]
-        about = [n for n, (own, _) in table.described.items() if own == of and n not in naming]
-        about = about if table.layout != "columns" else []
+        derived = {of, "subject", "group", "curve", *naming}
+        about = [name.removesuffix("_") for name in frame if name not in derived]
+        about = [name for name in about if name != "region" or len(dataset.regions) > 1]
         if len(frame) > 1 or naming:
             note = f"{of.title()}s: {listed(frame[of], 3)}"
             note += f", named by {listed(naming)}" * bool(naming)

@@ -66,7 +66,7 @@ class Draft:
 
 
 def offer_labels(draft: Draft, samples: pd.DataFrame) -> None:
-    """Offer the columns that could be classes; one that is called so is taken."""
+    """Offer the columns that could be classes; one called so, or a table's only one, is taken."""
     is_called = re.compile("label|class|group|treat|diagn|cond|^case$|status", re.I).search
     counts = {name: samples[name].value_counts(dropna=False) for name in samples}
     options = [
@@ -81,7 +81,8 @@ def offer_labels(draft: Draft, samples: pd.DataFrame) -> None:
         return
     first, names = (called or options)[0], [name.removesuffix("_") for name in options]
     comment = f"each sample's class; one of {', '.join(names)}"
-    (draft.set if called else draft.suggest)("label_column", first.removesuffix("_"), comment)
+    is_sure = called or (draft.source == "curves" and len(options) == 1)
+    (draft.set if is_sure else draft.suggest)("label_column", first.removesuffix("_"), comment)
     if called:
         offer_classes(draft, counts[first])
 

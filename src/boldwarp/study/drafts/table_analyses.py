@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boldwarp.data.dataset import Dataset
+from boldwarp.data.dataset import Dataset, Table
 from boldwarp.study.drafts.draft import Draft
 
 _FEW_POINTS = 10  # a curve with fewer shows too little of its shape to be aligned
@@ -23,9 +23,14 @@ def offer_analyses(draft: Draft, dataset: Dataset) -> None:
     }
     samples = dataset.samples
     measures = [n for n in samples.select_dtypes("number") if samples[n].nunique() > _FEW_POINTS]
-    subjects = samples.get("subject")
-    if measures := [n for n in measures if not samples[n].astype(str).eq(subjects).all()]:
+    assert isinstance(dataset.geometry, Table)
+    if measures := [n for n in measures if n not in dataset.geometry.reading["sample_column"]]:
         offer = f"predict a number from the curves; one of {', '.join(measures[:8])}"
         draft.analyses["regress"] = ({"target": measures[0]}, offer, False)
-    if any(line[0] == "label_column" for line in draft.lines):
-        draft.analyses["compare"] = ({}, "whether the labels differ in shape or timing", False)
+    for label in (value for key, value, *_ in draft.lines if key == "label_column"):
+        settings = {} if draft.has("label_column") else {"label": label}
+        draft.analyses["compare"] = (
+            settings,
+            "whether the classes differ in shape or timing",
+            False,
+        )

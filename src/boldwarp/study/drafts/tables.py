@@ -93,7 +93,7 @@ def _read(draft: Draft, **more: Any) -> Dataset:
 def _preprocessing(draft: Draft, dataset: Dataset) -> None:
     curves = dataset.curves.reshape(-1, len(dataset.time))
     steps = np.diff(curves[:200])
-    if (steps >= 0).mean() > 0.9:
+    if (steps >= 0).mean() > 0.9 and (steps > 0).mean() > 0.5:
         draft.suggest("derivative", 1, "these curves only rise; their velocity shows the timing")
     elif baseline_share(dataset) > 0.9 and _is_raw(curves[:200]):
         draft.set("detrend", "linear", "these look like raw series, whose baselines would dominate")
