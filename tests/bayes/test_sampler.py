@@ -9,13 +9,14 @@ from scipy.interpolate import BSpline
 from boldwarp.bayes import car
 from boldwarp.bayes.diagnostics import rhat_and_ess
 from boldwarp.bayes.kernels.curve import NOISE_SCALE, NOISE_SHAPE
-from boldwarp.bayes.kernels.likelihood import misfit_and_gradient
+from boldwarp.bayes.kernels.likelihood import innovations, misfit_gradients
 from boldwarp.bayes.kernels.sweep import sweep
-from boldwarp.bayes.kernels.template import TEMPLATE_RIDGE
+from boldwarp.bayes.kernels.template import STRETCH, TEMPLATE_RIDGE
 from boldwarp.bayes.model import Design
 from boldwarp.bayes.problem import Options, Problem
 from boldwarp.bayes.sampling import sample
-from boldwarp.bayes.state import MAX_AUTOCORRELATION, MAX_RHO
+from boldwarp.bayes.scales import prior_scales
+from boldwarp.bayes.state import LOADING_RATIO, MAX_AUTOCORRELATION, MAX_RHO
 
 # A weighted triangle with a tail, and an isolated node.
 GRAPH = np.zeros((5, 5))
@@ -23,16 +24,18 @@ GRAPH[[0, 0, 1, 2], [1, 2, 2, 3]] = [0.5, 1.0, 2.0, 0.5]
 GRAPH += GRAPH.T
 DEGREES = np.diag(np.maximum(GRAPH.sum(axis=1), GRAPH.sum(axis=1) == 0))
 TIME = np.array([0, 0.1, 0.2, 0.25, 0.4, 0.5, 0.6, 0.8, 0.9, 1.0])
+KINDS = [("function", False), ("function", True), ("srvf", False)]  # and whether noise is shared
 
 
-def small_model(likelihood):
+def small_model(likelihood, shared):
     curves = np.random.default_rng(0).normal(size=(5, TIME.size))
     curves[1, [0, 4]] = np.nan
     options = Options(likelihood, n_basis=3, typical_shift=0.05)
     design = Design(Problem(curves, TIME, GRAPH, options))
-    directions = np.diag(1 / design.problem.harmonics)
+    directions = np.diag(prior_scales(design.problem.harmonics))
     shares = np.array([0.1, 0.3, 0.2, 0.3, 0.1])
-    return design, design.model(directions, np.array([3e3, 1e3, 0.0]), shares)
+    model = design.model(directions, np.array([3e3, 1e3, 0.0, 500])[: len(directions)], shares)
+    return design, model._replace(shared=shared)
 
 
 def plain_root(model, point):
@@ -49,7 +52,9 @@ def plain_means(model, state):
         warp = cumulative_trapezoid(plain_root(model, point) ** 2, TIME, initial=0)
         inverse = np.interp(TIME, warp / warp[-1], TIME)
         factor = np.sqrt(np.gradient(inverse) / np.gradient(TIME)) if model.srvf else 1.0
-        means.append(spline(inverse) * factor)
+        margin = model.grid.margin
+        places = (inverse - point @ model.grid.shift + margin) / (1 + 2 * margin)
+        means.append(spline(np.clip(places, 0, 1)) * factor)
     return state.offset[:, None] + state.gain[:, None] * np.array(means)
 
 
@@ -65,8 +70,9 @@ def plain_whitening(model, state, i):
 def plain_misfits(model, state):
     residuals = model.curves - plain_means(model, state)
     pairs = (plain_whitening(model, state, i) for i in range(5))
+    rows = zip(residuals, state.loading, pairs, strict=True)
     return np.array(
-        [np.sum((w @ r[seen]) ** 2) for r, (seen, w) in zip(residuals, pairs, strict=True)]
+        [np.sum((w @ r[seen] - k * state.factor[seen]) ** 2) for r, k, (seen, w) in rows]
     )
 
 
@@ -75,7 +81,7 @@ def draw_from_prior(design, model, rng):
         rho, spread = rng.uniform(0, MAX_RHO), abs(rng.normal(0, model.spread_scale))
         sigma = spread / np.sqrt(np.sum(1 / (1 - rho * model.eigenvalues)) / DEGREES.sum())
         points = np.linalg.cholesky(np.linalg.inv(DEGREES - rho * GRAPH)) @ rng.normal(
-            0, sigma, (5, 3)
+            0, sigma, (5, len(model.anchor))
         )
         mean = rng.normal(0, (model.anchor_degree / sigma**2 + model.anchor) ** -0.5)
         points += mean - model.shares @ points
@@ -83,13 +89,16 @@ def draw_from_prior(design, model, rng):
             break
     state = design.first_state(model, points, sigma, rho)
     size = state.template.size
-    values, vectors = np.linalg.eigh((d := np.diff(np.eye(size), 2, axis=0)).T @ d)
-    logs = np.linspace(-25, 6, 3000) + rng.uniform(0, 0.01)
-    precisions = np.exp(logs)[:, None] * size**3 * values + TEMPLATE_RIDGE / size
-    density = (size - 1) / 2 * logs - np.exp(logs / 2) - np.log(precisions).sum(axis=1) / 2
-    chosen = np.argmax(density + rng.gumbel(size=logs.size))
-    state.smoothness[:] = np.exp(logs[chosen]) * size**3
-    state.template[:] = vectors @ rng.normal(0, precisions[chosen] ** -0.5)
+    second = np.diff(np.eye(size), 2, axis=0)
+    while True:  # the ridge tilts the priors of the smoothness and the stiffness a little
+        state.smoothness[:] = rng.exponential() ** 2 * size**3
+        state.stiffness[:] = rng.chisquare(1, size).repeat(STRETCH)[: size - 2]
+        root = np.sqrt(state.smoothness * state.stiffness)[:, None] * second
+        _, singular, vectors = np.linalg.svd(root)
+        if rng.random() ** 2 < np.prod(singular**2 / (singular**2 + TEMPLATE_RIDGE / size)):
+            break
+    precisions = np.r_[singular**2, 0, 0] + TEMPLATE_RIDGE / size
+    state.template[:] = rng.normal(0, precisions**-0.5) @ vectors
     spline = BSpline(np.arange(-3, size + 1), state.template, 3)
     state.pieces[:] = np.transpose([spline(np.arange(size - 3), k) for k in range(4)]) / [
         1,
@@ -100,6 +109,8 @@ def draw_from_prior(design, model, rng):
     state.variance[:] = NOISE_SCALE / rng.gamma(NOISE_SHAPE, size=5)
     if not model.srvf:
         state.gain[:], state.offset[:] = np.abs(rng.normal(size=5)), rng.normal(size=5)
+        state.loading[:] = rng.normal(0, LOADING_RATIO * state.variance**0.5)
+        state.factor[:] = rng.normal(size=TIME.size) * model.shared
         state.autocorrelation[:] = rng.uniform(0, MAX_AUTOCORRELATION, 5)
         carry = np.where(model.gaps > 0, state.autocorrelation[:, None] ** model.gaps, 0)
         state.whitening[:, 0], state.whitening[:, 1] = (
@@ -111,43 +122,54 @@ def draw_from_prior(design, model, rng):
     for i in range(5):
         seen, whitening = plain_whitening(model, state, i)
         curves[i, seen] += np.linalg.solve(
-            whitening, rng.normal(0, state.variance[i] ** 0.5, seen.sum())
+            whitening, rng.normal(state.loading[i] * state.factor[seen], state.variance[i] ** 0.5)
         )
     return model._replace(curves=curves), state
 
 
-@pytest.mark.parametrize("likelihood", ["function", "srvf"])
-def test_misfit_matches_the_plain_one_and_its_gradient_finite_differences(likelihood):
+@pytest.mark.parametrize("kind", KINDS)
+def test_misfit_matches_the_plain_one_and_its_gradient_finite_differences(kind):
+    def misfits(step):
+        moved = state._replace(coefficients=state.coefficients + step)
+        return np.sum(innovations(model, moved) ** 2, axis=1)
+
     rng = np.random.default_rng(1)
     for _ in range(5):
-        model, state = draw_from_prior(*small_model(likelihood), rng)
-        expected = plain_misfits(model, state)
-        for i, point in enumerate(state.coefficients):
-            misfit, gradient = misfit_and_gradient(model, state, i, point)
-            ahead, behind = (
-                np.array([misfit_and_gradient(model, state, i, point + h)[0] for h in steps])
-                for steps in (1e-7 * np.eye(3), -1e-7 * np.eye(3))
-            )
-            assert misfit == pytest.approx(expected[i], rel=1e-7)
-            np.testing.assert_allclose(gradient, (ahead - behind) / 4e-7, rtol=1e-5, atol=1e-5)
+        model, state = draw_from_prior(*small_model(*kind), rng)
+        np.testing.assert_allclose(misfits(0), plain_misfits(model, state), rtol=1e-7)
+        slopes = [(misfits(h) - misfits(-h)) / 4e-7 for h in 1e-7 * np.eye(len(model.anchor))]
+        np.testing.assert_allclose(misfit_gradients(model, state).T, slopes, rtol=1e-5, atol=1e-5)
 
 
-@pytest.mark.parametrize("likelihood", ["function", "srvf"])
-def test_sweeps_keep_the_joint_distribution_of_parameters_and_data(likelihood):
+@pytest.mark.parametrize("kind", KINDS)
+def test_sweeps_keep_the_joint_distribution_of_parameters_and_data(kind):
     """Geweke (2004): parameters drawn with their data are a posterior draw, and must stay one."""
 
     def statistics(model, state):
         sizes = np.sum(state.coefficients**2, axis=1) / state.sigma**2
-        roughness = np.sum(np.diff(state.template, 2) ** 2) * state.smoothness
-        positive = [state.sigma, state.smoothness, state.variance, sizes, roughness]
+        roughness = np.diff(state.template, 2) ** 2 @ state.stiffness * state.smoothness
+        positive = [
+            state.sigma,
+            state.smoothness,
+            state.variance,
+            sizes,
+            roughness,
+            state.stiffness,
+        ]
         positive += [plain_misfits(model, state) / state.variance]
         amplitude = [] if model.srvf else [state.gain, state.offset**2, state.autocorrelation]
+        if model.shared:
+            positive += [state.loading**2 / state.variance, state.loading[:1] ** 2]
+            amplitude += [
+                state.factor**2,
+                [(state.loading @ state.gain) ** 2 / state.variance.sum()],
+            ]
         return np.concatenate([*map(np.log, positive), state.rho, *amplitude])
 
-    (design, prior), rng, changes = small_model(likelihood), np.random.default_rng(2), []
+    (design, prior), rng, changes = small_model(*kind), np.random.default_rng(2), []
     for _ in range(600):
         model, state = draw_from_prior(design, prior, rng)
-        state.curvatures[:], state.information[:], state.steps[5:] = 30.0, [900.0, 300, 0], 0.7
+        state.curvatures[:], state.information[:3], state.steps[5:] = 30.0, [900.0, 300, 0], 0.7
         before = statistics(model, state)
         sweep(model, state, rng, 40, 1.0, 0.0)
         changes.append(statistics(model, state) - before)
@@ -167,7 +189,11 @@ def test_without_the_likelihood_the_sampler_returns_the_prior(rho):
     if rho is None:
         assert stats.kstest(rhos, "uniform").statistic < 0.035
         return
-    scaled = posterior.pooled("coefficients") * [0.5, 1.0, 1.5] / sigma[:, None, None]
+    scaled = (
+        posterior.pooled("coefficients")
+        / prior_scales(posterior.problem.harmonics)
+        / sigma[:, None, None]
+    )
     differences = np.eye(5) - 1 / 5
     found = differences @ np.cov(scaled.transpose(1, 0, 2).reshape(5, -1)) @ differences
     expected = differences @ np.linalg.inv(DEGREES - rho * GRAPH) @ differences

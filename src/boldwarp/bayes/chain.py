@@ -37,7 +37,7 @@ class Chain(ABC):
         self.checkpoints: Path | None = None  # a folder for this problem and seed alone
         self.arrays: Draws = {}  # the parameters and tuning
         self.draws: Draws = {}
-        self.thinning, self.position, self.sweeps = 1, 0, 0
+        self.stage, self.thinning, self.position, self.sweeps = 0, 1, 0, 0
 
     @abstractmethod
     def start(self) -> None:
@@ -54,6 +54,14 @@ class Chain(ABC):
     def longest_thinning(self) -> int:
         """Return the most thinning that a further stage can have within the cap on sweeps."""
         return 0
+
+    def can_coarsen(self) -> bool:
+        """Tell whether the likelihood's power may fall, with sweeps left to use it."""
+        return False
+
+    def coarsen(self) -> None:
+        """Run a new, short stage with the likelihood's power halved."""
+        raise NotImplementedError
 
     def run(self) -> None:
         """Run one stage, and a longer one if it lacks its share of the effective sample size.
@@ -72,13 +80,18 @@ class Chain(ABC):
         thinning = min(round(self.thinning * np.clip(factor, 2, 6)), self.longest_thinning())
         if thinning <= self.thinning:
             return False
-        self.thinning, self.position, self.draws = thinning, 0, {}
-        self._finish_stage()
+        self._next_stage(thinning)
         return True
 
     def snapshot(self) -> dict[str, Any]:
         """Return all that the chain needs in order to go on, as arrays and one text."""
-        counters = [self.thinning, self.position, self.sweeps, self.rng.bit_generator.state]
+        counters = [
+            self.stage,
+            self.thinning,
+            self.position,
+            self.sweeps,
+            self.rng.bit_generator.state,
+        ]
         content: dict[str, Any] = {f"arrays.{name}": value for name, value in self.arrays.items()}
         content |= {f"draws.{name}": value for name, value in self.draws.items()}
         return content | {"counters": json.dumps(counters)}
@@ -90,7 +103,9 @@ class Chain(ABC):
             {key.removeprefix(group): state[key] for key in state if key.startswith(group)}
             for group in ("arrays.", "draws.")
         )
-        self.thinning, self.position, self.sweeps, self.rng.bit_generator.state = counters
+        self.stage, self.thinning, self.position, self.sweeps, self.rng.bit_generator.state = (
+            counters
+        )
 
     def save(self, path: Path) -> None:
         """Write the chain's state."""
@@ -102,9 +117,13 @@ class Chain(ABC):
         with np.load(path) as saved:
             self.restore(saved)
 
+    def _next_stage(self, thinning: int) -> None:
+        self.stage, self.thinning, self.position, self.draws = self.stage + 1, thinning, 0, {}
+        self._finish_stage()
+
     def _finish_stage(self) -> None:
         # A file per stage lets a restarted job replay every decision, and so reach the same end.
-        file = self.checkpoints and self.checkpoints / f"{self.index + 1}-{self.thinning}.npz"
+        file = self.checkpoints and self.checkpoints / f"{self.index + 1}-{self.stage}.npz"
         if file and file.exists():
             self.load(file)
             log.info("Chain %d resumes after %d sweeps.", self.index + 1, self.sweeps)

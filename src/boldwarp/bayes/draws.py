@@ -11,6 +11,7 @@ from boldwarp.bayes.problem import Problem
 from boldwarp.geometry.interpolation import interpolate
 from boldwarp.geometry.srvfs import inverse_srvf
 from boldwarp.geometry.warps import invert_warps, root_slopes, warps_from_root_slopes
+from boldwarp.registration.delays import delay_weights
 
 Draws = dict[str, Floats]
 
@@ -26,7 +27,7 @@ def blocks(n_items: int, values_each: int) -> Iterator[slice]:
 
 
 def aligning_warps(problem: Problem, coefficients: Floats) -> Floats:
-    """Return (..., n_times) on the unit grid."""
+    """Return (..., n_times) on the unit grid, without the plain shifts."""
     rows = np.ascontiguousarray(coefficients, float).reshape(-1, coefficients.shape[-1])
     return warps_from(problem.grid, rows).reshape(*coefficients.shape[:-1], -1)
 
@@ -46,6 +47,12 @@ def centring_warps(warps: Floats, time: Floats) -> Floats:
     return invert_warps(warps_from_root_slopes(mean, time), time)
 
 
+def whole_warps(pinned: Floats, plain: Floats, centring: Floats, time: Floats) -> Floats:
+    """Return pinned(centring(t) + plain), (n_draws, n_curves, n_times). Its ends are free."""
+    places = centring[:, None] + plain[..., None]
+    return places + interpolate(places, time, pinned - time)
+
+
 def centred(problem: Problem, raw: Draws) -> Draws:
     """Return one chain's draws with the centred quantities added, in the data's units.
 
@@ -53,18 +60,27 @@ def centred(problem: Problem, raw: Draws) -> Draws:
     """
     coefficients, time, span = raw["coefficients"], problem.unit_time, np.ptp(problem.time)
     (n_draws, n_curves, _), weights = coefficients.shape, problem.grid.weights
-    centring, mean = np.empty((n_draws, time.size)), np.zeros((n_curves, time.size))
-    probed, delay = np.empty((n_draws, n_curves, PROBES.size), "f4"), np.empty((n_draws, n_curves))
-    for rows in blocks(n_draws, n_curves * time.size):
-        warps = aligning_warps(problem, coefficients[rows])
-        centring[rows] = centring_warps(warps, time)
-        shifts = interpolate(centring[rows, None], time, warps) - time
-        probed[rows] = span * interpolate(PROBES, time, shifts)
-        delay[rows] = span * shifts @ weights
-        mean += shifts.sum(axis=0) / n_draws
     template = raw["uncentred_template"]
     if problem.options.likelihood == "srvf":
         template = inverse_srvf(template, time)
+    centring, mean = np.empty((n_draws, time.size)), np.zeros((n_curves, time.size))
+    probed, delay = np.empty((n_draws, n_curves, PROBES.size), "f4"), np.empty((n_draws, n_curves))
+    for rows in blocks(n_draws, n_curves * time.size):
+        pinned, plain = (
+            aligning_warps(problem, coefficients[rows]),
+            coefficients[rows] @ problem.grid.shift,
+        )
+        centring[rows] = centring_warps(pinned, time) - plain.mean(axis=1, keepdims=True)
+        shifts = whole_warps(pinned, plain, centring[rows], time) - time
+        steep = np.array(
+            [
+                delay_weights(shape, time)
+                for shape in interpolate(centring[rows], time, template[rows])
+            ]
+        )
+        probed[rows] = span * interpolate(PROBES, time, shifts)
+        delay[rows] = span * (shifts @ steep[..., None])[..., 0]
+        mean += shifts.sum(axis=0) / n_draws
     template = interpolate(centring, time, template)
     if problem.options.likelihood == "srvf":  # an SRVF has no level; take the aligned curves'
         aligned = interpolate(time + mean, time, problem.filled)

@@ -6,52 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from boldwarp._utils.seeds import derive_seed
 from boldwarp.bayes.chain import Chain
-from boldwarp.bayes.draws import Draws
-from boldwarp.bayes.kernels.likelihood import innovations
 from boldwarp.bayes.kernels.sweep import sweep
-from boldwarp.bayes.model import Design
+from boldwarp.bayes.model import LEAST_POINTS
+from boldwarp.bayes.pilot import Pilot
 from boldwarp.bayes.state import Model, State
 from boldwarp.bayes.warm_up import ANNEALED, SEARCHED, WarmUp
 
 WARM_UPS = 30
 DRAWS = 500
-
-
-class Pilot:
-    """A short run, the same for all chains, that measures how firmly the data hold a warp.
-
-    The anchor holds the mean warp just that firmly. A looser one would let it wander for thousands
-    of sweeps, and a tighter one would slow each node's own moves.
-    """
-
-    def __init__(self, design: Design, seed: int) -> None:
-        self.design, self.seed = design, seed
-
-    @cached_property
-    def anchoring(self) -> Draws:
-        """The arguments of `Design.model`, where the anchor is diagonal, and the power."""
-        design, rng = self.design, np.random.default_rng(derive_seed(self.seed, "pilot"))
-        scaling, n_curves = np.diag(1 / design.problem.harmonics), len(design.curves)
-        model = design.model(scaling, np.zeros(len(scaling)), np.full(n_curves, 1 / n_curves))
-        warm_up = WarmUp(design, model, scaling, design.power(), rng)
-        state = warm_up.first_state()
-        for step in range(SEARCHED):
-            warm_up.search(state, step, 6)
-        warm_up = replace(warm_up, power=design.power(innovations(model, state)))
-        warm_up.tune(state, 20)
-        # At the identity, or a steep warp would get most of the anchor, and be held there by it.
-        state.coefficients[:] = 0.0
-        information = warm_up.information(state)
-        anchor, rotation = np.linalg.eigh(information.sum(axis=0))
-        shares = np.trace(information, axis1=1, axis2=2) + model.degrees / state.sigma**2
-        return {
-            "directions": rotation.T @ scaling,
-            "anchor": np.maximum(anchor, 0),
-            "shares": shares / shares.sum(),
-            "power": np.array(warm_up.power),
-        }
 
 
 class HamiltonianChain(Chain):
@@ -67,7 +30,8 @@ class HamiltonianChain(Chain):
 
     @cached_property
     def model(self) -> Model:
-        return self.design.model(*(self.arrays[key] for key in ("directions", "anchor", "shares")))
+        model = self.design.model(*(self.arrays[key] for key in ("directions", "anchor", "shares")))
+        return model._replace(shared=bool(self.arrays["first_loadings"].any()))
 
     @property
     def power(self) -> float:
@@ -79,10 +43,11 @@ class HamiltonianChain(Chain):
 
     @property
     def _warming(self) -> WarmUp:
-        return WarmUp(self.design, self.model, self.arrays["directions"], self.power, self.rng)
+        directions, loadings = self.arrays["directions"], self.arrays["first_loadings"]
+        return WarmUp(self.design, self.model, directions, self.power, self.rng, loadings)
 
     def start(self) -> None:
-        self.arrays = dict(self.pilot.anchoring)
+        self.arrays = dict(self.pilot.settled)
         self.arrays |= self._warming.first_state()._asdict()
 
     def warm_up(self, step: int) -> None:
@@ -117,7 +82,20 @@ class HamiltonianChain(Chain):
         if not design.srvf:
             kept["gain"] = (gains / gains.mean()).astype("f4")
             kept["autocorrelation"] = state.autocorrelation.astype("f4")
+        if self.model.shared:
+            shares = state.loading**2 / (state.loading**2 + state.variance)
+            kept["shared_noise"] = shares.mean()
         return kept
+
+    def can_coarsen(self) -> bool:
+        enough = self.power * len(self.problem.time) > 1.2 * LEAST_POINTS
+        return self.problem.options.power is None and enough and self.longest_thinning() >= 4
+
+    def coarsen(self) -> None:
+        factor = max(0.5, LEAST_POINTS / (self.power * len(self.problem.time)))
+        self.arrays["power"] = factor * self.arrays["power"]
+        self.arrays["coarsened"] = self.arrays.get("coarsened", np.array(1.0)) * factor
+        self._next_stage(2)
 
     def longest_thinning(self) -> int:
         left = self.problem.options.max_sweeps - self.sweeps

@@ -8,7 +8,9 @@ from boldwarp._utils.validation import Floats
 from boldwarp.bayes import car
 from boldwarp.bayes.kernels.geometry import warped_srvfs
 from boldwarp.bayes.problem import Problem
+from boldwarp.bayes.scales import SHIFT_PER_SPREAD
 from boldwarp.bayes.state import Model, State
+from boldwarp.bayes.tempering import repeats
 from boldwarp.geometry.interpolation import interpolate
 from boldwarp.geometry.srvfs import srvf
 from boldwarp.registration.align import optimal_warps
@@ -16,8 +18,8 @@ from boldwarp.registration.karcher import karcher_template
 from boldwarp.registration.scores import standardize
 
 EFFECTIVE_POINTS = 25  # the SRVF likelihood counts as this many observations, whatever the grid
+LEAST_POINTS = 10  # and no power leaves a curve worth fewer than this
 ROUGHNESS_PENALTY = 0.2  # for dynamic programming on SRVFs with mean square 1
-SHIFT_PER_SPREAD = 1.32  # the root mean square shift of a warp whose coefficients have sd 1 / l
 
 
 class Design:
@@ -34,8 +36,14 @@ class Design:
             self.levels, self.scales, values = np.nanmean(curves, 1), np.nanstd(curves, 1), curves
         standard = (values - self.levels[:, None]) / self.scales[:, None]
         self.curves = np.where(self.seen, standard, 0.0)
-        # A knot at every other point; the learned penalty, not the knots, sets the smoothness.
-        self.n_pieces = min(max(n_times // 2, min(n_times - 1, 24)), 50 + n_times // 4, 500)
+        # A knot at every point where they lie closest, so that the learned penalty sets the
+        # smoothness. With fewer, the warps would stretch a sharp peak to give it more knots.
+        inside = int(min(np.ceil(0.999 / np.quantile(problem.grid.steps, 0.1)), 3 * n_times, 500))
+        beyond = (
+            0 if self.srvf else int(np.ceil(inside * np.clip(3 * self.typical_shift, 0.1, 0.3)))
+        )
+        self.n_pieces = inside + 2 * beyond
+        self.grid = problem.grid._replace(margin=beyond / inside)
 
     @cached_property
     def typical_shift(self) -> float:
@@ -61,11 +69,12 @@ class Design:
         gaps = np.maximum((since / np.median(np.diff(time))).round(6), 1e-3)
         eigenvalues, modes = car.smooth_modes(graph)
         return Model(
-            grid=problem.grid,
+            grid=self.grid,
             curves=self.curves,
             gaps=np.where(self.seen, gaps, 0.0),
             counts=self.seen.sum(axis=1).astype(float),
             srvf=self.srvf,
+            shared=False,
             starts=graph.indptr.astype(np.int64),
             neighbours=graph.indices.astype(np.int64),
             edge_weights=graph.data,
@@ -83,13 +92,18 @@ class Design:
             anchor_degree=0.0,
         )
 
-    def model(self, directions: Floats, anchor: Floats, shares: Floats) -> Model:
+    def model(
+        self, directions: Floats, anchor: Floats | None = None, shares: Floats | None = None
+    ) -> Model:
         """Return the model whose coordinates are the rows of `directions` in the cosine basis."""
-        base = self._unanchored
+        base, n_curves = self._unanchored, len(self.curves)
+        shares = np.full(n_curves, 1 / n_curves) if shares is None else shares
         return base._replace(
-            grid=base.grid._replace(basis=directions @ base.grid.basis),
+            grid=base.grid._replace(
+                basis=directions @ base.grid.basis, shift=directions @ base.grid.shift
+            ),
             shares=shares,
-            anchor=anchor,
+            anchor=np.zeros(len(directions)) if anchor is None else anchor,
             anchor_degree=float(1 / np.sum(shares**2 / base.degrees)),
         )
 
@@ -105,8 +119,11 @@ class Design:
             template=np.zeros(self.n_pieces + 3),
             pieces=np.zeros((self.n_pieces, 4)),
             smoothness=np.ones(1),
+            stiffness=np.ones(self.n_pieces + 1),
             gain=np.ones(n_curves),
             offset=np.zeros(n_curves),
+            loading=np.zeros(n_curves),
+            factor=np.zeros(time.size),
             variance=np.full(n_curves, 0.5),
             autocorrelation=np.zeros(n_curves),
             whitening=whitening,
@@ -120,27 +137,18 @@ class Design:
         )
 
     def power(self, errors: Floats | None = None) -> float:
-        """Return the likelihood's power, given the whitened residuals once they are known.
-
-        The likelihood takes the curves' noise as independent, but neighbouring voxels share theirs,
-        and warps would chase it. The power is one over the number of times that the noise repeats:
-        a curve's summed squared correlations with all curves, less what chance gives.
-        """
-        n_curves, n_times = self.curves.shape
-        least = min(EFFECTIVE_POINTS / n_times, 1.0)
+        """Return the likelihood's power, given the innovations once they are known."""
+        n_times = self.curves.shape[1]
         if self.problem.options.power is not None:
             return self.problem.options.power
-        if self.srvf or errors is None:
-            return least if self.srvf else 1.0
-        units = standardize(errors)
-        products = units @ units.T if n_curves < n_times else units.T @ units
-        repeats = np.sum(products**2) / n_curves - (n_curves - 1) / (n_times - 1)
-        return max(1 / max(float(repeats), 1.0), least)
+        if self.srvf:
+            return min(EFFECTIVE_POINTS / n_times, 1.0)
+        return 1.0 if errors is None else min(max(1 / repeats(errors), LEAST_POINTS / n_times), 1.0)
 
     def template(self, state: State) -> Floats:
         """Return the state's template, or its SRVF, on the grid."""
         identity = np.zeros_like(state.coefficients[:1])
-        return warped_srvfs(self.problem.grid, identity, state.pieces[None])[0]
+        return warped_srvfs(self.grid, identity, state.pieces[None])[0]
 
     def programmed_coefficients(self, template: Floats | None) -> Floats:
         """Return smooth warps by dynamic programming, to `template` or to the curves' own mean."""

@@ -8,7 +8,7 @@ import xarray as xr
 
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.bayes.chain import Chain
-from boldwarp.bayes.draws import PROBES, aligning_warps, blocks, diagnose
+from boldwarp.bayes.draws import PROBES, aligning_warps, blocks, diagnose, whole_warps
 from boldwarp.geometry.interpolation import interpolate
 from boldwarp.geometry.warps import apply_warps
 
@@ -49,7 +49,7 @@ class Posterior:
         """The pointwise mean of the centred warps."""
         shifts = np.mean([chain["mean_shift"] for chain in self.chains], axis=0)
         time = self.problem.time
-        return np.clip(time + self.per_curve(shifts, 0.0), time[0], time[-1])
+        return time + self.per_curve(shifts, 0.0)
 
     @cached_property
     def aligned(self) -> Floats:
@@ -131,12 +131,12 @@ class Posterior:
     def _band(
         self, level: float, transform: Callable[[Floats, slice], Floats], centre: Floats
     ) -> Floats:
-        problem, centring = self.problem, self.pooled("centring")[:, None]
+        problem, centring = self.problem, self.pooled("centring")
         band, time = np.stack([centre, centre]), problem.time
         for rows in blocks(len(problem.varying), centring.size):
             coefficients = np.concatenate([chain["coefficients"][:, rows] for chain in self.chains])
-            warps = interpolate(centring, problem.unit_time, aligning_warps(problem, coefficients))
-            warps = np.minimum(time[0] + np.ptp(time) * warps, time[-1])
+            pinned, plain = aligning_warps(problem, coefficients), coefficients @ problem.grid.shift
+            warps = time[0] + np.ptp(time) * whole_warps(pinned, plain, centring, problem.unit_time)
             band[:, problem.varying[rows]] = _interval(transform(warps, rows), level)
         return band
 

@@ -88,9 +88,11 @@ class Problem:
 
     @cached_property
     def harmonics(self) -> Floats:
-        """Each basis function's frequency l, in cycles; its prior deviation is sigma_g / l."""
+        """Each coefficient's frequency, in cycles. A last one of 0 is a plain shift."""
         index = np.arange(1, min(self.options.n_basis, (len(self.time) - 1) // 2) + 1)
-        return index / 2 if self.options.model == "default" else (index + 1.0) // 2
+        if self.options.model != "default":
+            return (index + 1.0) // 2
+        return np.r_[index / 2, [0.0] * (self.options.likelihood == "function")]
 
     @cached_property
     def grid(self) -> Grid:
@@ -98,9 +100,12 @@ class Problem:
         time = self.unit_time
         if self.options.model == "default":
             basis = np.sqrt(2) * np.cos(2 * np.pi * self.harmonics[:, None] * time)
+            basis[self.harmonics == 0] = 0.0
         else:
             basis = fourier_basis(time, len(self.harmonics) + 1)[1:]
-        return Grid(basis, time, trapezoid_weights(time), np.diff(time))
+        return Grid(
+            basis, time, trapezoid_weights(time), np.diff(time), 1.0 * (self.harmonics == 0), 0.0
+        )
 
     @cached_property
     def srvfs(self) -> Floats:

@@ -2,11 +2,15 @@
 
 from boldwarp._utils.parallel import thread_map
 from boldwarp.bayes.chain import Chain
-from boldwarp.bayes.hmc import HamiltonianChain, Pilot
+from boldwarp.bayes.hmc import HamiltonianChain
 from boldwarp.bayes.model import Design
+from boldwarp.bayes.pilot import Pilot
 from boldwarp.bayes.posterior import Posterior
 from boldwarp.bayes.problem import Problem
 from boldwarp.bayes.published import PublishedChain
+
+# Warps that need more sweeps than this for each effective draw are hopping between modes.
+_SWEEPS_PER_DRAW = 120
 
 
 def make_chains(problem: Problem, seed: int) -> list[Chain]:
@@ -28,8 +32,18 @@ def sample(problem: Problem, seed: int, n_jobs: int | None = None) -> Posterior:
 
 
 def converge(chains: list[Chain], n_jobs: int | None = None) -> Posterior:
-    """Lengthen the chains that have run, shortest first, until together they meet the targets."""
+    """Lengthen the chains that have run, shortest first, until together they meet the targets.
+
+    If they hardly move between modes all the same, the curves' shapes differ in ways that the model
+    takes too literally. The likelihood is then tempered further (Miller and Dunson, 2019), which
+    widens the bands until they span the modes.
+    """
     while not (posterior := Posterior(chains)).converged:
+        sweeps = sum(chain.thinning * chain.n_draws for chain in chains)
+        hopping = sweeps > _SWEEPS_PER_DRAW * posterior.diagnostics["warp"][1]
+        if hopping and min(posterior.thinning) >= 4 and all(chain.can_coarsen() for chain in chains):
+            thread_map(lambda chain: chain.coarsen(), chains, n_jobs)
+            continue
         able = [chain for chain in chains if chain.longest_thinning() > chain.thinning]
         if not able:
             break

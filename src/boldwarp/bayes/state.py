@@ -6,6 +6,7 @@ from boldwarp._utils.validation import Floats, Ints
 
 MAX_RHO = 0.999
 MAX_AUTOCORRELATION = 0.99
+LOADING_RATIO = 2.0  # the prior sd of a curve's shared noise, over that of its own
 
 
 class Grid(NamedTuple):
@@ -15,6 +16,8 @@ class Grid(NamedTuple):
     time: Floats
     weights: Floats  # (T,), of the trapezoid rule
     steps: Floats  # (T - 1,)
+    shift: Floats  # (K,), the plain shift that each coefficient adds: warp(t) = pinned(t + shift)
+    margin: float  # how far the template reaches past each end, for shifted curves
 
 
 class Model(NamedTuple):
@@ -25,6 +28,7 @@ class Model(NamedTuple):
     gaps: Floats  # (N, T), usual steps since the last value: inf for the first, 0 where missing
     counts: Floats  # (N,), observed points
     srvf: bool
+    shared: bool  # whether the curves share noise
     # The graph W, in compressed rows.
     starts: Ints
     neighbours: Ints
@@ -52,9 +56,12 @@ class State(NamedTuple):
     template: Floats  # cubic B-spline coefficients on even knots
     pieces: Floats  # (n_pieces, 4), the same spline as polynomials
     smoothness: Floats  # the precision of the template's differences
+    stiffness: Floats  # each second difference's precision, over `smoothness`
     gain: Floats  # (N,)
     offset: Floats  # (N,)
-    variance: Floats  # (N,)
+    loading: Floats  # (N,), on the shared noise
+    factor: Floats  # (T,), the shared noise's innovations; 0 if none is shared
+    variance: Floats  # (N,), of each curve's own noise
     autocorrelation: Floats  # (N,)
     whitening: Floats  # (N, 2, T), innovation = [0] * (residual - [1] * previous residual)
     determinant: Floats  # (N,), the whitening's log determinant

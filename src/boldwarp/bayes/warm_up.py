@@ -7,7 +7,7 @@ import numpy as np
 from boldwarp._utils.validation import Floats
 from boldwarp.bayes.draws import aligning_warps
 from boldwarp.bayes.kernels.curve import NOISE_SCALE, NOISE_SHAPE
-from boldwarp.bayes.kernels.likelihood import gauss_newton, innovations
+from boldwarp.bayes.kernels.likelihood import gauss_newton, innovations, misfit_gradients
 from boldwarp.bayes.kernels.sweep import sweep
 from boldwarp.bayes.kernels.template import draw_template
 from boldwarp.bayes.model import EFFECTIVE_POINTS, Design
@@ -21,6 +21,7 @@ _PER_CURVE = (
     "coefficients",
     "gain",
     "offset",
+    "loading",
     "variance",
     "autocorrelation",
     "whitening",
@@ -37,6 +38,7 @@ class WarmUp:
     directions: Floats
     power: float
     rng: np.random.Generator
+    loadings: Floats | float = 0.0  # where those on the shared noise start
 
     def first_state(self) -> State:
         """Return random warps that move the curves by about one time step."""
@@ -64,7 +66,9 @@ class WarmUp:
         cosines = state.coefficients @ self.directions
         mean = aligning_warps(problem, self.model.shares @ cosines)
         warps = compose_warps(aligning_warps(problem, cosines), invert_warps(mean, time), time)
-        state.coefficients[:] = problem.project(warps) @ np.linalg.inv(self.directions)
+        shifts = cosines * problem.grid.shift
+        centred = problem.project(warps) + shifts - self.model.shares @ shifts
+        state.coefficients[:] = centred @ np.linalg.inv(self.directions)
         draw_template(self.model, state, self.rng, self.power)
 
     def tune(
@@ -79,19 +83,24 @@ class WarmUp:
 
     def information(self, state: State, heat: float = 1.0, memory: float = 0.0) -> Floats:
         """Return each curve's information on its warp, (N, K, K), and store it in `state`."""
-        products = gauss_newton(self.model, state)
+        products = gauss_newton(self.model, state) * (state.gain**2)[:, None, None]
         if memory:
             old = state.axes.transpose(0, 2, 1) * state.curvatures[:, None] @ state.axes
             products += memory * (old - products)
         curvatures, axes = np.linalg.eigh(products)
         state.curvatures[:], state.axes[:] = np.maximum(curvatures, 0), axes.transpose(0, 2, 1)
-        products *= (heat * self.power * state.gain**2 / state.variance)[:, None, None]
+        products *= (heat * self.power / state.variance)[:, None, None]
         state.information[:] = np.einsum("nkk->k", products) / self.model.total_degree
         return products
+
+    def gradients(self, state: State) -> Floats:
+        """Return the gradient of each curve's energy in its warp's coordinates."""
+        return misfit_gradients(self.model, state) * (self.power / state.variance)[:, None]
 
     def _state_at(self, points: Floats, rho: float) -> State:
         sigma = np.sqrt(np.mean(points**2) * self.model.degrees.mean()) + 1e-6
         state = self.design.first_state(self.model, points, sigma, rho)
+        state.loading[:] = self.loadings
         for _ in range(3):  # with a variance that is too large, the warps would drift at once
             draw_template(self.model, state, self.rng, self.power)
             state.variance[:] = self._variances(state)

@@ -11,7 +11,8 @@ from boldwarp._utils.validation import Floats
 from boldwarp.bayes.kernels.jit import inner, kernel
 from boldwarp.bayes.state import Grid
 
-TANGENT, ROOT, WARP, INTERVAL, INVERSE, FACTOR, VALUE, SLOPE, ERROR, PULL, SPARE, N_ROWS = range(12)
+TANGENT, ROOT, WARP, INTERVAL, INVERSE, FACTOR, VALUE, SLOPE, ERROR, PULL, SPARE = range(11)
+DATA, LEVEL, SHARED, SHAPE, PLACE, N_ROWS = range(11, 17)
 ONE = np.uint64(1)  # unsigned indices skip the check for negative ones
 
 
@@ -26,7 +27,7 @@ def dot(a: Floats, b: Floats) -> float:
 @inner
 def fill_warp(grid: Grid, coefficients: Floats, work: Floats) -> tuple[bool, float, float]:
     """Fill in g, psi = exp_1(g) and the integral of psi^2. Return legality, |g| and a norm."""
-    basis, _, weights, steps = grid
+    basis, weights, steps = grid.basis, grid.weights, grid.steps
     n, last = weights.size, coefficients.size - 1
     for t in range(n):
         work[TANGENT, t] = coefficients[last] * basis[last, t] if last % 2 == 0 else 0.0
@@ -56,7 +57,7 @@ def fill_warp(grid: Grid, coefficients: Floats, work: Floats) -> tuple[bool, flo
 @inner
 def fill_inverse(grid: Grid, srvf: bool, work: Floats) -> None:
     """Fill in the inverse of the warp, and for an SRVF the root of its slope."""
-    _, time, weights, steps = grid
+    time, weights, steps = grid.time, grid.weights, grid.steps
     j, last = np.uint64(0), time.size - 1
     for t in range(time.size):
         while j < np.uint64(last - 1) and work[WARP, j + ONE] < time[t]:
@@ -70,20 +71,30 @@ def fill_inverse(grid: Grid, srvf: bool, work: Floats) -> None:
 
 
 @inner
-def fill_spline(pieces: Floats, places: Floats, factors: Floats, work: Floats) -> None:
-    """Fill in the value and slope at `places` of a cubic on even pieces, times `factors`."""
+def fill_places(grid: Grid, times: Floats, shift: float, work: Floats) -> None:
+    """Fill in where `times` - `shift` fall on the template, from 0 to 1 with its margins."""
+    start, scale = grid.margin - shift, 1.0 / (1.0 + 2.0 * grid.margin)
+    for t in range(times.size):
+        work[PLACE, t] = min(max((times[t] + start) * scale, 0.0), 1.0)
+
+
+@inner
+def fill_spline(grid: Grid, pieces: Floats, factors: Floats, work: Floats) -> None:
+    """Fill in the value and slope at the places of a cubic on even pieces, times `factors`."""
     n_pieces = pieces.shape[0]
-    for t in range(places.size):
-        place, factor = places[t] * n_pieces, factors[t]
+    pace = n_pieces / (1.0 + 2.0 * grid.margin)
+    for t in range(factors.size):
+        place, factor = work[PLACE, t] * n_pieces, factors[t]
         j = min(np.uint64(np.int64(place)), np.uint64(n_pieces - 1))
         a, b, c, d, x = pieces[j, 0], pieces[j, 1], pieces[j, 2], pieces[j, 3], place - np.int64(j)
         work[VALUE, t] = factor * (a + x * (b + x * (c + x * d)))
-        work[SLOPE, t] = factor * n_pieces * (b + x * (2.0 * c + 3.0 * x * d))
+        slope = factor * pace * (b + x * (2.0 * c + 3.0 * x * d))
+        work[SLOPE, t] = slope if 0.0 < place < n_pieces else 0.0
 
 
 @kernel
 def warps_from(grid: Grid, coefficients: Floats) -> Floats:
-    """Return the warp of each row of `coefficients`."""
+    """Return the warp of each row of `coefficients`, without its plain shift."""
     work = np.empty((N_ROWS, grid.weights.size))
     warps = np.empty((coefficients.shape[0], grid.weights.size))
     for i in range(coefficients.shape[0]):
@@ -102,7 +113,8 @@ def warped_srvfs(grid: Grid, coefficients: Floats, pieces: Floats) -> Floats:
     for i in range(coefficients.shape[0]):
         legal = fill_warp(grid, coefficients[i], work)[0]
         if legal:
-            fill_spline(pieces[i % pieces.shape[0]], work[WARP], work[ROOT], work)
+            fill_places(grid, work[WARP], 0.0, work)
+            fill_spline(grid, pieces[i % pieces.shape[0]], work[ROOT], work)
         for t in range(work.shape[1]):
             values[i, t] = work[VALUE, t] if legal else math.nan
     return values

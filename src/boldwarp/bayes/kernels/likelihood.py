@@ -21,6 +21,7 @@ from boldwarp.bayes.kernels.geometry import (
     WARP,
     dot,
     fill_inverse,
+    fill_places,
     fill_spline,
     fill_warp,
 )
@@ -29,21 +30,31 @@ from boldwarp.bayes.state import Model, State
 
 
 @inner
-def fill_template(model: Model, state: State, work: Floats) -> None:
-    """Fill in the template in the curve's own time, for the warp in `work`."""
+def fill_template(model: Model, state: State, point: Floats, work: Floats) -> None:
+    """Fill in the template in the curve's own time, for `point`, whose warp is in `work`."""
     fill_inverse(model.grid, model.srvf, work)
-    fill_spline(state.pieces, work[INVERSE], work[FACTOR], work)
+    fill_places(model.grid, work[INVERSE], dot(model.grid.shift, point), work)
+    fill_spline(model.grid, state.pieces, work[FACTOR], work)
 
 
 @inner
-def whiten(values: Floats, whitening: Floats, out: Floats) -> float:
-    """Turn AR(1) residuals into innovations, and return their sum of squares. 0 scales a gap."""
-    previous, total = 0.0, 0.0
+def whiten(values: Floats, whitening: Floats, out: Floats) -> None:
+    """Turn AR(1) residuals into innovations. 0 scales a gap."""
+    previous = 0.0
     for t in range(values.size):
         value, scale = values[t], whitening[0, t]
-        out[t] = error = scale * (value - whitening[1, t] * previous)
-        total += error * error
+        out[t] = scale * (value - whitening[1, t] * previous)
         previous = value if scale > 0.0 else previous
+
+
+@inner
+def own_errors(state: State, i: int, whitening: Floats, work: Floats) -> float:
+    """Turn the residuals in SPARE into innovations less the shared ones; return their squares."""
+    whiten(work[SPARE], whitening, work[ERROR])
+    loading, total = state.loading[i], 0.0
+    for t in range(work.shape[1]):
+        work[ERROR, t] -= loading * state.factor[t] if whitening[0, t] > 0.0 else 0.0
+        total += work[ERROR, t] ** 2
     return total
 
 
@@ -53,7 +64,7 @@ def fill_errors(model: Model, state: State, i: int, work: Floats) -> float:
     curves, offset, gain = model.curves, state.offset[i], state.gain[i]
     for t in range(work.shape[1]):
         work[SPARE, t] = curves[i, t] - offset - gain * work[VALUE, t]
-    return whiten(work[SPARE], state.whitening[i], work[ERROR])
+    return own_errors(state, i, state.whitening[i], work)
 
 
 @inner
@@ -61,25 +72,22 @@ def misfit_at(model: Model, state: State, i: int, point: Floats, work: Floats) -
     """Curve i's sum of squares under the warp `point`; infinite if that is no warp."""
     if not fill_warp(model.grid, point, work)[0]:
         return math.inf
-    fill_template(model, state, work)
+    fill_template(model, state, point, work)
     return fill_errors(model, state, i, work)
 
 
 @inner
 def fill_gradient(
-    model: Model, state: State, i: int, point: Floats, work: Floats, gradient: Floats
-) -> float:
-    """Return what `misfit_at` does, and fill in the gradient of half of it in O(times x basis)."""
-    basis, time, weights, steps = model.grid
-    legal, angle, shrink = fill_warp(model.grid, point, work)
-    if not angle < math.pi / 2:
-        gradient[:] = 0.0
-        return math.inf
-    fill_template(model, state, work)
-    total = fill_errors(model, state, i, work)
+    model: Model, state: State, i: int, angle: float, shrink: float, work: Floats, gradient: Floats
+) -> None:
+    """Fill in the gradient of half of the squared errors in `work`, in O(times x basis).
+
+    `angle` and `shrink` are what `fill_warp` returned.
+    """
+    basis, time, weights, steps, shift, _ = model.grid
     whitening, n, gain = state.whitening[i], weights.size, state.gain[i]
     # Back through the whitening to the inverse warp (PULL), and from there to the warp (SPARE).
-    carried, tail, through_norm, through_angle = 0.0, 0.0, 0.0, 0.0
+    carried, tail, through_norm, through_angle, through_shift = 0.0, 0.0, 0.0, 0.0, 0.0
     for t in range(n):
         work[PULL, t] = work[SPARE, t] = 0.0
     for t in range(n - 1, -1, -1):
@@ -87,6 +95,7 @@ def fill_gradient(
             own = whitening[0, t] * work[ERROR, t]
             pull, carried = gain * (carried - own), whitening[1, t] * own
             work[PULL, t] += pull * work[SLOPE, t]
+            through_shift -= pull * work[SLOPE, t]
             if model.srvf:
                 by_rise = pull * work[VALUE, t] / (4.0 * weights[t] * work[FACTOR, t] ** 2)
                 work[PULL, min(t + 1, n - 1)] += by_rise
@@ -109,19 +118,23 @@ def fill_gradient(
     through_angle *= (math.cos(angle) ** -2 - stretch) / angle**2 if angle > 1e-4 else 2 / 3
     for t in range(n):
         work[PULL, t] = stretch * work[PULL, t] + through_angle * weights[t] * work[TANGENT, t]
-    for k in range(point.size):
-        along = 0.0
+    for k in range(gradient.size):
+        along = through_shift * shift[k]
         for t in range(n):
             along += basis[k, t] * work[PULL, t]
         gradient[k] = along
-    return total if legal else math.inf
 
 
 @kernel
-def misfit_and_gradient(model: Model, state: State, i: int, point: Floats) -> tuple[float, Floats]:
-    """Return curve i's sum of squares under the warp `point`, and the gradient of half of it."""
-    work, gradient = np.empty((N_ROWS, model.curves.shape[1])), np.empty(point.size)
-    return fill_gradient(model, state, i, point, work, gradient), gradient
+def misfit_gradients(model: Model, state: State) -> Floats:
+    """Return the gradient of half of each curve's sum of squares, in its warp's coordinates."""
+    work, points = np.empty((N_ROWS, model.curves.shape[1])), state.coefficients
+    gradients = np.empty_like(points)
+    for i in range(len(points)):
+        misfit_at(model, state, i, points[i], work)
+        _, angle, shrink = fill_warp(model.grid, points[i], work)
+        fill_gradient(model, state, i, angle, shrink, work, gradients[i])
+    return gradients
 
 
 @kernel
@@ -137,20 +150,37 @@ def innovations(model: Model, state: State) -> Floats:
 
 @kernel
 def gauss_newton(model: Model, state: State) -> Floats:
-    """Return J'J for each curve at unit gain, J being the whitened residuals' Jacobian."""
+    """Return J'J for each curve at unit gain, J being the whitened residuals' Jacobian.
+
+    Under the function likelihood, J is less what the curve's offset and gain could do instead.
+    """
     (n_nodes, size), n_times = state.coefficients.shape, model.curves.shape[1]
     work, rows = np.empty((N_ROWS, n_times)), np.empty((size + 1, n_times))
-    products = np.empty((n_nodes, size, size))
+    products, fitted = np.empty((n_nodes, size, size)), np.empty((2, n_times))
     for i in range(n_nodes):
         for k in range(size, -1, -1):
             point = state.coefficients[i].copy()
             point[k % size] += 1e-6 if k < size else 0.0
             fill_warp(model.grid, point, work)
-            fill_template(model, state, work)
+            fill_template(model, state, point, work)
             whiten(work[VALUE], state.whitening[i], rows[k])
-            if k < size:
+            if k == size:
                 for t in range(n_times):
-                    rows[k, t] = (rows[k, t] - rows[size, t]) * 1e6
-                for j in range(k, size):
-                    products[i, k, j] = products[i, j, k] = dot(rows[k], rows[j])
+                    fitted[0, t], fitted[1, t] = 1.0, rows[size, t]
+                whiten(fitted[0], state.whitening[i], fitted[0])
+                _remove(fitted[0], fitted[1])
+                continue
+            for t in range(n_times):
+                rows[k, t] = (rows[k, t] - rows[size, t]) * 1e6
+            for other in range(0 if model.srvf else 2):
+                _remove(fitted[other], rows[k])
+            for j in range(k, size):
+                products[i, k, j] = products[i, j, k] = dot(rows[k], rows[j])
     return products
+
+
+@inner
+def _remove(direction: Floats, values: Floats) -> None:
+    along = dot(direction, values) / (dot(direction, direction) + 1e-30)
+    for t in range(values.size):
+        values[t] -= along * direction[t]

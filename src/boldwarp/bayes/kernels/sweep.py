@@ -6,7 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from boldwarp._utils.validation import Floats
-from boldwarp.bayes.kernels.curve import draw_gain, draw_noise, move_warp
+from boldwarp.bayes.kernels.amplitude import draw_amplitude, fill_regressors
+from boldwarp.bayes.kernels.curve import draw_noise, move_warp
 from boldwarp.bayes.kernels.geometry import N_ROWS
 from boldwarp.bayes.kernels.jit import allocating, kernel
 from boldwarp.bayes.kernels.likelihood import misfit_at
@@ -81,13 +82,14 @@ def sweep(
         for i in range(n_nodes):
             add_to_sums(model, state, i, -1.0, sums)
             conditional_prior(model, state, i, sums, prior)
+            fill_regressors(model, state, i, work)
             chance = move_warp(model, state, i, prior, power, work, rng)
             add_to_sums(model, state, i, 1.0, sums)
             accepted += chance / (n_nodes * n_sweeps)
             adapted = state.steps[i] * math.exp(adaptation * (chance - 0.8))
             state.steps[i] = min(max(adapted, 0.02), 1.2)
             if not model.srvf:
-                draw_gain(model, state, i, power, work, rng)
+                draw_amplitude(state, i, power / state.variance[i], work, rng)
             misfit += 0.5 * draw_noise(model, state, i, power, work, rng) / state.variance[i]
             spread = 0.5 * model.counts[i] * math.log(2.0 * math.pi * state.variance[i])
             likelihood += state.determinant[i] - spread
