@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -105,6 +106,51 @@ def test_noise_that_neighbours_share_lowers_the_likelihoods_power():
     ]
     assert powers[0] > 0.9
     assert powers[1] == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_constant_delay_is_not_shrunk():
+    time, delays = 2.0 * np.arange(18), np.linspace(-2, 2, 16)
+    noise = np.random.default_rng(0).normal(0, 0.05, (16, 18))
+    curves = np.sin((time - delays[:, None]) / 3) + noise
+    for sign in (1, -1):  # a descending axis too
+        post = quick(curves[:, ::sign], time=time[::sign])
+        assert np.polyfit(delays, post.delay_, 1)[0] == pytest.approx(1, abs=0.05)
+        assert np.mean(np.abs(post.delay_ - delays) < 2 * post.delay_error_) > 0.8
+        lower, upper = post.warp_band()
+        assert (
+            np.mean(
+                (lower < time[::sign] + delays[:, None]) & (time[::sign] + delays[:, None] < upper)
+            )
+            > 0.9
+        )
+
+
+def test_noise_that_all_curves_share_does_not_hold_the_warps_back():
+    curves, warps = lattice_curves(0, side=4, points=61, noise=0.15)
+    rng = np.random.default_rng(0)
+    post = quick(curves + rng.uniform(0.3, 0.6, (16, 1)) * rng.normal(size=61))
+    shifts = warps - np.linspace(0, 1, 61)
+    assert np.sum((post.warps_ - np.linspace(0, 1, 61)) * shifts) / np.sum(shifts**2) > 0.85
+    assert post.posterior_.pooled("shared_noise").mean() == pytest.approx(0.9, abs=0.07)
+
+
+def test_filtered_noise_lowers_the_likelihoods_power():
+    noise = ndimage.gaussian_filter1d(np.random.default_rng(0).normal(size=(16, 101)), 2)
+    curves = lattice_curves(0, side=4, noise=0.0)[0] + noise
+    assert quick(curves, max_sweeps=160).posterior_.pooled("power")[0] < 0.6
+
+
+def test_heartbeats_converge():
+    rng = np.random.default_rng(0)
+    clocks = bw.invert_warps(bw.random_warps(10, 120, 0.08, random_state=0))
+    waves = [(0.15, 0.2, 0.03), (1, 0.4, 0.012), (-0.25, 0.43, 0.01), (0.3, 0.7, 0.05)]
+    beats = sum(
+        rng.normal(h, abs(h) / 10, (10, 1)) * np.exp(-(((clocks - at) / w) ** 2) / 2)
+        for h, at, w in waves
+    )
+    post = bw.BayesianRegistration(min_ess=200, random_state=0).fit(rng.normal(beats, 0.02))
+    assert post.converged_
+    assert np.ptp(post.aligned_.argmax(axis=1)) <= 1
 
 
 @quiet

@@ -8,7 +8,7 @@ from boldwarp._utils.validation import Floats
 from boldwarp.bayes.diagnostics import rhat_and_ess
 from boldwarp.bayes.kernels.geometry import warps_from
 from boldwarp.bayes.problem import Problem
-from boldwarp.geometry.interpolation import interpolate
+from boldwarp.geometry.interpolation import interpolate, interpolate_cubic
 from boldwarp.geometry.srvfs import inverse_srvf
 from boldwarp.geometry.warps import invert_warps, root_slopes, warps_from_root_slopes
 from boldwarp.registration.delays import delay_weights
@@ -81,7 +81,7 @@ def centred(problem: Problem, raw: Draws) -> Draws:
         probed[rows] = span * interpolate(PROBES, time, shifts)
         delay[rows] = span * (shifts @ steep[..., None])[..., 0]
         mean += shifts.sum(axis=0) / n_draws
-    template = interpolate(centring, time, template)
+    template = interpolate_cubic(np.clip(centring, 0, 1), time, template)  # keeps a peak's height
     if problem.options.likelihood == "srvf":  # an SRVF has no level; take the aligned curves'
         aligned = interpolate(time + mean, time, problem.filled)
         template += (aligned.mean(axis=0) - template) @ weights[:, None]

@@ -10,19 +10,19 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from boldwarp._utils.estimators import gappy_rows
+from boldwarp._utils.estimators import PlotMixin, gappy_rows
 from boldwarp._utils.validation import Floats, number
 from boldwarp.bayes.problem import BETAS, Options, Problem
 from boldwarp.bayes.sampling import sample
 
 
-class BayesianRegistration(BaseEstimator):
+class BayesianRegistration(PlotMixin, BaseEstimator):
     """Align curves with credible bands, sharing strength between neighbours on a graph.
 
-    With the "function" likelihood, y_i(t) = a_i + b_i mu(warp_i^-1(t)) + AR(1) noise. A warp is the
-    integral of exp_1(g_i)^2, g_i = sum_k xi_ik phi_k, and the coefficients have the conditional
-    autoregressive prior xi_.k ~ N(0, (sigma_g / l_k)^2 (D - rho W)^-1). This extends Lu, Herbei and
-    Kurtek (2017). Chains run until R-hat and the effective sample size are met.
+    With the "function" likelihood, y_i(t) = a_i + b_i mu(warp_i^-1(t)) + AR(1) noise, part of
+    which the curves may share. A warp is a shift, then the integral of exp_1(sum_k xi_ik phi_k)^2.
+    The coefficients have the conditional autoregressive prior N(0, sigma_k^2 (D - rho W)^-1). This
+    extends Lu, Herbei and Kurtek (2017). Chains run until R-hat and the sample size are met.
 
     Parameters
     ----------
@@ -36,8 +36,8 @@ class BayesianRegistration(BaseEstimator):
     rho : the spatial dependence, from 0 to 0.999. None learns it (0.9 for "model2").
     typical_shift : the prior's scale for the warps' root mean square shift, in the units of
         `time`. None takes it from the width of the mean curve's features.
-    power : the power to which the likelihood is raised. None lowers it as far as the curves share
-        their noise; for "srvf", to 25 points' worth.
+    power : the power to which the likelihood is raised. None lowers it as far as the noise
+        repeats; for "srvf", to 25 points' worth.
     n_basis : coefficients per warp. None is 20 cosines, or 40 Fourier terms for the dissertation's.
     n_chains, max_rhat, min_ess : how many chains, and what they must reach together.
     max_sweeps : each chain's cap. None is 50,000; the dissertation's models run exactly 10,000.
@@ -46,6 +46,7 @@ class BayesianRegistration(BaseEstimator):
     Attributes
     ----------
     warps_, aligned_ : (n_curves, n_times), the mean centred warps, and curve(warp(t)).
+    delay_, delay_error_ : each curve's delay, positive if it is late, and its posterior sd.
     template_ : (n_times,), the mean template, at the curves' average gain and offset.
     max_rhat_, min_ess_, converged_ : the worst over warps, template, sigma_g and rho.
     posterior_ : the draws; `posterior_.as_tree().to_netcdf(path)` writes a file for ArviZ.
@@ -86,24 +87,34 @@ class BayesianRegistration(BaseEstimator):
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Sample the posterior for the curves `X` (n_curves, n_times), which may hold NaN."""
         curves = gappy_rows(self, X, "(n_curves, n_times)", reset=True, ensure_min_features=2)
-        problem = Problem(curves, self.time, self.graph, Options.checked(**self.get_params(False)))
+        options, sign = Options.checked(**self.get_params(False)), self.axis_.sign
+        problem = Problem(curves, self.axis_.grid, self.graph, options)
         if problem.varying.size < 2:
             self.posterior_, self.aligned_ = None, curves.copy()
-            self.warps_ = np.tile(problem.time, (len(curves), 1))
+            self.warps_ = np.tile(self.axis_.time, (len(curves), 1))
+            self.delay_, self.delay_error_ = np.full((2, len(curves)), np.nan)
             self.template_ = np.nanmean(problem.curves if problem.varying.size else curves, axis=0)
             self.max_rhat_, self.min_ess_, self.converged_ = 1.0, np.inf, True
             return self
         seed = int(np.random.default_rng(self.random_state).integers(2**32))
         self.posterior_ = post = sample(problem, seed, self.n_jobs)
-        self.warps_, self.aligned_, self.template_ = post.warps, post.aligned, post.template
+        self.warps_, self.aligned_, self.template_ = sign * post.warps, post.aligned, post.template
+        self.delay_ = sign * post.per_curve(post.pooled("delay").mean(axis=0))
+        self.delay_error_ = post.per_curve(post.pooled("delay").std(axis=0, ddof=1))
         self.max_rhat_, self.min_ess_, self.converged_ = post.max_rhat, post.min_ess, post.converged
         if not post.converged:
-            warnings.warn(post.verdict(), ConvergenceWarning, stacklevel=2)
+            warnings.warn(
+                f"The chains did NOT converge: R-hat is {post.max_rhat:.3f} and the effective "
+                f"sample size {post.min_ess:.0f}. Raise max_sweeps, or lower typical_shift.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
         return self
 
     def warp_band(self, level: float = 0.95) -> tuple[Floats, Floats]:
         """Return the lower and upper ends of the warps' pointwise credible bands."""
-        return self._band("warp_band", "warps_", level)
+        lower, upper = self._band("warp_band", "warps_", level)
+        return (-upper, -lower) if self.posterior_ and self.axis_.sign < 0 else (lower, upper)
 
     def aligned_band(self, level: float = 0.95) -> tuple[Floats, Floats]:
         """Return the bands that the warps' uncertainty puts round the aligned curves."""

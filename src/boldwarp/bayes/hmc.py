@@ -78,6 +78,7 @@ class HamiltonianChain(Chain):
             "log_likelihood": fit - self.model.counts @ np.log(design.scales),
             "acceptance_rate": acceptance,
             "power": self.power,
+            "coarsened": float(self.arrays.get("coarsened", 1.0)),
         }
         if not design.srvf:
             kept["gain"] = (gains / gains.mean()).astype("f4")

@@ -61,21 +61,6 @@ class Posterior:
         """The mean of the centred templates."""
         return self.pooled("template").mean(axis=0)
 
-    def verdict(self) -> str:
-        """Return a sentence on whether the chains can be trusted."""
-        options = self.problem.options
-        figures = (
-            f"the largest R-hat is {self.max_rhat:.3f} (limit {options.max_rhat:g}) and the "
-            f"smallest effective sample size {self.min_ess:.0f} (target {options.min_ess:g}), "
-            f"after up to {max(self.sweeps):,} sweeps a chain"
-        )
-        if self.converged:
-            return f"The chains converged: {figures}."
-        fix = "Raise max_sweeps, or lower typical_shift."
-        if options.model != "default":
-            fix = "The dissertation's sampler mixes slowly; the default model is the one to trust."
-        return f"The chains did NOT converge: {figures}. {fix}"
-
     def warp_band(self, level: float) -> Floats:
         """Return the pointwise equal-tailed band, (2, n_curves, n_times)."""
         return self._band(level, lambda warps, _: warps, self.warps)
@@ -112,7 +97,7 @@ class Posterior:
                 self._stacked(name),
             )
             for name in self.chains[0]
-            if name not in ("mean_shift", "uncentred_template", "power")
+            if name not in ("mean_shift", "uncentred_template", "power", "coarsened")
         }
         draws, statistics = xr.Dataset(variables, coords | axes), list(_STATISTICS.values())
         draws.attrs = {"inference_library": "boldwarp", "thinning": self.thinning}

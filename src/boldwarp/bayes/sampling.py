@@ -41,7 +41,11 @@ def converge(chains: list[Chain], n_jobs: int | None = None) -> Posterior:
     while not (posterior := Posterior(chains)).converged:
         sweeps = sum(chain.thinning * chain.n_draws for chain in chains)
         hopping = sweeps > _SWEEPS_PER_DRAW * posterior.diagnostics["warp"][1]
-        if hopping and min(posterior.thinning) >= 4 and all(chain.can_coarsen() for chain in chains):
+        if (
+            hopping
+            and min(posterior.thinning) >= 4
+            and all(chain.can_coarsen() for chain in chains)
+        ):
             thread_map(lambda chain: chain.coarsen(), chains, n_jobs)
             continue
         able = [chain for chain in chains if chain.longest_thinning() > chain.thinning]

@@ -43,7 +43,9 @@ def learned_scales(harmonics: Floats, information: Floats, pulls: Floats, spread
     information, pulls = information[::step], pulls[::step]
 
     def proportions(point: Floats) -> Floats:
-        return prior_scales(harmonics, np.exp(point[2]), np.exp(point[3]), np.exp(point[1] - point[0]))
+        return prior_scales(
+            harmonics, np.exp(point[2]), np.exp(point[3]), np.exp(point[1] - point[0])
+        )
 
     def energy(point: Floats) -> float:
         scales = spread * np.linalg.norm(np.exp(point[:2])) * proportions(point)

@@ -76,14 +76,13 @@ def register_region(curves: Floats, design: Design, model: ElasticRegistration) 
     levelled = np.ptp(np.nanmean(curves, axis=1)) <= 1e-4 * np.nanstd(curves) + 1e-12 * scale
     unseen = NO_CLOCK if not clocked else None if delays.any() else NOT_WARPED
     phase = [] if unseen else [_unless_rounding(delays * np.sqrt(weights), np.abs(time).max())]
-    lags = mean_delay(warps, smooth(shape, time) if len(time) > 3 else shape, time)
     features = {
         "amplitude": Feature(
             [_unless_rounding(view, scale) for view in amplitudes],
             gains * np.ptp(shape),
             None if clocked else NO_CLOCK,
         ),
-        "phase": Feature(phase, getattr(model, "delay_", model.axis_.sign * lags), unseen),
+        "phase": Feature(phase, np.zeros(len(curves)) if unseen else np.nan_to_num(model.delay_), unseen),
         "level": Feature(
             [] if levelled else levels, levels[0][:, 0], LEVELLED if levelled else None
         ),

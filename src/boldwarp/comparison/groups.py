@@ -158,8 +158,10 @@ def compare_groups(
         table.join(largest.reset_index(drop=True)),
         found,
         design.names,
-        *(np.array([mean.value for mean in kind]) for kind in (aligned, delays)),
-        *(np.array([mean.margin for mean in kind]) for kind in (aligned, delays)),
+        aligned=np.array([mean.value for mean in aligned]),
+        delays=np.array([mean.value for mean in delays]),
+        aligned_margin=np.array([mean.margin for mean in aligned]),
+        delays_margin=np.array([mean.margin for mean in delays]),
         edges=edges,
         design=design,
     )

@@ -1,4 +1,4 @@
-"""`method: bayes`: a posterior as tables, maps and sentences."""
+"""`method: bayes`: a posterior as tables and maps."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from boldwarp._utils.messages import listed
 from boldwarp._utils.validation import Floats
 from boldwarp.bayes.posterior import Posterior
 from boldwarp.bayes.sampling import sample
@@ -20,11 +19,10 @@ from boldwarp.geometry.warps import fisher_rao_distance
 from boldwarp.methods.bayes.checks import graph_kind, select
 from boldwarp.methods.bayes.jobs import State, bring_together, pose, run_chain
 from boldwarp.methods.bayes.settings import Settings
-from boldwarp.methods.references import cited
 from boldwarp.registration.scores import ipc_score, standardize, sync_score
 
 LEVEL = 0.95
-LINEAGE = "The models extend Lu, Herbei and Kurtek (2017) by a CAR prior (Besag, 1974)."
+_SCALARS = ("sigma_g", "rho", "power", "coarsened", "shared_noise")
 
 
 def curve_names(chosen: Layout) -> pd.Series:
@@ -71,29 +69,16 @@ def summarise(dataset: Dataset, settings: Settings, posterior: Posterior) -> Res
         "d_overfit_curve": str(names.iloc[odd]),
         "graph": graph_kind(dataset, settings) if problem.graph.nnz else "none",
         "n_curves": len(problem.varying),
+        "n_basis": int(np.count_nonzero(problem.harmonics)),
         "n_edges": problem.graph.nnz // 2,
     }
-    certain = int(((curves["delay_lower"] > 0) | (curves["delay_upper"] < 0)).sum())
-    findings = [
-        posterior.verdict(),
-        f"Mean delays run from {curves['delay'].min():.3g} to {curves['delay'].max():.3g}, in the "
-        f"units of {chosen.time_label}, with a median posterior sd of "
-        f"{curves['delay_sd'].median():.2g}. The 95% interval excludes zero for {certain} of "
-        f"{len(problem.varying)} curves.",
-        f"Sync is {summary['sync']:.3f} and IPC {summary['ipc']:.3f}; for both, 1 is no gain. The "
-        f"curve least like the template, {summary['d_overfit_curve']}, is warped by "
-        f"{summary['d_overfit']:.3f} radians (d_overfit).",
-    ]
+    if settings.model != "default":
+        summary["betas"] = list(problem.options.betas)
     banded = [f"{name}{end}" for name in ("warps", "aligned") for end in ("", "_lower", "_upper")]
     template = arrays[["template", "template_lower", "template_upper"]].to_dataframe().reset_index()
     worst = [(name.replace("warp", "shift"), *pair) for name, pair in posterior.diagnostics.items()]
     mapped = ("delay", "delay_sd") if len(chosen.samples) == 1 else ()
-    methods = _methods(posterior, summary)
     return Result(
-        findings=findings,
-        warnings=_warnings(posterior, names, settings),
-        methods=methods,
-        references=cited(methods),
         summary=summary,
         tables={
             "curves": pd.concat([names, curves], axis=1),
@@ -111,7 +96,7 @@ def scores(posterior: Posterior) -> dict[str, Any]:
     """Return a fit's diagnostics, alignment scores and the posterior means of its scalars."""
     problem = posterior.problem
     aligned = fill_gaps(posterior.aligned[problem.varying], problem.time)
-    scalars = (name for name in ("sigma_g", "rho", "power") if name in posterior.chains[0])
+    scalars = [name for name in _SCALARS if name in posterior.chains[0]]
     return {
         "converged": bool(posterior.converged),
         "max_rhat": posterior.max_rhat,
@@ -162,52 +147,3 @@ def _curve_table(posterior: Posterior) -> pd.DataFrame:
         if name in posterior.chains[0]:
             columns[name] = posterior.pooled(name).mean(axis=0)
     return pd.DataFrame({name: posterior.per_curve(values) for name, values in columns.items()})
-
-
-def _warnings(posterior: Posterior, names: pd.Series, settings: Settings) -> list[str]:
-    problem = posterior.problem
-    warnings = [] if posterior.converged else [posterior.verdict()]
-    if problem.options.likelihood == "srvf":
-        warnings.append("The SRVF likelihood is a loss, so its bands are not calibrated.")
-    if (constant := names.drop(names.index[problem.varying])).size:
-        warnings.append(f"Constant or empty, and so left as they are: {listed(constant)}.")
-    if (gaps := np.isnan(problem.curves)).any():
-        warnings.append(
-            f"{gaps.sum():,} values in {gaps.any(axis=1).sum():,} curves are missing; the warps "
-            "rest on the observed ones."
-        )
-    if settings.max_distance is not None and not problem.graph.nnz:
-        warnings.append("No two sites are within max_distance, so the priors are independent.")
-    return warnings
-
-
-def _methods(posterior: Posterior, summary: dict[str, Any]) -> str:
-    options, size = posterior.problem.options, len(posterior.problem.harmonics)
-    prior = "independent Gaussian priors"
-    if summary["n_edges"]:
-        dependence = "learned" if options.rho is None else f"fixed at {options.rho:g}"
-        prior = (
-            "a conditional autoregressive prior (Besag, 1974) on a graph of "
-            f"{summary['n_edges']:,} edges ({summary['graph']}), with rho {dependence}"
-        )
-    if options.model == "default":
-        data, own = "curve", "gain, offset and AR(1) noise"
-        if options.likelihood == "srvf":
-            data, own = "smoothed curve's SRVF", "error variance"
-        model = (
-            f"{size} cosine coefficients with {prior}. Each {data} was a warped spline template "
-            f"with its own {own}, and the likelihood was raised to the power "
-            f"{summary['power']:.2f}. Warps were updated by Hamiltonian Monte Carlo"
-        )
-    else:
-        model = (
-            f"{size} Fourier coefficients with {prior}, and sigma_g = 4. The warped SRVFs had one "
-            f"error variance. Updates were Z-mixture pCN steps of sizes {options.betas}"
-        )
-    return (
-        f"{summary['n_curves']:,} curves were registered by a Bayesian model after Lu, Herbei and "
-        f"Kurtek (2017). Each warp's tangent vector had {model}, in {options.n_chains} chains of "
-        f"up to {max(posterior.sweeps):,} sweeps. Each kept draw was centred on its Karcher mean. "
-        f"The largest rank-normalised R-hat was {posterior.max_rhat:.3f} and the smallest bulk "
-        f"effective sample size {posterior.min_ess:.0f} (Vehtari et al., 2021)."
-    )

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from boldwarp.data.result import Result
 from boldwarp.plotting.curves import draw_curves, draw_warps
-from boldwarp.plotting.maps import draw_map
+from boldwarp.plotting.maps import draw_map, is_located
 from boldwarp.plotting.style import (
     BLUE,
     GREY,
@@ -22,7 +22,7 @@ from boldwarp.plotting.style import (
     panels,
 )
 
-MOST_BANDS = 12
+MOST_BANDS, MOST_INTERVALS = 12, 40
 TITLES = {
     "model1": "Model 1, independent",
     "model2": "Model 2, CAR",
@@ -111,6 +111,21 @@ def _plots(result: Result) -> Iterator[Plot]:
     fit, layout = result.arrays, result.layout
     assert layout is not None
     labels: dict[str, Any] = {"xlabel": layout.time_label, "ylabel": layout.value_label}
+    if result.maps and is_located(layout):
+        figure = new_figure((9.6, 4.2))
+        left, right = figure.subfigures(1, 2, squeeze=False)[0]
+        unit = layout.time_label
+        draw_map(left, result.maps["delay"], layout, f"delay, in {unit}", diverging=True)
+        draw_map(right, result.maps["delay_sd"], layout, f"posterior sd, in {unit}")
+        yield Plot(
+            "delay",
+            figure,
+            "Each site's delay, and its posterior standard deviation. A "
+            "positive delay is later than the template.",
+        )
+    else:
+        yield _delays(result)
+
     yield Plot(
         "registration",
         overview(fit, result.summary, **labels),
@@ -134,15 +149,20 @@ def _plots(result: Result) -> Iterator[Plot]:
     axes[-1].set_xlabel("kept draw")
     yield Plot("traces", figure, "The kept draws, a colour per chain. Converged chains overlap.")
 
-    if result.maps:
-        figure = new_figure((9.6, 4.2))
-        left, right = figure.subfigures(1, 2, squeeze=False)[0]
-        unit = layout.time_label
-        draw_map(left, result.maps["delay"], layout, f"mean delay, in {unit}", diverging=True)
-        draw_map(right, result.maps["delay_sd"], layout, f"posterior sd, in {unit}")
-        yield Plot(
-            "delay",
-            figure,
-            "Each site's delay, the mean of warp(t) - t, and its posterior standard deviation. A "
-            "positive delay is later than the template.",
-        )
+
+def _delays(result: Result) -> Plot:
+    assert result.layout is not None
+    curves = result.tables["curves"].dropna(subset="delay").sort_values("delay")
+    curves = curves.iloc[evenly_spaced(len(curves), MOST_INTERVALS)]
+    figure, (axes,) = panels(size=(5.5, 1.0 + 0.18 * len(curves)))
+    rows = range(len(curves))
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.hlines(rows, curves["delay_lower"], curves["delay_upper"], color=BLUE)
+    axes.plot(curves["delay"], rows, "o", color=BLUE, markersize=3.5)
+    axes.set_yticks(rows, curves.iloc[:, 0].astype(str))
+    axes.set(xlabel=f"delay, in {result.layout.time_label}", ylim=(len(curves) - 0.5, -0.5))
+    caption = (
+        f"Each curve's delay with its 95% credible interval, for up to {MOST_INTERVALS} curves. A "
+        "positive delay is later than the template."
+    )
+    return Plot("delay", figure, caption)

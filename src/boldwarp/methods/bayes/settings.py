@@ -63,8 +63,8 @@ class Settings(MethodSettings):
         exclusiveMinimum=0,
     )
     power: float | None = setting(
-        "The power to which the likelihood is raised. By default it falls as far as the curves "
-        "share their noise.",
+        "The power to which the likelihood is raised. By default it falls as far as the noise "
+        "repeats between curves, frequencies or times.",
         default=None,
         minimum=0,
         maximum=1,

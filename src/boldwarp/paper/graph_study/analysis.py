@@ -14,8 +14,6 @@ from boldwarp.bayes.problem import Options, Problem
 from boldwarp.bayes.sampling import sample
 from boldwarp.data.result import Result
 from boldwarp.graphs import radius_graph
-from boldwarp.methods.bayes.analysis import LINEAGE
-from boldwarp.methods.references import cited
 from boldwarp.paper.graph_study.settings import Settings
 from boldwarp.simulation.lattice import lattice_curves
 
@@ -26,7 +24,7 @@ _BRIEF = {"n_chains": 1, "min_ess": 30, "max_rhat": 1.1, "max_sweeps": 5000}
 def accuracy(posterior: Posterior, truth: Floats) -> dict[str, float]:
     """Return the warps' root mean square error, and how often 95% bands hold the true warps."""
     lower, upper = posterior.warp_band(0.95)
-    inside = ((lower <= truth) & (truth <= upper))[:, 1:-1]  # the ends are fixed
+    inside = ((lower <= truth) & (truth <= upper))[:, 1:-1]  # the true ends are fixed
     return {"error": np.sqrt(np.mean((posterior.warps - truth) ** 2)), "coverage": inside.mean()}
 
 
@@ -57,22 +55,7 @@ def analyse(_: None, settings: Settings, seed: int, n_jobs: int | None = None) -
         groups.mean().join(groups[["error_ratio", "coverage"]].sem(), rsuffix="_se").reset_index()
     )
     learned = means[means["rho"] == "learned"].drop(columns="rho")
-    stalled = int((~fits["converged"]).sum())
-    methods = (
-        f"{settings.replicates} lattices of side {settings.side} were simulated with "
-        f"noise sd {settings.noise:g} and warps correlated over {settings.length:g} "
-        f"cells. Each was registered under every graph and rho, with one chain. {LINEAGE}"
-    )
     return Result(
-        findings=[
-            f"Graph {row.graph!r}: rho is learned as {row.mean_rho:.2f}, warp error is "
-            f"{row.error_ratio:.2f} (standard error {row.error_ratio_se:.2f}) of the independent "
-            f"prior's, and 95% bands cover {row.coverage:.0%}."
-            for row in learned.itertuples()
-        ],
-        warnings=[f"{stalled} of {len(fits)} fits did NOT converge."] if stalled else [],
-        methods=methods,
-        references=cited(methods),
         summary={"learned": learned.set_index("graph").to_dict("index")},
         tables={"priors": means, "fits": fits},
     )

@@ -12,8 +12,7 @@ from boldwarp.bayes.problem import Options, Problem
 from boldwarp.bayes.sampling import sample
 from boldwarp.data.result import Result
 from boldwarp.geometry.warps import fisher_rao_distance
-from boldwarp.methods.bayes.analysis import LINEAGE, fit_arrays, scores
-from boldwarp.methods.references import cited
+from boldwarp.methods.bayes.analysis import fit_arrays, scores
 from boldwarp.paper.outlier_study.settings import Settings
 from boldwarp.registration.scores import sync_score
 from boldwarp.simulation.outlier import N_SINES, hub_and_ring, outlier_curves
@@ -71,33 +70,12 @@ def analyse(_: None, settings: Settings, seed: int, n_jobs: int | None = None) -
         }
         for name, group in fits.groupby("fit", sort=False)
     }
-    findings = [
-        f"{name}: d_overfit is {found['d_overfit']:.4f} (standard error "
-        f"{found['d_overfit_se']:.4f}), Sync on the ten sines is at most "
-        f"{found['sync_sines_max']:.3f}, and "
-        f"{found['converged']:.0%} of {settings.replicates} fits converged."
-        for name, found in summary.items()
-    ]
     for name, group in lengths.groupby("fit"):
         summary[str(name)]["d_overfit_by_length"] = group.set_index("sweeps")["d_overfit"].to_dict()
-        steps = ", ".join(f"{row.d_overfit:.3f} at {row.sweeps:,}" for row in group.itertuples())
-        findings.append(f"{name} on the first data set: d_overfit is {steps} iterations.")
-    stalled = [name for name in FITS if summary[name]["converged"] < 1]
     arrays = xr.concat(
         shown[: len(FITS)], pd.Index(list(FITS), name="fit"), join="outer", data_vars="all"
     )
-    methods = (
-        f"Ten sine waves under random warps, and sin(10 pi t), were sampled at "
-        f"{settings.points} points and given a hub-and-ring graph. model1 and model2 "
-        "are the dissertation's, with 10,000 iterations; srvf and function are the default "
-        "model's likelihoods. d_overfit is the Fisher-Rao distance of the outlier's posterior "
-        f"mean warp from the identity. {LINEAGE}"
-    )
     return Result(
-        findings=findings,
-        warnings=[f"Chains did NOT converge for {', '.join(stalled)}."] if stalled else [],
-        methods=methods,
-        references=cited(methods),
         summary=summary,
         tables={"fits": fits, "chain_lengths": lengths},
         arrays=arrays.assign(graph=(("curve", "neighbour"), hub_and_ring().toarray())),

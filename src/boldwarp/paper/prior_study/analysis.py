@@ -10,11 +10,10 @@ from boldwarp._utils.seeds import derive_seed
 from boldwarp.bayes.sampling import sample
 from boldwarp.data.dataset import Dataset
 from boldwarp.data.result import Result
-from boldwarp.methods.bayes.analysis import LINEAGE, fit_arrays, scores
+from boldwarp.methods.bayes.analysis import fit_arrays, scores
 from boldwarp.methods.bayes.checks import select
 from boldwarp.methods.bayes.jobs import pose
 from boldwarp.methods.bayes.settings import Settings as BayesSettings
-from boldwarp.methods.references import cited
 from boldwarp.paper.prior_study.settings import Settings
 
 FITS: dict[str, dict[str, Any]] = {
@@ -27,7 +26,7 @@ FITS: dict[str, dict[str, Any]] = {
 
 def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None = None) -> Result:
     """Return the four fits of one sample's region."""
-    summary, arrays, warnings = {}, [], []
+    summary, arrays = {}, []
     for name, changes in FITS.items():
         posterior = sample(
             pose(dataset, BayesSettings.of(settings.as_dict() | changes)),
@@ -37,21 +36,7 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None 
         shift = np.sqrt(np.mean((posterior.warps - dataset.time) ** 2))
         summary[name] = scores(posterior) | {"shift": shift, "sweeps": max(posterior.sweeps)}
         arrays.append(fit_arrays(posterior).drop_dims("draw"))
-        warnings += [] if posterior.converged else [f"{name}: {posterior.verdict()}"]
-    methods = (
-        f"{arrays[0].sizes['curve']} curves were registered by the dissertation's Model 1 "
-        "(independent priors) and Model 2 (CAR prior, rho = 0.9), and by the default model "
-        f"with independent and CAR priors, each in {settings.chains} chains. {LINEAGE}"
-    )
     return Result(
-        findings=[
-            f"{name}: the warps' root mean square shift is {found['shift']:.3g}, in the units of "
-            f"{dataset.time_label}; Sync is {found['sync']:.3f} and R-hat {found['max_rhat']:.2f}."
-            for name, found in summary.items()
-        ],
-        warnings=warnings,
-        methods=methods,
-        references=cited(methods),
         summary=summary,
         tables={"fits": pd.DataFrame([{"fit": name} | row for name, row in summary.items()])},
         arrays=xr.concat(arrays, pd.Index(list(FITS), name="fit")),

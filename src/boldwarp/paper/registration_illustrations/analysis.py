@@ -22,18 +22,11 @@ SHOWN_WIDTH = 0.01
 
 
 def analyse(_: None, settings: Settings, seed: int, n_jobs: int | None = None) -> Result:
-    """Return the pinching and centring examples, the second with `n_curves` random curves."""
+    """Return the pinching and centring examples, the second with random curves."""
     pinched, distances = _pinching()
     templates, warps, before, after = _centring(settings.curves, seed)
     first, last = distances.iloc[0], distances.iloc[-1]
     return Result(
-        findings=[
-            f"Pinching an unmatched peak takes the plain distance between two curves from "
-            f"{first['plain']:.2f} to {last['plain']:.2f}, while the distance between their SRVFs "
-            f"goes from {first['srvf']:.2f} to {last['srvf']:.2f}.",
-            f"Centring moves the Karcher mean of the warps from {before:.2g} to {after:.1g} "
-            "radians from the identity.",
-        ],
         summary={
             "plain_distance": {"unwarped": first["plain"], "pinched": last["plain"]},
             "srvf_distance": {"unwarped": first["srvf"], "pinched": last["srvf"]},
