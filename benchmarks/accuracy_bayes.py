@@ -8,11 +8,13 @@ import io
 import sys
 import time
 from functools import partial
+from itertools import product
 
 import nibabel
 import numpy as np
 import pandas as pd
 from harness import SHARED_DATA, markdown, measure
+from resting import hrf, simultaneous, unrelated
 from scipy.signal import detrend
 from speed_bayes import SAMPLERS, boldwarp_shifts, fdasrsf_shifts
 
@@ -64,6 +66,63 @@ def lattice():
         coverage, *errors, rhat = np.transpose(rows)
         means, wins = [f"{error.mean():.1f}" for error in errors], np.sum(errors[0] < errors[1])
         yield _row(phi, f"{coverage.mean():.1%}", *means, wins, f"{rhat.max():.3f}")
+
+
+def noise():
+    header = ["Noise", "Bands cover", "Warp error / none", "Delays cover", "Slope on the delay"]
+    yield "16 curves, 20 data sets, two short chains.\n\n" + markdown(header, [])
+    long, short = 2.0 * np.arange(50), 2.0 * np.arange(18)
+    brief = {"n_chains": 2, "min_ess": 0, "max_rhat": 9, "random_state": SEED}
+    for draw, filtered in (
+        product((unrelated, simultaneous), (False, True)) if SHARED_DATA.is_dir() else ()
+    ):
+        rng, rows = np.random.default_rng(SEED), []
+        for index in range(20):
+            sizes, delays = rng.normal(0, [1.5, 0.75], (16, 2)), rng.uniform(-2, 2, 16)
+            warps = long + (sizes - sizes.mean(0)) @ np.sin(np.pi * np.outer([1, 2], long / 98))
+            blocks = 1.2 * np.tanh(2 * np.sin(2 * np.pi * bw.invert_warps(warps, long) / 36))
+            errors = (0.5, 1.0)[index % 2] * draw(rng, 16, 50, filtered)
+            fit = bw.BayesianRegistration(time=long, **brief).fit(blocks + errors)
+            scores = accuracy(fit.posterior_, warps)
+            delays -= delays.mean()
+            errors = (0.05, 0.15)[index % 2] * draw(rng, 16, 18, filtered)
+            fit = bw.BayesianRegistration(time=short, **brief).fit(
+                hrf(short - 4 - delays[:, None]) + errors
+            )
+            lower, upper = np.quantile(fit.posterior_.pooled("delay"), [0.025, 0.975], axis=0)
+            inside, slope = (
+                np.mean((lower <= delays) & (delays <= upper)),
+                np.polyfit(delays, fit.delay_, 1)[0],
+            )
+            rows.append([scores["coverage"], scores["error"] / np.std(warps - long), inside, slope])
+        bands, error, inside, slope = np.mean(rows, axis=0)
+        name = draw.__name__ + ", filtered" * filtered
+        yield _row(name, f"{bands:.1%}", f"{error:.2f}", f"{inside:.1%}", f"{slope:.2f}")
+
+
+def shapes():
+    yield markdown(["Curves", "Seconds", "Sweeps", "R-hat", "ESS", "Power"], [])
+    if not SHARED_DATA.is_dir():
+        return
+    heights, beats = (
+        pd.read_csv(SHARED_DATA / "berkeley_growth/boys.csv", index_col=0),
+        np.load(SHARED_DATA / "ucr/ECG200.npz"),
+    )
+    ages, heights = heights.index.to_numpy(), heights.to_numpy().T
+    for name, curves, times in (
+        ("10 growth velocities, by differences", np.gradient(heights[:10], ages, axis=1), ages),
+        ("10 growth velocities, smoothed", bw.smooth(heights[10:20], ages, derivative=1), ages),
+        (
+            "12 heartbeats of ECG200",
+            beats["Xte"][beats["yte"] == beats["yte"][0]][:12].reshape(12, -1),
+            None,
+        ),
+    ):
+        started = time.process_time()
+        post = bw.BayesianRegistration(time=times, random_state=SEED).fit(curves)
+        mixing = max(post.posterior_.sweeps), f"{post.max_rhat_:.3f}", f"{post.min_ess_:.0f}"
+        power = f"{post.posterior_.pooled('power').mean():.2f}"
+        yield _row(name, f"{time.process_time() - started:.0f}", *mixing, power)
 
 
 def peers():
@@ -201,7 +260,7 @@ def _row(*cells):
 
 
 if __name__ == "__main__":
-    for study in (efficiency, outlier, lattice, scaling, peers, real):
+    for study in (efficiency, outlier, lattice, noise, shapes, scaling, peers, real):
         if study.__name__ in (sys.argv[1:] or [study.__name__]):
             print(f"\n## {study.__name__}\n")
             for line in study():

@@ -1,11 +1,11 @@
 """How often `compare_groups` rejects at 5%: `python benchmarks/accuracy_compare.py [DATA_SETS]`."""
 
 import sys
-from functools import cache
 
 import numpy as np
 from harness import SHARED_DATA, markdown
-from scipy import ndimage, signal, stats
+from resting import hrf, unrelated
+from scipy import ndimage
 
 from boldwarp import compare_groups
 from boldwarp.simulation.groups import responses
@@ -39,25 +39,15 @@ def unequal(rng):
     return responses(rng.normal(1, 0.2 * few), rng.normal(0, 0.05 * few), 0.1, rng), few, [{}]
 
 
-@cache
-def rest(filtered):
-    series = signal.detrend(np.load(SHARED_DATA / "rest_regions/series.npy").astype(float))
-    if filtered:
-        series = signal.filtfilt(*signal.butter(3, [0.01, 0.08], "band", fs=0.5), series)
-    return stats.zscore(series, axis=-1).reshape(-1, series.shape[-1])
-
-
 def in_real_noise(sizes, noise, filtered, gain=0.0, delay=0.0):
     """Haemodynamic responses of 16 points, in unrelated stretches of resting scans."""
 
     def draw(rng):
         labels, time = np.repeat([0, 1], sizes), 2.0 * np.arange(16) - 2
         late = time - rng.normal(delay * labels, 0.5)[:, None]
-        curves = (stats.gamma.pdf(late, 6) - stats.gamma.pdf(late, 16) / 6) / 0.175
+        curves = hrf(late)
         curves *= (rng.lognormal(0, 0.2, len(labels)) + gain * labels)[:, None]
-        series = rng.choice(rest(filtered), len(labels)) * rng.choice([-1, 1], (len(labels), 1))
-        starts = rng.integers(series.shape[1] - 16, size=(len(labels), 1))
-        errors = np.take_along_axis(series, starts + np.arange(16), 1)
+        errors = unrelated(rng, len(labels), 16, filtered)
         return curves + np.take(noise, labels)[:, None] * errors, labels, [{"time": time}]
 
     return draw

@@ -1,10 +1,10 @@
 """Warped curves in white, autocorrelated and real noise, for regression, outliers and clusters."""
 
-from functools import cache
 
 import numpy as np
 from harness import SHARED_DATA
-from scipy import signal, stats
+from resting import unrelated
+from scipy import signal
 
 import boldwarp as bw
 
@@ -23,21 +23,10 @@ SHAPES = [
 ]
 
 
-@cache
-def _rest(filtered):
-    series = signal.detrend(np.load(SHARED_DATA / "rest_regions/series.npy").astype(float))
-    if filtered:
-        series = signal.filtfilt(*signal.butter(3, [0.01, 0.08], "band", fs=0.5), series)
-    return stats.zscore(series, axis=-1).reshape(-1, series.shape[-1])
-
-
 def noise(kind, n_curves, n_times, rng):
     """Unrelated series of about unit variance."""
     if "fMRI" in kind:
-        rest = _rest(kind == "filtered fMRI")
-        starts = rng.integers(rest.shape[1] - n_times, size=(n_curves, 1))
-        rows = rng.integers(len(rest), size=(n_curves, 1))
-        return rest[rows, starts + np.arange(n_times)] * rng.choice([-1, 1], (n_curves, 1))
+        return unrelated(rng, n_curves, n_times, kind == "filtered fMRI")
     white = rng.normal(size=(n_curves, n_times + 20))
     return (white if kind == "white" else signal.lfilter([0.6], [1, -0.8], white))[:, 20:]
 

@@ -11,7 +11,6 @@ from boldwarp.comparison.design import Design
 from boldwarp.comparison.effects import spreads_differ
 from boldwarp.geometry.bases import smooth
 from boldwarp.geometry.interpolation import fill_gaps, interpolate, trapezoid_weights
-from boldwarp.registration.delays import mean_delay
 from boldwarp.registration.estimator import ElasticRegistration
 from boldwarp.stats.spectra import to_cosines
 
@@ -82,7 +81,9 @@ def register_region(curves: Floats, design: Design, model: ElasticRegistration) 
             gains * np.ptp(shape),
             None if clocked else NO_CLOCK,
         ),
-        "phase": Feature(phase, np.zeros(len(curves)) if unseen else np.nan_to_num(model.delay_), unseen),
+        "phase": Feature(
+            phase, np.zeros(len(curves)) if unseen else np.nan_to_num(model.delay_), unseen
+        ),
         "level": Feature(
             [] if levelled else levels, levels[0][:, 0], LEVELLED if levelled else None
         ),
