@@ -1,6 +1,5 @@
 """Warped curves in white, autocorrelated and real noise, for regression, outliers and clusters."""
 
-
 import numpy as np
 from harness import SHARED_DATA
 from resting import unrelated

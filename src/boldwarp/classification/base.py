@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from boldwarp._utils.errors import InputError
-from boldwarp._utils.estimators import gappy_rows
+from boldwarp._utils.estimators import PlotMixin, gappy_rows
 from boldwarp._utils.inputs import Axis, unpacked
 from boldwarp._utils.limits import check_limit
 from boldwarp._utils.validation import Floats, Ints, as_floats, number
@@ -22,7 +22,7 @@ from boldwarp.geometry.interpolation import fill_gaps, interpolate
 _SHAPE = "(n_samples, n_sites, n_times), or (n_samples, n_times) for one site"
 
 
-class CurveClassifier(ClassifierMixin, BaseEstimator):
+class CurveClassifier(PlotMixin, ClassifierMixin, BaseEstimator):
     """A classifier of X (n_samples, n_sites, n_times), or (n_samples, n_times) for one site."""
 
     coords: ArrayLike | None

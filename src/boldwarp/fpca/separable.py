@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from boldwarp._utils.errors import InputError
+from boldwarp._utils.estimators import PlotMixin
 from boldwarp._utils.parallel import progress
 from boldwarp._utils.validation import Floats, count
 from boldwarp.fpca.frames import Frames
@@ -21,7 +22,7 @@ from boldwarp.stats.principal import leading_eigenpairs
 _FEWEST_COLUMNS = 24  # narrower matrices are joined, as one large product beats many tiny ones
 
 
-class SeparableFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class SeparableFPCA(PlotMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Components that are products u_i(x) v_j(y) w_k(z) of each axis's own eigenvectors.
 
     With Y_t(a) the centred image t unfolded along axis a, the eigenvectors are those of

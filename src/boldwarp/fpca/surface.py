@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from boldwarp._utils.errors import InputError
-from boldwarp._utils.estimators import gappy_rows
+from boldwarp._utils.estimators import PlotMixin, gappy_rows
 from boldwarp._utils.messages import listed
 from boldwarp._utils.validation import Floats, Ints, as_floats, choice, count
 from boldwarp.fpca.deflation import smooth_components
@@ -20,7 +20,7 @@ from boldwarp.meshes import areas, as_mesh
 from boldwarp.stats.principal import with_fixed_signs
 
 
-class SurfaceFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class SurfaceFPCA(PlotMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Smooth-manifold functional PCA (Lila, Aston and Sangalli, 2016).
 
     Each component f, with its scores u, minimises Σᵢⱼ (xᵢⱼ - uᵢ f(pⱼ))² + λ uᵀu ∫(Δf)² over linear
