@@ -40,9 +40,9 @@ def test_one_run_has_gaps_round_its_folds_and_shuffles_that_keep_its_rhythm(bloc
     samples, onsets = labelled(data, Settings()), data.samples["onset"].to_numpy()
     folds = outer_folds(samples, Settings(), 0)
     for out in folds == np.unique(folds)[:, None]:
-        assert np.abs(onsets[samples.training(out), None] - onsets[out]).min() > 24
+        assert np.abs(onsets[samples.training(out), None] - onsets[out]).min() >= 46
     true, *shuffles = shuffled_labels(samples, folds, 50, 0)
-    assert len(np.unique(shuffles, axis=0)) > 30
+    assert len(np.unique(shuffles, axis=0)) > 25
     within = folds[block:] == folds[:-block]
     for shuffle in shuffles:
         assert (shuffle[block:] != shuffle[:-block])[within].all()

@@ -10,7 +10,7 @@ from boldwarp.classification.convolutions import _pool
 from boldwarp.classification.filters import Whitener, find_regions, region_weights
 from boldwarp.classification.nodes import Nodes
 from boldwarp.classification.response_model import ResponseModel
-from boldwarp.classification.ridge import _PENALTY, KernelRidge, residuals
+from boldwarp.classification.ridge import KernelRidge, residuals
 from boldwarp.classification.stacking import fit_stack
 
 
@@ -88,14 +88,14 @@ def test_closed_form_scores_equal_refitting_without_each_group(n_features, n_cov
     rng, groups = np.random.default_rng(0), np.array([0, 0, 1, 2, 2, 2, 3, 4, 4, 5, 6, 6])
     features, targets = rng.normal(size=(12, n_features)), rng.normal(size=(12, 2))
     design = np.c_[np.ones(12), rng.normal(size=(12, n_covariates))]
-    penalty = _PENALTY * (residuals(features, design) ** 2).sum() / 12
+    penalty = 0.25 * (residuals(features, design) ** 2).sum() / 12
 
     def refitted(train):
         rest = features - design @ np.linalg.lstsq(design[train], features[train])[0]
         moments = rest[train].T @ rest[train] + penalty * np.eye(n_features)
         return rest @ np.linalg.solve(moments, rest[train].T @ targets[train])
 
-    ridge = KernelRidge(features.copy(), groups, design)
+    ridge = KernelRidge(features.copy(), groups, design, 0.25)
     scores, fit = ridge.fit(targets)
     expected = [refitted(groups != group)[row] for row, group in enumerate(groups)]
     np.testing.assert_allclose(scores, expected, atol=1e-6)

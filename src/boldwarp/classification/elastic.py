@@ -22,6 +22,8 @@ from boldwarp.classification.views import Views
 _SELECTIVITY = {"pattern": 0.0, "selected patches": 1.0, "selected sites": 2.0, "betas": 1.0}
 # The stack's prior. Little credit favours few views; local shape is seldom far from the best.
 _USUAL_CREDIT, _CREDIT = 0.2, {"local shape": 1.0}
+# Choosing penalties by held-out error did no better, and made those scores flatter the views.
+_USUAL_PENALTY, _PENALTY = 0.25, {"local shape": 0.05}
 _INNER_FOLDS = 5
 
 
@@ -105,7 +107,8 @@ class ElasticClassifier(CurveClassifier):
         def prepare(name: str) -> ContrastRidge | KernelRidge:
             if name in _SELECTIVITY:
                 return ContrastRidge(features[name], design, _SELECTIVITY[name])
-            return KernelRidge(features[name], self._groups, design, radial=name == "region means")
+            penalty, radial = _PENALTY.get(name, _USUAL_PENALTY), name == "region means"
+            return KernelRidge(features[name], self._groups, design, penalty, radial)
 
         names = list(features)
         self._ridges = dict(

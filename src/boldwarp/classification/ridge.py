@@ -11,10 +11,6 @@ from scipy import linalg
 
 from boldwarp._utils.validation import Floats, Ints
 
-# Relative to the kernel's mean diagonal. Choosing it by held-out error did no better, and made
-# the held-out scores flatter the view.
-_PENALTY = 0.25
-
 
 @dataclass(frozen=True)
 class Coefficients:
@@ -39,11 +35,11 @@ class KernelRidge:
     """One view's regression, with leave-one-group-out scores in closed form.
 
     All that does not depend on the targets is done here, once, so that `fit` is cheap enough for
-    permutation tests.
+    permutation tests. `penalty` is relative to the kernel's mean diagonal.
     """
 
     def __init__(
-        self, features: Floats, groups: Ints, design: Floats, radial: bool = False
+        self, features: Floats, groups: Ints, design: Floats, penalty: float, radial: bool = False
     ) -> None:
         self.features = flat = features.reshape(len(features), -1)
         self.centre = flat.mean(axis=0)
@@ -56,14 +52,14 @@ class KernelRidge:
             kernel = self._kernel(flat)
             self.explained = inverse @ kernel
             kernel = residuals(residuals(kernel, design).T, design)
-            self.penalty = _PENALTY * kernel.trace() / n + 1e-10
+            self.penalty = penalty * kernel.trace() / n + 1e-10
             kernel /= self.penalty
             kernel.flat[:: n + 1] += 1
             self.ridge = _Leftover(groups, axes, linalg.inv(kernel, overwrite_a=True))
         else:  # the same, without a matrix over pairs of samples
             self.explained = inverse @ flat @ flat.T
             rest = residuals(flat, design)
-            self.penalty = _PENALTY * np.vdot(rest, rest) / n + 1e-10
+            self.penalty = penalty * np.vdot(rest, rest) / n + 1e-10
             lower = np.linalg.cholesky(rest.T @ rest + self.penalty * np.eye(rest.shape[1]))
             root = linalg.solve_triangular(lower, rest.T, lower=True).T
             self.ridge = _Leftover(groups, np.hstack([axes, root]))

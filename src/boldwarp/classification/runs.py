@@ -6,7 +6,8 @@ import numpy as np
 
 from boldwarp._utils.validation import Floats, Ints
 
-_SEGMENTS = 12  # over all runs: enough for folds, and for thousands of distinct shuffles
+# Over all runs. Fewer leave too few distinct shuffles; more are so short that neighbours agree.
+_SEGMENTS = 8
 
 
 @dataclass(frozen=True)

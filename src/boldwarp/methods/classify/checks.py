@@ -32,7 +32,7 @@ TUNING_FOLDS = 5
 _OUTER_FOLDS = 5
 _MOST_GROUPS_LEFT_OUT_SINGLY = 20
 _FEWEST_SEGMENTS = 4
-_BOLD_MEMORY = 10.0  # seconds for which BOLD noise stays correlated
+_BOLD_MEMORY = 30.0  # seconds for which a response, or resting noise, lingers
 _MOTION = ("mean_fd", "max_fd")  # measured by preprocessing, so unknown until scans are read
 
 
@@ -140,7 +140,7 @@ def _epochs(layout: Layout, samples: pd.DataFrame) -> Epochs | None:
     if not {"source", "onset"} <= set(samples) or samples["onset"].isna().any():
         return None
     length = np.ptp(layout.time) + np.median(np.diff(layout.time))
-    reach = length + (_BOLD_MEMORY if layout.modality == "bold" else length)
+    reach = length + (_BOLD_MEMORY if layout.modality == "bold" else 2 * length)
     runs = pd.factorize(samples["source"], use_na_sentinel=False)[0]
     return Epochs(runs, samples["onset"].to_numpy(float), float(reach))
 
