@@ -11,7 +11,7 @@ from boldwarp._utils.seeds import derive_seed
 from boldwarp._utils.validation import Ints
 from boldwarp.classification.baselines import Baseline, baselines, series_baselines
 from boldwarp.classification.betas import trial_betas
-from boldwarp.classification.covariates import Covariates, class_model, log_propensities
+from boldwarp.classification.covariates import Covariates, class_model
 from boldwarp.classification.metrics import balanced_accuracy, performance
 from boldwarp.classification.relevance import decision_maps
 from boldwarp.data.dataset import Dataset
@@ -37,7 +37,9 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None 
     models: dict[str, Any] = {
         name: build(name, dataset, settings, cycles, seed) for name in settings.classifier
     }
-    labellings = _labellings(samples, folds, settings.permutations, seed)
+    labellings = None
+    if n_shuffles := settings.permutations:
+        labellings = shuffled_labels(samples, folds, n_shuffles, derive_seed(seed, "shuffles"))
 
     def test(model: Any, features: Any, others: Ints | None = None, **known: Any) -> HeldOut:
         return held_out(model, features, samples, folds, others, n_jobs, **known)
@@ -105,15 +107,6 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None 
         arrays=arrays,
         layout=dataset,
     )
-
-
-def _labellings(samples: Labelled, folds: Ints, n_shuffles: int, seed: int) -> Ints | None:
-    if not n_shuffles:
-        return None
-    odds = None
-    if samples.covariates is not None:
-        odds = log_propensities(Covariates().fit_transform(samples.covariates), samples.codes)
-    return shuffled_labels(samples, folds, n_shuffles, derive_seed(seed, "shuffles"), odds)
 
 
 def _prediction_tables(

@@ -9,6 +9,7 @@ from sklearn.base import clone
 from boldwarp._utils.parallel import progress, thread_map
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.classification.baselines import Baseline
+from boldwarp.classification.covariates import Covariates, log_propensities
 from boldwarp.classification.folds import one_class_each
 from boldwarp.classification.shuffles import exchanged, rotated
 from boldwarp.methods.classify.checks import Labelled
@@ -72,9 +73,7 @@ def held_out(
     return HeldOut(predicted, scores, chosen, relabelled)
 
 
-def shuffled_labels(
-    samples: Labelled, folds: Ints, n_shuffles: int, seed: int, odds: Floats | None = None
-) -> Ints:
+def shuffled_labels(samples: Labelled, folds: Ints, n_shuffles: int, seed: int) -> Ints:
     """Return the true classes, then `n_shuffles` labellings that are as likely under no effect.
 
     Classes turn within a segment of a run. Failing that, samples or whole runs trade them within a
@@ -82,7 +81,9 @@ def shuffled_labels(
     that upset the stratification would score below chance, and make the p-value too small.
     """
     rng, codes, groups = np.random.default_rng(seed), samples.codes, samples.groups
-    odds = np.zeros((len(codes), codes.max() + 1)) if odds is None else odds
+    odds: Floats = np.zeros((len(codes), codes.max() + 1))
+    if samples.covariates is not None:
+        odds = log_propensities(Covariates().fit_transform(samples.covariates), codes)
     if one_class_each(codes, groups):
         shuffles = exchanged(codes, groups, folds, odds, n_shuffles, rng)
     elif samples.epochs is None:
