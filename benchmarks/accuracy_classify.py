@@ -31,6 +31,7 @@ from boldwarp.methods.classify.checks import labelled, outer_folds
 from boldwarp.methods.classify.evaluation import held_out, shuffled_labels
 from boldwarp.methods.classify.models import build, count_cycles
 from boldwarp.methods.classify.settings import Settings
+from boldwarp.stats.design import response
 from boldwarp.stats.pvalues import resampling_pvalue
 
 REPLICATES = 8
@@ -243,6 +244,16 @@ def planted(kind, rng):
     return X, y, coords
 
 
+def rapid_events(rng):
+    """A trial every 4 s, in real resting noise; the two classes evoke different patterns."""
+    label, onsets, run = rng.integers(2, size=170), 4.0 * np.arange(170), resting()[rng.integers(5)]
+    evoked = np.array([response(2.0 * np.arange(355), onset, 1.0) for onset in onsets])
+    run = run + rng.normal(1, 0.15, (2, 94))[label].T @ evoked
+    curves = np.array([run[:, 2 * i : 2 * i + 8] for i in range(170)])
+    known = {"label": label, "source": "run", "onset": onsets, "duration": 1.0}
+    return replace(bw.as_dataset(curves, 2.0 * np.arange(8), samples=known), modality="bold")
+
+
 def ablation():
     """The error with all views, and the points that it rises by without each."""
 
@@ -261,7 +272,7 @@ def ablation():
 
     def cases():
         for kind in ("three sites", "a patch", "power", "coupling", "delay"):
-            for seed in range(4):
+            for seed in range(REPLICATES):
                 X, y, coords = planted(kind, np.random.default_rng(seed))
                 yield kind, rises(bw.ElasticClassifier(coords), X, y, slice(40), slice(40, None))
         for setup, spread in (("I", 0.1), ("II", 0)):
@@ -279,6 +290,17 @@ def ablation():
         for out in runs.astype(int) % 6 == np.arange(6)[:, None]:
             y = pd.factorize(names)[0]
             yield "Haxby, 8 classes", rises(bw.ElasticClassifier(coords), X, y, ~out, out, runs)
+        data = small_studies()["EEG: alcoholic or control"][0]
+        samples = labelled(data, Settings())
+        for seed in range(3):
+            for out in outer_folds(samples, Settings(), seed) == np.arange(5)[:, None]:
+                parts = samples.codes, ~out, out, samples.groups
+                yield "EEG", rises(bw.ElasticClassifier(), data.curves, *parts)
+        for seed in range(REPLICATES):
+            data = rapid_events(np.random.default_rng(seed))
+            parts = data.samples["label"].to_numpy(), slice(80), slice(95, None)
+            ours = bw.ElasticClassifier()
+            yield "rapid events", rises(ours, data.curves, *parts, betas=trial_betas(data))
         data = localizer(12)
         samples, betas = labelled(data, Settings()), trial_betas(data)
         for out in samples.groups == np.unique(samples.groups)[:, None]:

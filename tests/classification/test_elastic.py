@@ -8,6 +8,7 @@ from sklearn.metrics import balanced_accuracy_score, log_loss
 import boldwarp as bw
 from boldwarp.classification.convolutions import _pool
 from boldwarp.classification.filters import Whitener, find_regions, region_weights
+from boldwarp.classification.likeness import _warped
 from boldwarp.classification.nodes import Nodes
 from boldwarp.classification.response_model import ResponseModel
 from boldwarp.classification.ridge import KernelRidge, residuals
@@ -119,6 +120,17 @@ def test_the_convolution_kernel_equals_numpy():
     ]
     found = _pool(series, taps, 3, limits)
     np.testing.assert_allclose(found, np.stack(expected, axis=1).reshape(2, 6, 16), atol=1e-3)
+
+
+@pytest.mark.parametrize("reach", [0, 2, 9])
+def test_warped_distances_equal_the_plain_recursion(reach):
+    curves, landmarks = np.random.default_rng(0).normal(size=(2, 3, 8)).astype("f4")
+    costs = np.full((9, 9, 3, 3), np.inf)
+    costs[0, 0] = 0
+    for i, j in np.argwhere(np.abs(np.subtract.outer(range(8), range(8))) <= reach):
+        before = np.min([costs[i, j], costs[i + 1, j], costs[i, j + 1]], axis=0)
+        costs[i + 1, j + 1] = before + np.abs(curves[:, i, None] - landmarks[:, j])
+    np.testing.assert_allclose(_warped(curves, landmarks.T.copy(), reach), costs[8, 8], rtol=1e-5)
 
 
 def test_the_stack_follows_a_clear_view_and_averages_faint_ones():

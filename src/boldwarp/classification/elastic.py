@@ -20,8 +20,8 @@ from boldwarp.classification.views import Views
 
 # The views whose time course is chosen by the labels, and how strongly each selects among sites.
 _SELECTIVITY = {"pattern": 0.0, "selected patches": 1.0, "selected sites": 2.0, "betas": 1.0}
-# The stack's prior. Little credit favours few views; local shape is seldom far from the best.
-_USUAL_CREDIT, _CREDIT = 0.2, {"local shape": 1.0}
+# The stack's prior. Little credit favours few views; these two are seldom far from the best.
+_USUAL_CREDIT, _CREDIT = 0.2, {"local shape": 1.0, "evoked covariance": 1.0}
 # Choosing penalties by held-out error did no better, and made those scores flatter the views.
 _USUAL_PENALTY, _PENALTY = 0.25, {"local shape": 0.05}
 _INNER_FOLDS = 5

@@ -6,12 +6,13 @@ import numpy as np
 from scipy.linalg import eigh, qr
 
 from boldwarp._utils.validation import Floats, Ints
-from boldwarp.stats.connectivity import shrunk_covariance
+from boldwarp.stats.connectivity import TangentSpace, shrunk_covariance
 
 _MOST_TIMES = 128
 _N_SHAPES = 12
 _MOST_SITES = 200  # that one region's mean draws on
 _MOST_FOUND_REGIONS = 4
+_N_RESPONSES = 8
 
 
 def coarsen(curves: Floats) -> Floats:
@@ -63,6 +64,29 @@ def region_weights(evoked: Floats, noise: Floats, sites: Ints) -> tuple[Ints, Fl
     signal, top = response[best] @ response[best].T, [best.size - 1] * 2
     weights = eigh(signal, shrunk_covariance(rows), subset_by_index=top)[1][:, 0]
     return sites[best], weights if weights @ signal.sum(axis=1) >= 0 else -weights
+
+
+class EvokedCovariance:
+    """How a sample's clearest responses vary with each other and with their mean over `signals`.
+
+    The responses come from xDAWN filters, and their covariance is taken to the tangent space, as
+    is usual for evoked potentials (Congedo et al., 2017), but with one mean for all classes.
+    """
+
+    def __init__(self, signals: Floats) -> None:
+        centred = signals - signals.mean(axis=2, keepdims=True)
+        evoked = centred.mean(axis=0, dtype=float)
+        axes = eigh(evoked @ evoked.T, shrunk_covariance(moments(centred)))[1]
+        self.filters = axes[:, -_N_RESPONSES:].T
+        means = self.filters @ evoked
+        self.means = means / (means.std(axis=1, keepdims=True) + 1e-6)
+        self.tangents = TangentSpace(self._beside_means(signals), standardised=False)
+
+    def __call__(self, signals: Floats) -> Floats:
+        return self.tangents(self._beside_means(signals))
+
+    def _beside_means(self, signals: Floats) -> Floats:
+        return np.array([np.vstack([self.means, self.filters @ sample]) for sample in signals])
 
 
 def find_regions(evoked: Floats, n_samples: int) -> list[Ints]:

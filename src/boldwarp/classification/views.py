@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.classification.convolutions import RandomConvolutions
 from boldwarp.classification.filters import (
+    EvokedCovariance,
     Whitener,
     coarsen,
     find_regions,
@@ -15,12 +16,14 @@ from boldwarp.classification.filters import (
     region_weights,
     time_shapes,
 )
+from boldwarp.classification.likeness import Likeness, QuantileLikeness
 from boldwarp.classification.nodes import Nodes, SiteScaler
 from boldwarp.classification.response_model import ResponseModel
 from boldwarp.registration.periodic import fold_cycles
 from boldwarp.stats.connectivity import FEWEST_TIMES, TangentSpace
 
 _MOST_REGISTERED = 24  # regions; those with the clearest response
+_MOST_COMPARED = 4  # of those, with other samples one by one
 _FEWEST_TO_REGISTER = 8  # time points in a cycle
 _N_NEIGHBOURS = 9
 
@@ -42,25 +45,39 @@ class Views:
         signals = self.nodes(scaled)
         connected = signals.shape[1] > 1 and signals.shape[2] >= FEWEST_TIMES
         self.tangents = TangentSpace(signals) if connected else None
-        self.convolutions = RandomConvolutions()
-        shape = self.convolutions.fit_transform(signals)
+        self.responses = EvokedCovariance(coarsen(signals)) if connected else None
 
         self.evoked = coarsen(scaled.mean(axis=0, dtype=float)).astype(scaled.dtype)
         self._learn_filters(coarsen(scaled) - self.evoked)
-        folded = self._region_means(scaled)
-        clearest = np.argsort(-folded.mean(axis=0).var(axis=1), kind="stable")[:_MOST_REGISTERED]
+        means = self._region_means(scaled)
+        folded = coarsen(means)
+        clearest = np.argsort(-folded.mean(axis=0).var(axis=1), kind="stable")
         self.models = {
             int(region): ResponseModel(folded[:, region], self.cycles > 1)
-            for region in clearest
+            for region in clearest[:_MOST_REGISTERED]
             if folded.shape[2] >= _FEWEST_TO_REGISTER
         }
-        return self._views(scaled, signals, shape, betas)
+        self.compared = clearest[:_MOST_COMPARED]
+        self.convolutions, self.quantiles = RandomConvolutions(), QuantileLikeness()
+        self.warped = Likeness(reach=max(folded.shape[2] // 8, 1))
+        learnt = {
+            "local shape": self.convolutions.fit_transform(signals),
+            "warped distance": self.warped.learn(folded[:, self.compared]),
+            "quantiles": self.quantiles.learn(means[:, self.compared]),
+        }
+        return learnt | self._views(scaled, signals, folded, betas)
 
     def __call__(self, curves: Floats, betas: Floats | None = None) -> dict[str, Floats]:
         """Return the views of new samples."""
         scaled = self.scale(curves)
-        signals = self.nodes(scaled)
-        return self._views(scaled, signals, self.convolutions.transform(signals), betas)
+        signals, means = self.nodes(scaled), self._region_means(scaled)
+        folded = coarsen(means)
+        applied = {
+            "local shape": self.convolutions.transform(signals),
+            "warped distance": self.warped(folded[:, self.compared]),
+            "quantiles": self.quantiles(means[:, self.compared]),
+        }
+        return applied | self._views(scaled, signals, folded, betas)
 
     def _learn_filters(self, noise: Floats) -> None:
         evoked = self.evoked.astype(float)
@@ -79,12 +96,12 @@ class Views:
         self.whiten = Whitener(moments(noise) * self.emphasis, 2.0)
 
     def _views(
-        self, scaled: Floats, signals: Floats, shape: Floats, betas: Floats | None
+        self, scaled: Floats, signals: Floats, folded: Floats, betas: Floats | None
     ) -> dict[str, Floats]:
-        folded = self._region_means(scaled)
-        views = {"local shape": shape, "spectrum": _band_powers(scaled), "region means": folded}
-        if self.tangents is not None:
+        views = {"spectrum": _band_powers(scaled), "region means": folded}
+        if self.tangents is not None and self.responses is not None:
             views["connectivity"] = self.tangents(signals)
+            views["evoked covariance"] = self.responses(coarsen(signals))
         fits = [model.transform(folded[:, region]) for region, model in self.models.items()]
         if fits:
             views["elastic"] = np.hstack([fit.elastic for fit in fits])
@@ -110,7 +127,7 @@ class Views:
         )
         if self.cycles > 1:
             means = fold_cycles(means, means.shape[2] / self.cycles, np.arange(means.shape[2]))
-        return coarsen(means)
+        return means
 
 
 def _batches(values: Floats) -> list[slice]:

@@ -38,10 +38,12 @@ class TangentSpace:
 
     Correlations constrain each other; these coordinates hardly do, so linear models suit them.
     They are the edges, then the diagonal, scaled so that their length is the geodesic from R to C.
+    Unless `standardised`, C is the covariance matrix, and so shows each curve's size too.
     """
 
-    def __init__(self, curves: Floats) -> None:
-        powers, axes = np.linalg.eigh(sum(map(_shrunk_correlations, curves)) / len(curves))
+    def __init__(self, curves: Floats, standardised: bool = True) -> None:
+        self.matrix = _shrunk_correlations if standardised else _shrunk_covariances
+        powers, axes = np.linalg.eigh(sum(map(self.matrix, curves)) / len(curves))
         self.whitener = axes / np.sqrt(powers) @ axes.T
 
     def __call__(self, curves: Floats) -> Floats:
@@ -49,7 +51,7 @@ class TangentSpace:
         upper = np.triu_indices(curves.shape[1], 1)
 
         def coordinates(sample: Floats) -> Floats:
-            whitened = self.whitener @ _shrunk_correlations(sample) @ self.whitener
+            whitened = self.whitener @ self.matrix(sample) @ self.whitener
             powers, axes = np.linalg.eigh(whitened)
             logarithm = axes * np.log(powers) @ axes.T
             return np.concatenate([np.sqrt(2) * logarithm[upper], logarithm.diagonal()])
@@ -61,6 +63,10 @@ def _shrunk_correlations(sample: Floats) -> Floats:
     matrix = shrunk_covariance(_standardised(sample).T, _LEAST_SHRINKAGE)
     np.fill_diagonal(matrix, 1.0)  # a flat curve counts as unrelated to the others
     return matrix
+
+
+def _shrunk_covariances(sample: Floats) -> Floats:
+    return shrunk_covariance(sample.T - sample.mean(axis=1), _LEAST_SHRINKAGE)
 
 
 def _standardised(sample: Floats) -> Floats:

@@ -13,6 +13,9 @@ _NOTABLE = 0.2  # of the decision, for a view to be named
 _VIEWS = {
     "local shape": "the curves' local shapes, wherever they occur",
     "connectivity": "the connectivity between sites",
+    "evoked covariance": "how a sample's responses follow the mean response",
+    "warped distance": "the likeness of the regions' mean curves under warping",
+    "quantiles": "the spread of the regions' mean curves in stretches of time",
     "spectrum": "each site's power at slow and fast rhythms",
     "region means": "the regions' mean curves",
     "elastic": "the regions' mean curves once aligned",
@@ -49,7 +52,9 @@ def describe_classifier(name: str, settings: ClassSettings, cycles: float) -> st
             "The elastic classifier fitted a ridge regression to each view of a sample that "
             "applied: random convolutions (Dempster et al., 2021), connectivity in the tangent "
             "space (Varoquaux et al., 2010), trial-wise GLM betas (Mumford et al., 2012), patterns "
-            "over sites, whole curves, spectra, and noise-weighted region means before and after "
+            "over sites, whole curves, spectra, covariances with the mean response, and "
+            "noise-weighted region means: their quantiles, their distances under time warping, "
+            "and their values before and after "
             f"elastic registration of {span}. It stacked them by their held-out scores (Breiman, "
             "1996), and calibrated the result by logistic regression."
         )
