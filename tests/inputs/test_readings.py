@@ -69,6 +69,15 @@ def test_every_time_in_a_header_stays_in_its_curve_and_in_order(bench, header, t
         ("Jahr,Monat,Tag", "2024,1,31 2024,2,1 2024,2,2", [0, 1, 2], "2024-01-31"),
         ("year,month", "2020,11 2020,12 2021,1", [0, 1, 2], "2020-11-01"),
         ("year,month", "2020,Nov 2020,Dec 2021,Feb", [0, 1, 3], "2020-11-01"),
+        ("year,quarter", "2020,3 2020,4 2021,1", [0, 3, 6], "2020-07-01"),
+        ("month,day", "1,31 2,28 3,1", [31, 59, 60], None),
+        ("YYYY,MM,DD", "2020,1,31 2020,2,1 2020,2,3", [0, 1, 3], "2020-01-31"),
+        (
+            "when,clock",
+            "2024-01-01,12:00 2024-01-01,18:00 2024-01-02,00:00",
+            [0, 0.25, 0.5],
+            "2024-01-01T12:00",
+        ),
         ("year,doy", "2020,365 2020,366 2021,1", [0, 1, 2], "2020-12-30"),
         ("month", "202311 202312 202401", [0, 1, 2], "2023-11-01"),
         ("period", "20231231 20240101 20240103", [0, 1, 3], "2023-12-31"),
@@ -126,6 +135,10 @@ def test_a_row_index_that_is_dropped_is_listed(bench):
         ("fat,t0,t1,t2|1.5,1,2,3|0.5,2,1,0|1.5,1,1,2|2.5,1,1,3", (4, 1, 3)),
         ("boy1,boy2,boy3|80,81,79|90,92,91|94,99,97|99,101,104", (1, 3, 4)),
         ("subject,t,y|Zoé,0,1|Zoe\N{COMBINING ACUTE ACCENT},1,2|Zoé,2,0|b,0,1|b,1,3", (2, 1, 3)),
+        ("plant,dose,y|s1,0,5|s1,1,6|s1,2,4|s2,0,3|s2,1,1|s2,2,2", (1, 2, 3)),
+        ("trial,sample,y|1,0,5|1,1,6|1,2,4|2,0,3|2,1,1|2,2,2", (1, 2, 3)),
+        ("time,value,plot|0,5,1|1,6,1|2,4,1|0,3,2|1,1,2|2,2,2", (1, 2, 3)),
+        (",A,B|0,1,2|0.5,2,1|2,0,3", (1, 2, 3)),
         ("t,x,y|0,1,2|1,2,1|2,3,5", (1, 2, 3)),
         ("t,R,r|0,1,2|1,2,1|2,3,5", (1, 2, 3)),
         ("2024-01-01,1.5,2|2024-01-02,2.5,1|2024-01-03,1.5,0", (1, 2, 3)),
@@ -175,6 +188,16 @@ def test_a_visit_without_a_time_stops_until_it_is_given_one(bench):
         table(bench, text)
     dataset = table(bench, text, value_column="week1..final", times=[1, 2, 4, 9])
     assert (dataset.time[-1], dataset.curves[0, 0, -1]) == (9, 5)
+
+
+@pytest.mark.parametrize(
+    "header", ["Predose,1h,2h,4h", "D1,D3,D7,W2", "kg_baseline,kg_1,kg_2,kg_4", "ref,t1,t2,t3"]
+)
+def test_a_column_that_may_continue_the_series_is_never_a_silent_covariate(bench, header):
+    values = np.c_[0:50:5] + bench.rng.normal(size=(10, 4)).round(2)
+    frame = pd.DataFrame(values, columns=header.split(",")).rename_axis("subject")
+    with pytest.raises(OpenChoice, match="may be among the curves' points"):
+        table(bench, frame.to_csv())
 
 
 def test_part_of_a_timestamp_does_not_sort_even_when_it_is_named(bench):

@@ -12,7 +12,7 @@ _SPELLINGS = {
     "day": "d|days?|doy|tag|jour|d[ií]a",
     "week": "wks?|weeks?|woche|semaine|semana",
     "month": "months?|monat|mois|mes",
-    "year": "y|yrs?|years?|jahr|ann[ée]e|a[ñn]o",
+    "year": "y|yy(yy)?|yrs?|years?|jahr|ann[ée]e|a[ñn]o",
 }
 # A month and a year are their means in the Gregorian calendar.
 SECONDS = {"ms": 0.001, "s": 1, "min": 60, "hour": 3_600, "day": 86_400, "week": 604_800}

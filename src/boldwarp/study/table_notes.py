@@ -22,7 +22,9 @@ def table_notes(dataset: Dataset) -> list[str]:
     if table.layout == "rows":
         timed = "times from the columns' names" if table.header else "no header"
     elif names := table.reading.get("time_column"):
-        timed = f"times from column{'s' * (len(names) > 1)} {listed(names)}"
+        timed = (
+            f"times from column{'s' * (len(names) > 1)} {listed(names) if table.time_name else 1}"
+        )
     else:
         timed = "no time column"
     gaps = int(np.isnan(dataset.curves).sum())
@@ -34,7 +36,7 @@ def table_notes(dataset: Dataset) -> list[str]:
         notes.append(f"Times: {shown[0]}, {shown[1]}, ... {shown[2]}")
     for of, frame in (("sample", dataset.samples), ("site", dataset.sites)):
         naming = table.reading[f"{of}_column"]
-        derived = {of, "subject", "group", "curve", *naming}
+        derived = {of, "subject", "group", "curve", "label", *naming}
         about = [name.removesuffix("_") for name in frame if name not in derived]
         about = [name for name in about if name != "region" or len(dataset.regions) > 1]
         if len(frame) > 1 or naming:

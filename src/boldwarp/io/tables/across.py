@@ -8,13 +8,15 @@ import numpy as np
 
 from boldwarp._utils.errors import InputError, OpenChoice
 from boldwarp._utils.messages import listed
+from boldwarp._utils.names import words_of
 from boldwarp.data.units import SECONDS
 from boldwarp.io.tables.cells import Cells
 from boldwarp.io.tables.dates import Axis, family, text_times, unwrapped
 from boldwarp.io.tables.readings import Clue, Given, Reading, counted, spans
 from boldwarp.io.tables.vocabulary import MISSING, NAMING, hint
 
-_VISITS = ("baseline", "bl", "pre", "post", "screening", "final", "followup")
+_VISIT = re.compile(r"base(line)?|bl|(pre|post)(dose|test|op|treat.*)?|screening|final|follow(up)?")
+_LETTERS = ("", "x", "v", "h", "d", "w", "m", "y")  # before a number, these may stand for a unit
 _DIVISIONS = {"day": (24, 48, 96, 144, 288, 1440), "month": (31,), "year": (12, 52, 53, 365, 366)}
 
 
@@ -73,8 +75,8 @@ def _support(cells: Cells, columns: list[int], given: Given, rivals: list[Readin
     if (timed and finer and (naming or (unit and units))) or "subject" in cells.only(apart).hints:
         return Clue.FINER
     dated = [c.axis.unit or "" for c in clocks if c.axis.origin or c.axis.unit == "year"]
-    if any(len(columns) in _DIVISIONS.get(own, ()) for own in dated):  # a date beside 24 columns
-        return Clue.FINER if words or naming else Clue.NAMED
+    if kind in _LETTERS and any(len(columns) in _DIVISIONS.get(own, ()) for own in dated):
+        return Clue.FINER if words or naming else Clue.NAMED  # such as a date beside 24 columns
     best = max((rival.support for rival in rivals), default=Clue.FORCED)
     return best if clue < best <= Clue.PLACE and _is_smoother_across(cells, columns) else clue
 
@@ -89,14 +91,27 @@ def _is_smoother_across(cells: Cells, columns: list[int]) -> bool:
 
 
 def _refuse_strays(cells: Cells, series: list[int], free: list[int]) -> None:
-    """Stop at numbers that lie among the series, or are named as a visit or a time is."""
-    strays, stem = [], (family(cells.names[series[-1]])[0] or "").split()[:1]
-    for column in filter(cells.numeric.__getitem__, sorted(set(free) - set(series))):
-        kind, unit = family(cells.names[column])
-        is_akin = kind is not None and kind.split()[:1] == stem
-        if unit or is_akin or cells.keys[column] in _VISITS or series[0] < column < series[-1]:
-            strays.append(column)
+    """Stop at numbers that lie among the series, or whose name or values would continue it."""
+    strays, own = [], family(cells.names[series[-1]])[0] or ""
+    neighbours = {series[0] - 1: series[:2], series[-1] + 1: series[:-3:-1]}
+    for c in (c for c in sorted(set(free) - set(series)) if cells.numeric[c]):
+        kind, unit = family(name := cells.names[c])
+        is_akin = kind is not None and (
+            kind.split()[:1] == own.split()[:1] or {kind, own} <= {*_LETTERS}
+        )
+        is_named = unit or is_akin or any(map(_VISIT.fullmatch, words_of(name)))
+        if is_named or series[0] < c < series[-1] or _continues(cells, c, *neighbours.get(c, ())):
+            strays.append(c)
     if strays:
         cause = f"{cells.path}: {listed(cells.only(strays).names)} may be among the curves' points"
         points = {"value_column": spans(cells, sorted(series + strays)), "times": "LIST"}
         raise OpenChoice(cause, [points, {"value_column": spans(cells, series)}])
+
+
+def _continues(cells: Cells, *columns: int) -> bool:
+    """Tell whether a column follows its neighbour, curve by curve, as that follows the next."""
+    if len(columns) < 3 or len(cells) < 8:
+        return False
+    own, end, inner = (cells[column].numbers for column in columns)
+    is_near = np.abs(own - end).mean() < 3 * np.abs(end - inner).mean()
+    return bool(is_near and np.std(own - end) < 0.5 * np.std(end))

@@ -78,12 +78,13 @@ def read_times(cells: Cells, columns: list[int]) -> Axis:
     if len(parts) == 1:
         return first
     counts = {name: part.values for name, part in parts.items()}
-    if "year" not in counts:
+    if "year" not in counts and (unit != "month" or first.origin):
         time = np.sum([count * SECONDS[name] for name, count in counts.items()], axis=0)
         if not first.origin:
             return Axis(time / SECONDS[unit], f"time ({unit})", unit)
         return _since_first(pd.Timestamp(first.origin) + pd.to_timedelta(time.round(3), unit="s"))
-    months = (counts.pop("year") - 1970) * 12 + counts.pop("month", 1) - 1
+    leap = np.any((counts.get("month", 0) == 2) & (counts.get("day", 0) == 29))
+    months = (counts.pop("year", 2001 - leap) - 1970) * 12 + counts.pop("month", 1) - 1
     seconds = sum((n - (name in ("week", "day"))) * SECONDS[name] for name, n in counts.items())
     dates = pd.DatetimeIndex(months.astype("M8[M]").astype("M8[s]")) + pd.to_timedelta(seconds, "s")
     if (
@@ -92,7 +93,8 @@ def read_times(cells: Cells, columns: list[int]) -> Axis:
         and "hour" not in parts
     ):
         raise cells.fault(int(np.argmax(absent)), columns[-1], "is past the month's end; remove it")
-    return _since_first(dates, "day" if counts else "month")
+    axis = _since_first(dates, "day" if counts else "month")
+    return axis if "year" in parts else Axis(axis.values + dates.min().day_of_year, "day", "day")
 
 
 def text_times(cells: Cells, column: int) -> Axis:
@@ -139,6 +141,8 @@ def _number_times(cells: Cells, column: int) -> Axis:
             return _since_first(dates, "month" if form == "%Y%m" else "day")
     if "date" in words_of(name) and _SERIAL_DAYS[0] <= time.min() <= time.max() <= _SERIAL_DAYS[1]:
         return _since_first(pd.to_datetime(time, unit="D", origin="1899-12-30").round("s"))
+    if name.casefold() == "quarter" and time.max() <= 4:
+        return Axis(3 * time - 2, "month", "month")
     return Axis(time, name or "time", unit)
 
 

@@ -13,7 +13,7 @@ from boldwarp.data.units import SECONDS, stated_unit
 from boldwarp.io.tables.cells import Cells, Column
 from boldwarp.io.tables.dates import CALENDAR, family, read_times, unwrapped
 from boldwarp.io.tables.readings import Clue, Given, Reading, counted
-from boldwarp.io.tables.vocabulary import MISSING
+from boldwarp.io.tables.vocabulary import NAMING
 
 _FINER = {"date": ["hour"], "year": ["month", "week", "day"], "month": ["day"], "week": ["day"]}
 _FINER |= {"day": ["hour"], "hour": ["min"], "min": ["s"]}
@@ -54,6 +54,8 @@ def down_readings(cells: Cells, given: Given) -> list[Reading]:
         reading = Reading("columns", clue, time, [], counted(len(cells)), np.zeros(len(cells), int))
         try:
             reading = replace(reading, axis=read_times(cells, time)) if time else reading
+            if clue == Clue.PLACE and not (cells.numeric[time[0]] or reading.axis.unit):
+                raise cells.fault(0, time[0], "is a name; set `layout`, or `time_column`")
         except InputError as fault:
             clue = Clue.FLAWED if clue == Clue.NAMED else Clue.INDEX
             found.append(replace(reading, support=clue, fault=fault))
@@ -92,13 +94,20 @@ def _judged(cells: Cells, reading: Reading, parts: list[int], guessed: bool) -> 
         options = [{"time_column": way or None} for way in ways]
         reading = replace(reading, fault=cells.fault(*place, reason, *options))
     clue = min(clue, Clue.FLAWED) if order.against or order.repeats() else clue
+    if clue == Clue.PLACE and (
+        order.repeats() or (cells.hints[reading.time[0]] == "repeat" and reading.keys)
+    ):
+        clue = Clue.FAINT
     if order.steps.any() or not guessed:
         yield replace(reading, support=clue if order.steps[1:].size else Clue.FORCED)
 
 
 def _timestamp(cells: Cells, given: Given) -> list[int]:
     """The columns that make one timestamp together, largest first, if several do."""
-    named = [c for c, hint in enumerate(cells.hints) if hint == "time" and c not in given.taken]
+    named = [
+        c for c, hint in enumerate(cells.hints) if hint == "time" or not (hint or cells.numeric[c])
+    ]
+    named = [c for c in named if c not in given.taken]
     units = {_part(cells[column]): column for column in reversed(named)}
     above = next((unit for unit in _FINER if unit in units), "")
     chain = [units[above]] if above else []
@@ -120,6 +129,7 @@ def _part(column: Column) -> str | None:
     name, (kind, unit) = column.name.casefold(), family(column.first)
     if kind == "<date>" or name == "date":
         return None if re.search("[1-9].?:|:.?[1-9]", column.first) else "date"
+    name = name.replace("quarter", "month")
     is_plural = name.endswith("s") and stated_unit(name[:-1])
     return (
         unit if kind in CALENDAR else None if is_plural or not name.isalpha() else stated_unit(name)
@@ -137,29 +147,41 @@ def _options(cells: Cells, parts: list[int], given: Given) -> Iterator[tuple[lis
         if hint == "time" or (kind in CALENDAR and hint in (None, "index")):
             is_first = is_first and len(set(cells.rows(slice(2)).typed(c))) < 2
             yield [c], Clue.NAMED
-        elif hint == "counter" or (column.name.casefold() == "sample" and column.counts):
+        elif hint == "counter" or (column.name.casefold() == "sample" and _steps_by_one(column)):
             is_first = False
             yield [c], Clue.PLACE
         elif hint in ("index", "id") and (column.name.casefold() != "x" or column.counts):
-            yield [c], Clue.INDEX
-        elif is_first and hint in (None, "repeat", "index"):
-            is_first = not (numeric or kind == "" or (c == 0 and column.first not in MISSING))
-            if not is_first and not _is_one_of_the_curves(cells, c):
-                yield [c], Clue.PLACE
+            yield [c], Clue.INDEX if column.is_whole else Clue.NAMED
+        elif is_first and hint in (None, "repeat", "index") and column.codes.any():
+            # A column with repeats may name the curves, and then the time may follow it.
+            is_first = column.repeats and not (hint and set(NAMING) & set(cells.hints))
+            is_first = is_first and bool(hint or not numeric)
+            if (numeric or kind == "" or c == 0) and (clue := _first_column(cells, c)):
+                yield [c], clue
 
 
-def _is_one_of_the_curves(cells: Cells, c: int) -> bool:
+def _steps_by_one(column: Column) -> bool:
+    return bool(np.diff(column.numbers[:2]).sum() == 1)
+
+
+def _first_column(cells: Cells, c: int) -> Clue | None:
     """Beside boy2, boy1 is time only if its steps are even, or if it alone is in order."""
     kinds, steps = [family(name)[0] for name in cells.names[c : c + 2]], np.diff(cells[c].numbers)
-    if kinds[0] is None or kinds[1:] != kinds[:1] or np.allclose(steps, steps[:1], 0.02):
-        return False
-    return not _Order(cells[c + 1].numbers, np.zeros(len(cells), int)).wanders()
+    is_even, has_kin = (
+        np.allclose(steps, steps[0], 0.02),
+        kinds[0] is not None and kinds[1:] == kinds[:1],
+    )
+    if has_kin and cells.numeric[c] and not is_even:
+        return Clue.PLACE if _Order(cells[c + 1].numbers, 0 * cells[c].codes).wanders() else None
+    return Clue.NAMED if is_even and not (cells[c].is_whole or has_kin) else Clue.PLACE
 
 
 def _with_keys(cells: Cells, reading: Reading, given: Given) -> Reading:
     """Add the columns that tell curves apart: those so named and, while times repeat, others."""
     n, width, passed = len(cells), len(cells.names), {*reading.time, *given.values}
-    spare = [c for c, name in enumerate(cells.names) if name.casefold() not in ("", "t", "time")]
+    spare = [
+        c for c, name in enumerate(cells.names) if name.casefold() not in ("", "t", "time", "value")
+    ]
     spare = [c for c in spare if cells.hints[c] or not cells.names[c][-1].isdigit()][:30]
     ranks = {
         c: _RANKS[cells.hints[c]] for c in spare if cells.hints[c] in _RANKS and c not in passed
@@ -173,12 +195,19 @@ def _with_keys(cells: Cells, reading: Reading, given: Given) -> Reading:
         curve = factorize(order.curve * n + cells[c].codes)[0] if keys else cells[c].codes
         split = _Order(order.values, curve)
         if c not in given.keys:
-            is_last = width - len(keys + reading.time) < 2 or (c + 1 == width and cells.numeric[c])
-            if 2 * curve.max() >= n or not cells[c].is_whole or is_last:
+            # Unnamed numbers after the time are more likely measures, unless a name settles that.
+            is_placed = reading.support == Clue.NAMED and (c + 1 < width or "value" in cells.keys)
+            is_measure = (
+                ranks[c] == 3
+                and cells.numeric[c]
+                and not (is_placed or c < min(reading.time, default=0))
+            )
+            is_last = width - len(keys + reading.time) < 2
+            if 2 * curve.max() >= n or not cells[c].is_whole or is_measure or is_last:
                 continue
             # One repeat is a slip, but many are a design. So are curves that take turns.
             untangles = is_named or split.repeats() < order.repeats() > n / 10 * (ranks[c] == 3)
-            tangled = order.against or np.count_nonzero(np.diff(curve)) > curve.max()
+            tangled = order.against or np.count_nonzero(np.diff(curve)) > max(curve.max(), n / 3)
             if not (untangles or (leads and tangled and not (split.against or split.repeats()))):
                 continue
         keys, order = [*keys, c], split

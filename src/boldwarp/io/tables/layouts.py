@@ -38,7 +38,10 @@ def read_layout(cells: Cells, settings: dict[str, Any]) -> Curves:
         raise InputError(f"{cells.path} holds no curves: no numbers beside the times.")
     most = max(reading.support for reading in found)
     best = [reading for reading in found if reading.support == most]
-    if best[1:] and {reading.layout for reading in best} != {"columns"}:  # two clocks are one order
+    layouts = {reading.layout for reading in best}
+    if "columns" in layouts and "rows" not in layouts:  # a time that needs no help, or two clocks
+        best = [reading for reading in best if reading.layout == "columns"]
+    elif best[1:]:
         cause = f"{cells.path} can be read in {len(best)} ways"
         raise OpenChoice(cause, [reading.settings(cells) for reading in best])
     if (reading := min(best, key=lambda reading: reading.fault is not None)).fault:

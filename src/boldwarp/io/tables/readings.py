@@ -83,7 +83,8 @@ class Reading:
         """Return the settings that choose this reading."""
         if self.layout == "rows":
             return {"layout": "rows", "value_column": spans(cells, self.values)}
-        return {"layout": self.layout, "time_column": cells.only(self.time).names or None}
+        names = [name or "auto" for name in cells.only(self.time).names]
+        return {"layout": self.layout, "time_column": names or None}
 
 
 def counted(size: int) -> Axis:

@@ -20,7 +20,7 @@ _HINTS = {
     "repeat": f"(visit|ses(sion)?|run|trial|rep(eat|licate)?|wave|label|condition|group){_TAG}",
     "place": "(. )?(lat(itude)?|lo?ng?|longitude)( .+)?|[xyz] mni|region|network|community",
     "time": "t|(.* )?(time(s|stamp|point)?|date(time)?|elapsed)( .*)?|age|quarter|zeit|datum"
-    "|wave ?(length|number)|freq(uency)?|ppm|depth",
+    "|wave ?(length|number)|freq(uency)?|ppm|nm|depth",
 }
 _ASIDE = re.compile(r"\s*([(\[]|since\b).*|^(Unnamed: |level_|\.\.\.)1?0?(\.\d)?$")
 

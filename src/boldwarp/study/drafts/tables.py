@@ -83,7 +83,10 @@ def _curves(draft: Draft, path: Path) -> None:
 
 def _typed(value: Any) -> Any:
     """A setting as one would type it: a list of one without its brackets."""
-    return value[0] if isinstance(value, list) and len(value) == 1 else value or "none"
+    is_one = isinstance(value, list) and len(value) == 1
+    return (
+        value[0] if is_one and value[0].casefold() not in ("", "none", "null") else value or "none"
+    )
 
 
 def _read(draft: Draft, **more: Any) -> Dataset:
