@@ -23,7 +23,7 @@ COSTS = {
     "read": Cost(memory_per_mb=8),
     "simulate": Cost(memory=2000, memory_per_mb=20),
     "preprocess": Cost(memory_per_mb=10),
-    "quality": Cost(memory_per_mb=0, minutes_per_mb=0),
+    "quality": Cost(),
     "tables": Cost(memory_per_mb=4),
     "figures": Cost(memory=1500, memory_per_mb=4),
     "figure_exhibit": Cost(),
@@ -124,8 +124,18 @@ class Plan:
         self._add_batches(rule, name, raw)
         self._add_batches("preprocess", name, parts)
         if rule == "read":
-            quality, exclusions = (f"datasets/{folder}/{t}.csv" for t in ("quality", "exclusions"))
-            step = Step("quality", folder, quality, {}, tuple(parts.values()), beside=(exclusions,))
+            quality, *others = (
+                f"datasets/{folder}/{t}.csv" for t in ("quality", "exclusions", "notes")
+            )
+            step = Step(
+                "quality",
+                folder,
+                quality,
+                {},
+                tuple(parts.values()),
+                beside=tuple(others),
+                in_turn=True,
+            )
             self.quality[name] = self._add("quality", "datasets/{name}/quality.csv", step)
 
     def _simulated(self, folder: str, settings: Settings) -> dict[str, Step]:

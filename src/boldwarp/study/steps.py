@@ -23,6 +23,7 @@ class Step:
     needs : the steps whose files it reads. `reads` lists the user's files that it reads.
     modules : the code that it runs beyond what its action imports.
     made_mb : a guess at the size of `output`, if that is not the size of what it needs.
+    in_turn : whether it holds only one of the files that it needs at a time.
     """
 
     action: str
@@ -34,10 +35,12 @@ class Step:
     modules: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()
     made_mb: float | None = None
+    in_turn: bool = False
 
     def input_mb(self) -> float:
         """The size of what the step reads. A cluster asks before some of that has been made."""
-        return sum(need.output_mb() for need in self.needs) if self.needs else self.made_mb or 0
+        sizes = [need.output_mb() for need in self.needs] or [self.made_mb or 0]
+        return max(sizes) if self.in_turn else sum(sizes)
 
     def output_mb(self) -> float:
         """The size of `output`, or a guess at it."""
