@@ -10,7 +10,8 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 _CHATTER = re.compile(
     r"Building DAG|Select jobs|Execute \d|Using |Assuming |host: |Conda environments: |Complete log"
     r"|Elapsed|Total |Shutting down|Exiting because|At least one job|Removing output"
-    r"|WorkflowError:\nAt least one job|RuleException:\nJobFailed"
+    r"|WorkflowError:\nAt least one job|RuleException:\nJobFailed|Activating conda"
+    r"|Cannot restore "
 )
 
 

@@ -114,16 +114,28 @@ def save_plots(
     viewers = 0
     for plot in styled(lambda: plots(result), note):
         paths = [folder / f"{file_name(plot.name)}.{suffix}" for suffix in ("png", "pdf")]
+        _lay_out(plot.figure)
         for path in paths:
             with atomic(path) as scratch:
                 # No date, so the same numbers give the same bytes.
                 dateless = {"CreationDate": None} if path.suffix == ".pdf" else None
                 plot.figure.savefig(scratch, metadata=dateless)
-            plot.figure.set_layout_engine(None)  # laying out is half of the cost; once will do
         if plot.figure in VIEWERS and (viewers := viewers + 1) <= _MOST_VIEWERS:
             paths.append(paths[0].with_suffix(".html"))
             write_text(paths[-1], VIEWERS[plot.figure]())
         yield plot, paths
+
+
+def _lay_out(figure: Figure) -> None:
+    """Place the panels once for all formats, as that is half of the cost of saving."""
+    if (engine := figure.get_layout_engine()) is not None:
+        figure.set_dpi(STYLE["savefig.dpi"])
+        engine.execute(figure)
+        figure.set_layout_engine("none")
+        # The solver's last digits vary from run to run, which can move a line by a pixel.
+        for axes in figure.axes:
+            if axes.get_axes_locator() is None:
+                axes.set_position(tuple(np.round(axes.get_position(original=True).bounds, 9)))
 
 
 def finish(figure: Figure, note: str = "") -> None:

@@ -16,7 +16,7 @@ from boldwarp._utils.errors import InputError, suggestion
 from boldwarp.study import folder
 from boldwarp.study.freshness import Freshness
 from boldwarp.study.load import Study
-from boldwarp.study.location import PACKAGE, PIPELINE, RECORDS, SCRATCH
+from boldwarp.study.location import PIPELINE, RECORDS, SCRATCH
 from boldwarp.study.mistakes import as_mistake
 from boldwarp.study.plan import Plan
 from boldwarp.study.steps import Job, Step
@@ -97,7 +97,7 @@ class Run:
             json.dump([asdict(task) for task in self.tasks(job)], tasks)
             tasks.flush()
             script = PIPELINE / "scripts" / "job.py"
-            yield [str(script), str(PACKAGE.parent), tasks.name, str(threads)]
+            yield [str(script), os.pathsep.join(sys.path), tasks.name, str(threads)]
         _stamp(job)
 
     def begin(self, outputs: Iterable[str]) -> None:
