@@ -1,4 +1,4 @@
-"""Do one job in another Python, as under `--sdm conda`: `python job.py PYTHONPATH TASKS THREADS`."""
+"""Do a job in another Python, as under `--sdm conda`: `python job.py PYTHONPATH TASKS THREADS`."""
 
 import json
 import os
