@@ -6,6 +6,7 @@ import pytest
 
 from boldwarp._utils.errors import InputError, OpenChoice
 from boldwarp.data.oddities import doubts
+from boldwarp.io.tables.frames import write_curves
 
 A, B = [1.5, 2.5, 1.25], [2.5, 3.5, 0.5]
 
@@ -381,3 +382,16 @@ def test_samples_in_another_unit_and_raw_baselines_are_named(bench):
 )
 def test_real_tables_have_their_published_shape(bench, shared_data, file, shape):
     assert bench.read(curves=str(shared_data / file)).curves.shape == shape
+
+
+def test_a_date_in_parts_is_written_back_as_a_date(bench):
+    dataset = table(bench, down("year,month,day", "2024,1,31", "2024,2,1", "2024,3,1"))
+    (path,) = write_curves(dataset.curves, dataset, bench.folder / "out")
+    assert path.read_text().split() == down("date", "2024-01-31", "2024-02-01", "2024-03-01").split(
+        "|"
+    )
+
+
+def test_no_time_column_still_allows_a_curve_per_row(bench):
+    text = "id,V1,V2,V3|a,1,2,3|b,2,1,0|c,1,1,2|d,0,1,1"
+    assert table(bench, text, time_column=None).curves.shape == (1, 4, 3)

@@ -2,7 +2,11 @@
 
 import re
 
+import numpy as np
+from numpy.typing import NDArray
+
 from boldwarp._utils.names import words_of
+from boldwarp._utils.validation import Floats
 
 _SPELLINGS = {
     "ms": "ms|msecs?|milliseconds?",
@@ -43,3 +47,11 @@ def stated_origin(heading: str) -> str | None:
     """
     since = re.search(r"since (\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?)", heading)
     return since[1].replace(" ", "T") if since else None
+
+
+def dates_of(time: Floats, unit: str, origin: str) -> NDArray[np.datetime64]:
+    """Return the dates, to the millisecond, of times that count from `origin`."""
+    if unit in ("month", "year"):
+        months = np.round(time * SECONDS[unit] / SECONDS["month"]).astype(int)
+        return np.asarray(np.datetime64(origin).astype("M8[M]") + months, "M8[ms]")
+    return np.asarray(np.datetime64(origin) + np.round(time * SECONDS[unit] * 1e3).astype("m8[ms]"))

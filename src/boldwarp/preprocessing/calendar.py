@@ -9,8 +9,8 @@ import pandas as pd
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.limits import check_limit
 from boldwarp._utils.validation import Floats, Ints
-from boldwarp.data.dataset import Dataset
-from boldwarp.data.units import SECONDS
+from boldwarp.data.dataset import Dataset, Table
+from boldwarp.data.units import SECONDS, dates_of
 
 _DAY = pd.Timedelta(days=1)
 _EPOCH = pd.Timestamp("1970-01-05")  # a Monday, on which weeks start
@@ -46,6 +46,8 @@ def cut_calendar(dataset: Dataset, period: str, max_missing: float) -> Dataset:
     samples = _samples(dataset, runs, _names(dataset, period, cycles + cycle[0]))
     time = (np.arange(n_points) + phase) * length / n_points + axis.pop("start")
     axis |= dict.fromkeys(("time_origin", "offsets", "events", "confounds", "removed"))
+    if isinstance(dataset.geometry, Table):
+        axis["geometry"] = replace(dataset.geometry, time_name=axis["time_label"])
     cut = replace(dataset, curves=curves, time=time, samples=samples, time_zero="cycle", **axis)
     missing = np.isnan(curves).all(axis=1).sum(axis=1)
     poor = missing > max_missing * n_points
@@ -70,7 +72,7 @@ def _clock(dataset: Dataset, period: str) -> tuple[Floats, float, dict[str, Any]
         start = float(time[0] >= 1) if unit in ("day", "month") else 0
         axis = {"time_label": f"{dataset.time_label}, within the {period}", "start": start}
         return time - start, SECONDS[period] / SECONDS[unit], axis, kept
-    dates = _dates(dataset, unit)
+    dates = pd.DatetimeIndex(dates_of(time, unit, dataset.time_origin))
     if period != "year":
         unit, length = ("hour", 24) if period == "day" else ("day", 7)
         label = "hour of the day" if period == "day" else "days since Monday"
@@ -86,14 +88,6 @@ def _clock(dataset: Dataset, period: str) -> tuple[Floats, float, dict[str, Any]
     return clock[kept], 365, {"time_label": "day of the year", "time_unit": "day", "start": 1}, kept
 
 
-def _dates(dataset: Dataset, unit: str) -> pd.DatetimeIndex:
-    origin = np.datetime64(str(dataset.time_origin))
-    if unit in ("month", "year"):
-        months = np.round(dataset.time * SECONDS[unit] / SECONDS["month"]).astype(int)
-        return pd.DatetimeIndex((origin.astype("M8[M]") + months).astype("M8[ms]"))
-    return pd.DatetimeIndex(origin + np.round(dataset.time * SECONDS[unit] * 1e3).astype("m8[ms]"))
-
-
 def _names(dataset: Dataset, period: str, cycles: Ints) -> list[str]:
     if period == "year" and (dataset.time_origin or dataset.time_unit == "year"):
         return list(map(str, cycles))
@@ -106,7 +100,7 @@ def _names(dataset: Dataset, period: str, cycles: Ints) -> list[str]:
 def _samples(dataset: Dataset, runs: Ints, names: list[str]) -> pd.DataFrame:
     samples = dataset.samples.iloc[runs].reset_index(drop=True)
     own = samples["sample"]
-    if len(dataset.samples) > 1 or (dataset.quality is not None and "tr" in dataset.quality):
+    if len(dataset.samples) > 1 or "subject" in samples:
         names = [f"{run} {name}" for run, name in zip(own, names, strict=True)]
         samples["group"] = samples.get("group", own)
     return samples.assign(source=samples.get("source", own), sample=names)

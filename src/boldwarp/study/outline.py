@@ -170,7 +170,8 @@ def _size(layout: Layout, lengths: Ints, *, rough: bool) -> str:
     sites += f" in {n_regions} regions" if n_regions > 1 else ""
     span = f"{layout.time_label} from {layout.time[0]:g} to {layout.time[-1]:g}"
     points = _count(len(layout.time), "point")
-    if lengths.min() < len(layout.time):
+    is_sparse = isinstance(layout.geometry, Table) and layout.geometry.layout == "long"
+    if lengths.min() < len(layout.time) and not is_sparse:
         points = f"{lengths.min():,} to {points}"
     sizes = [_count(len(layout.samples), "sample"), sites, points]
     return " x ".join(sizes) + (f"; {span}" if len(layout.time) > 1 else "")

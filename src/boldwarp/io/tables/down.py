@@ -47,7 +47,8 @@ class _Order:
 def down_readings(cells: Cells, given: Given) -> list[Reading]:
     """Return a reading for each column, or set of them, that has a claim to be the time."""
     parts, found = _timestamp(cells, given), list[Reading]()
-    options = _options(cells, parts, given) if given.time is None else [(given.time, Clue.NAMED)]
+    stated = [(given.time or [], Clue.NAMED if given.time else Clue.FLAWED)]
+    options = _options(cells, parts, given) if given.time is None else stated
     for time, clue in sorted(options, key=lambda option: -option[1]):
         if any(clue < reading.support for reading in found):
             break

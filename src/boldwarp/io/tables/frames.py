@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import pandas as pd
 from boldwarp._utils.files import atomic
 from boldwarp._utils.validation import Floats
 from boldwarp.data.dataset import Layout, Table
+from boldwarp.data.units import dates_of
 from boldwarp.io.tables.cells import NUMBER, read_cells
 
 
@@ -44,6 +46,9 @@ def write_curves(values: Floats, layout: Layout, stem: Path) -> list[Path]:
     assert isinstance(table, Table)
     curves = values.reshape(-1, values.shape[-1])
     times: Any = table.time_names if len(table.time_names) == len(layout.time) else layout.time
+    if len(table.reading.get("time_column") or ()) > 1 and layout.time_origin and layout.time_unit:
+        dates = dates_of(layout.time, layout.time_unit, layout.time_origin)
+        times, table = pd.DatetimeIndex(dates).astype(str), replace(table, time_name="date")
     names = _curve_names(layout, table)
     path = stem.with_name(f"{stem.name}.csv")
     if table.layout == "long":

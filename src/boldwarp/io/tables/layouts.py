@@ -32,7 +32,7 @@ def read_layout(cells: Cells, settings: dict[str, Any]) -> Curves:
     """Return the curves in `cells`, under the reading that has the most support."""
     given = Given.of(cells, settings)
     found = [] if given.layout == "rows" else down_readings(cells, given)
-    if given.layout == "rows" or (given.layout == "auto" and given.time is None):
+    if given.layout == "rows" or (given.layout == "auto" and not given.time):
         found += across_readings(cells, given, list(found))
     if not found:
         raise InputError(f"{cells.path} holds no curves: no numbers beside the times.")
