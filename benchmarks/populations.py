@@ -36,3 +36,12 @@ def population(rng, n_curves, kind, sd, shape=0, n_times=101, spread=0.15, gain=
     heights = rng.lognormal(0, gain, n_curves)
     clean = heights[:, None] * SHAPES[shape](bw.invert_warps(warps))
     return clean + sd * noise(kind, n_curves, n_times, rng), warps, heights
+
+
+def sparse_population(rng, n_curves, most):
+    """Return smooth curves of three components, and 2 to `most` of their 51 points, in noise."""
+    time = np.linspace(0, 1, 51)
+    waves = np.sqrt(2) * np.cos(np.pi * np.array([[1], [2], [3]]) * time + [[0], [1], [0]])
+    truth = 10 * time + np.sin(10 * time) + rng.normal(0, [2, 1, 0.5], (n_curves, 3)) @ waves
+    hidden = rng.random(truth.shape).argsort(axis=1) >= rng.integers(2, most + 1, (n_curves, 1))
+    return truth, np.where(hidden, np.nan, rng.normal(truth, 0.5))

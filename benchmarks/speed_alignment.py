@@ -47,6 +47,19 @@ def aligning(name, curves, time=None):
     )
 
 
+def channels(name, noise, n_times):
+    """Three channels, beside the first of them alone."""
+    warps = random_warps(33, n_times, 0.2, random_state=0)[:, None]
+    curves = np.random.default_rng(0).normal(np.sin(np.array([[13], [9], [17]]) * warps), noise)
+    q, first = srvf(curves, channels=True), srvf(curves[:, 0])
+    return Case(
+        "align_srvf, 3 channels",
+        f"32 x {n_times}, {name}",
+        lambda: bw.align_srvf(q[0], q[1:], channels=True),
+        {"one channel": lambda: bw.align_srvf(first[0], first[1:])},
+    )
+
+
 def distances(name, curves):
     time, n_pairs = np.linspace(0, 1, curves.shape[1]), len(curves) * (len(curves) - 1) / 2
     few = curves[:4].copy()
@@ -71,6 +84,7 @@ def cases() -> Iterator[Case]:
             yield aligning(name, warped_curves(65, n_times, noise))
         for n_times in (200, 1000):
             yield aligning(name, warped_curves(2, n_times, noise))
+        yield from (channels(name, noise, n_times) for n_times in (100, 500))
         yield distances(name, warped_curves(40, 101, noise))
     yield distances("smooth", warped_curves(10, 31))
     yield distances("smooth", warped_curves(100, 257))
