@@ -57,7 +57,6 @@ def test_early_and_late_curves_differ_in_phase_alone():
     assert adjusted_rand_score(labels, np.arange(30) // 15) == 1
 
 
-@pytest.mark.xfail(reason="awaits the registration of channels")
 def test_one_channel_of_two_can_tell_the_clusters():
     telling, truth = mixture([14, 10], 0)
     curves = np.stack(

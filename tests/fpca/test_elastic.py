@@ -127,7 +127,6 @@ def test_a_period_lets_phase_be_a_pure_shift():
     assert np.std(joint.inverse_transform(joint.transform(curves)) - curves) < 0.03
 
 
-@pytest.mark.xfail(reason="awaits the registration of channels")
 def test_channels_share_their_phase_and_come_back_in_their_own_units():
     curves, heights, peaks = sized_and_timed(30, 0)
     both = np.stack([curves, 500 + 80 * np.roll(curves, 10, axis=1) / heights[:, None]], axis=1)

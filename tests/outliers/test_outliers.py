@@ -40,7 +40,6 @@ def test_few_clean_curves_are_flagged():
     assert np.mean([bw.elastic_depth(population(40, seed)).outliers for seed in range(8)]) <= 0.05
 
 
-@pytest.mark.xfail(reason="awaits the registration of channels")
 def test_depths_of_smooth_curves_follow_the_pairwise_definition():
     curves = population(25, 1, noise=0)
     curves *= 1 + np.random.default_rng(0).normal(0, 0.3, (25, 1)) * TIME
@@ -94,7 +93,6 @@ def test_the_known_days_of_nox_are_reported(shared_data):
     assert result.summary["n_outliers"] < 10
 
 
-@pytest.mark.xfail(reason="awaits the registration of channels")
 def test_a_study_finds_an_outlier_in_one_of_two_channels():
     curves = np.stack([population(24, 3), 50 * population(24, 3, noise=0) ** 2], axis=1)
     curves[7, 0] *= -1

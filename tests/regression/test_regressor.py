@@ -83,7 +83,6 @@ def test_repeated_curves_of_one_subject_do_not_leak():
     assert result.tables["predictions"].groupby("group")["fold"].nunique().max() == 1
 
 
-@pytest.mark.xfail(reason="awaits the registration of channels")
 def test_a_study_predicts_from_one_channel_of_two():
     curves, heights, _ = bumps(40, 0)
     both = np.stack([curves, 100 * curves / heights[:, None] + bumps(40, 1)[0]], axis=1)

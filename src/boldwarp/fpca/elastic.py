@@ -62,6 +62,7 @@ class ElasticFPCA(PlotMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     explained_variance_, explained_variance_ratio_ : the scores' variances and their shares. They
         are in units of the SRVF for amplitude, radians for phase, and the curves for joint.
     smoothing_ : the degrees of freedom of each shape, or None.
+    warped_ : whether the warps differ at all; registration leaves mere noise alone.
     registration_ : the fitted `ElasticRegistration`, or None if `fit` was given the warps.
 
     Examples
@@ -108,7 +109,7 @@ class ElasticFPCA(PlotMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         self.time_, self.smoothing_, self._unit = self.axis_.time, split.dof, split.unit
         self.registration_ = split.registration if warps is None else None
         moved = split.parts.warps if warps is None else self._checked_warps(warps, len(curves))
-        grid = self.axis_.grid
+        grid, self.warped_ = self.axis_.grid, bool(np.ptp(moved, axis=0).any())
         self._free_ends = np.abs(moved[:, [0, -1]] - grid[[0, -1]]).max() > 1e-6 * np.ptp(grid)
         self._mean_warp = karcher_mean_warp(_pinned(moved), self._unit)
         parts = self._parts_of(split.parts.curves, moved)

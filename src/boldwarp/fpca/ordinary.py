@@ -29,7 +29,7 @@ class Band(NamedTuple):
         """Say which of `curves` lie within the band wherever they are observed."""
         values = np.asarray(curves, dtype=float)
         outside = (values < self.lower) | (values > self.upper)
-        return ~outside.any(axis=tuple(range(-self.center.ndim, 0)))
+        return np.asarray(~outside.any(axis=tuple(range(-self.center.ndim, 0))))
 
 
 class FPCA(PlotMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

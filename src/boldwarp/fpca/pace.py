@@ -20,6 +20,7 @@ from boldwarp.stats.principal import principal_axes
 
 _FACTORS, _MOST_FACTORS = 6, 12
 _MOST_PASSES, _TOLERANCE = 100, 1e-3
+_HIDDEN = 8.0  # standard errors of a covariance; set so that small simulated samples are covered
 _LEAST_NOISE = 1e-6  # as a share of the variance; exact values would make the factors singular
 
 
@@ -69,7 +70,12 @@ class SparseModel:
         model = replace(model, redundancy=model._redundancy(values, seen))
         functions = model.functions * scale
         functions[:, 0] += level
-        return cls(functions, model.doubt * scale**2, model.noise * scale**2, model.redundancy)
+        # Variation too weak to be told from noise in so many pairs of points is fitted as noise,
+        # yet it belongs to the curves. Bands allow for it.
+        hidden = min(_HIDDEN / np.sqrt(points @ (points - 1) / 2), 1.0) * model.noise
+        doubt = model.doubt.copy()
+        doubt[:, 0, 0] += hidden
+        return cls(functions, doubt * scale**2, model.noise * scale**2, model.redundancy)
 
     @property
     def mean(self) -> Floats:

@@ -26,7 +26,7 @@ _SOFTENING = 10.0
 
 def checked_curves(estimator: Any, X: Any, *, reset: bool, least: int = 2) -> Floats:
     """Return X with an axis of channels. A fit sets the estimator's `axis_` and `curve_shape_`."""
-    options = {"allow_nd": True, "ensure_min_samples": least, "ensure_min_features": 2}
+    options: dict[str, Any] = {"allow_nd": True, "ensure_min_samples": least, "ensure_min_features": 2}
     rows = gappy_rows(estimator, X, SHAPE, reset=reset, **options)
     if reset:
         estimator.curve_shape_ = rows.shape[1:]
@@ -107,7 +107,7 @@ class Separation:
         self._smoother = None
         if self.dof is not None or (unchosen and len(self.unit) > 4):
             self._smoother = Smoother(SplineBasis(self.unit, 3), self.unit)
-            self.dof = self.dof or self._smoother.best_dof(np.vstack(curves[:1000])).item()
+            self.dof = self.dof or self._smoother.best_dof(np.concatenate(curves[:1000])).item()
         # The slope of a wiggle as large as what smoothing removes, and as quick as any it keeps.
         removed = np.linalg.norm(self.weights * (curves - self.smoothed(curves)), axis=1)
         self.knee = _SOFTENING * np.sqrt(np.mean(removed**2)) * np.pi * (self.dof or 0.0)
@@ -134,7 +134,7 @@ class Separation:
 
     def smoothed(self, curves: Floats) -> Floats:
         """Return `curves` as smooth as the registration made them."""
-        if self._smoother is None:
+        if self._smoother is None or self.dof is None:
             return curves
         rows = curves.reshape(-1, len(self.unit))
         return self._smoother.smooth(rows, self.dof, self.unit).reshape(curves.shape)

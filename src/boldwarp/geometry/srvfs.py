@@ -35,7 +35,7 @@ def srvf(curves: ArrayLike, time: ArrayLike | None = None, *, channels: bool = F
             slopes[row] = _central_slopes(rows[row], grid)
         slopes[row, slopes[row] * mean < 0] = 0.0
     slopes = slopes.reshape(values.shape)
-    if channels and slopes.shape[-2] > 1:
+    if channels and values.shape[-2] > 1:
         return slopes / np.sqrt(np.maximum(_length(slopes), np.finfo(float).tiny))
     return np.copysign(np.sqrt(np.abs(slopes)), slopes)
 

@@ -57,7 +57,7 @@ def curve_set(dataset: Dataset, channels: bool | str) -> CurveSet:
     seen, n_sites = ~np.isnan(dataset.curves).all(axis=2), len(dataset.sites)
     described = dataset.samples.filter(["sample", "label", "group"])
     if n_sites > 1 and has_channels(dataset, channels):
-        samples = np.flatnonzero(seen.any(axis=1))
+        samples = np.flatnonzero(np.any(seen, axis=1))
         index = described.iloc[samples].reset_index(drop=True)
         return CurveSet(dataset.curves[samples], index, samples, None, n_sites)
     samples, sites = np.nonzero(seen)

@@ -102,7 +102,7 @@ def elastic_depth(
         fence = _fence(rows, distances[kind], alpha / len(KINDS))
         limits[kind] = max(fence, _NEGLIGIBLE[kind] * size, 1e-300)
     return Depths(
-        *(1 / (1 + distances[kind]) for kind in KINDS),
+        **{kind: 1 / (1 + distances[kind]) for kind in KINDS},
         outlyingness={kind: distances[kind] / limits[kind] for kind in KINDS},
         aligned=split.parts.aligned.reshape(values.shape),
         warps=axis.sign * split.parts.warps,

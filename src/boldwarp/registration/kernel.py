@@ -163,11 +163,11 @@ def _describe(q: Floats, samples: Floats, features: Floats) -> float:
     """Write the features of q (n_channels, n) over its root mean square length; return that."""
     peak = energy = 0.0
     for value in q.flat:
-        peak = max(peak, abs(value))
+        peak = max(peak, math.fabs(value))
     if peak == 0:
         return 0.0
     for value in q.flat:
-        energy += (value / peak) * (value / peak)
+        energy += float(value / peak) ** 2
     size = peak * math.sqrt(energy / q.shape[1])
     for channel in range(len(q)):
         _describe_channel(q[channel], size, samples, features[channel])
@@ -345,7 +345,7 @@ def _trace(
     return total
 
 
-@njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@njit(error_model="numpy", **_BARE | {"_nrt": True})
 def _aligned_zeros(n_rows: int, n_columns: int) -> Floats:
     """Return zeros that start on a cache line, as a load that straddles two costs double."""
     room = np.zeros(n_rows * n_columns + LANES)

@@ -60,7 +60,7 @@ class Views:
         self._smoother = None
         if n_times > 4:
             self._smoother = Smoother(SplineBasis(split.unit, 3), split.unit)
-            self._dof = self._smoother.best_dof(np.vstack(split.parts.curves[:1000]))
+            self._dof = self._smoother.best_dof(np.concatenate(split.parts.curves[:1000]))
         self._sources = ("unaligned", "amplitude", "phase")
         raw = self._raw(split.parts)
         self._means = {view: values.mean(axis=0) for view, values in raw.items()}
@@ -94,7 +94,7 @@ class Views:
                 views[View(source)] = values
                 continue
             for order in range(3):
-                smooth = self._smoother.smooth(np.vstack(values), self._dof, self._points, order)
+                smooth = self._smoother.smooth(np.concatenate(values), self._dof, self._points, order)
                 views[View(source, None, order)] = smooth.reshape(*values.shape[:2], -1)
         return views
 

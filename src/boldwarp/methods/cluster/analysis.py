@@ -25,7 +25,8 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None 
     ).fit(found.curves)
     members = np.equal.outer(model.labels_, range(model.n_clusters_))
     shown = model.warps_ if settings.variation == "phase" else model.aligned_
-    centers, kept, rng = {}, [], np.random.default_rng(seed)
+    kept: list[int] = []
+    centers, rng = {}, np.random.default_rng(seed)
     for k, own in enumerate(members.T, 1):
         lower, upper = np.quantile(shown[own], [0.25, 0.75], axis=0)
         centers[k] = Band(lower, model.cluster_centers_[k - 1], upper)

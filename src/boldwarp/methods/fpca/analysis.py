@@ -82,7 +82,7 @@ def _ordinary(curves: Floats, dataset: Dataset, settings: Settings, n_jobs: int 
     # The share of the first component that is one constant at all times.
     first, weights = model.components_[0], model.weights_
     result.summary["first_is_level"] = float((first @ weights) ** 2 / weights.sum())
-    if model.sparse_:
+    if model.noise_variance_ is not None:
         names = ("observed", "lower", "fitted", "upper")
         for name, values in zip(names, (curves, *model.bands(curves)), strict=True):
             result.arrays[name] = (("observation", "time"), values)
@@ -103,8 +103,7 @@ def _elastic(curves: Floats, dataset: Dataset, settings: Settings, n_jobs: int |
     scores = model.fit_transform(curves)
     modes = model.decompose(_mode_scores(model))
     result = _modes(dict(zip(("curve", "aligned", "warp"), modes, strict=True)), dataset)
-    warped = bool(np.ptp(model.registration_.warps_, axis=0).any())
-    result.summary.update(variation=settings.variation, warped=warped)
+    result.summary.update(variation=settings.variation, warped=model.warped_)
     return scores, model.explained_variance_ratio_, result
 
 
