@@ -59,9 +59,7 @@ def test_early_and_late_curves_differ_in_phase_alone():
 
 def test_one_channel_of_two_can_tell_the_clusters():
     telling, truth = mixture([14, 10], 0)
-    curves = np.stack(
-        [1000 * np.sin(3 * TIME) + np.random.default_rng(0).normal(0, 20, (24, 61)), telling], 1
-    )
+    curves = np.stack([np.random.default_rng(0).normal(0, 1000, (24, 61)), telling], axis=1)
     model = bw.ElasticKMeans(2).fit(curves)
     np.testing.assert_array_equal(model.labels_, truth)
     assert model.cluster_centers_.shape == (2, 2, 61)

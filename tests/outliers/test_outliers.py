@@ -48,8 +48,8 @@ def test_depths_of_smooth_curves_follow_the_pairwise_definition():
         (depths.amplitude, depths.phase), bw.elastic_distances(curves), strict=True
     ):
         expected = 1 / (1 + np.median(np.sort(distances)[:, 1:], axis=1))
-        assert stats.spearmanr(depth, expected).statistic > 0.85
-    np.testing.assert_allclose(depths.value.max(), 1, atol=0.2)
+        assert stats.pearsonr(depth, expected).statistic > 0.95
+        np.testing.assert_allclose(depth, expected, atol=0.04)
 
 
 def test_copies_and_pure_warps_have_no_outliers():

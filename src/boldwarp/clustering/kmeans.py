@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.spatial.distance import pdist
 from sklearn.base import BaseEstimator, ClusterMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -23,7 +24,7 @@ from boldwarp.registration.estimator import ElasticRegistration
 
 MOST_FITTED = 300  # templates and their number come from a random sample of this many curves
 APART = 0.01  # the p-value below which two clusters count as apart
-_PENALTY = 0.3  # lighter, and one shape is bent into another; heavier, and timing splits a shape
+_PENALTY = 0.2  # lighter, and one shape is bent into another; heavier, and timing splits a shape
 _MOST_PASSES, _PATIENCE, _ANCHORS = 10, 3, 30
 
 # By which curves a cluster holds: its registration, and all curves' features as that aligns them.
@@ -160,7 +161,7 @@ class ElasticKMeans(PlotMixin, ClusterMixin, BaseEstimator):
         views = [self._features(curves, warps)]
         if self.kind_ == "amplitude":
             views.append(self._profiles(curves))
-        return [linkage(view, "ward") for view in views]
+        return [linkage(pdist(view), "ward") for view in views]
 
     def _profiles(self, curves: Floats) -> Floats:
         """Each curve's distances from a few others, once aligned to each of them."""

@@ -4,6 +4,7 @@ Elastic FPCA, regression, depth and clustering all start from these parts. Curve
 (n_curves, n_channels, n_times), and times are on the increasing grid of their axis.
 """
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,16 +18,26 @@ from boldwarp.fpca.pace import SparseModel
 from boldwarp.geometry.bases import Smoother, SplineBasis
 from boldwarp.geometry.interpolation import interpolate
 from boldwarp.geometry.srvfs import as_curves, soften, srvf
-from boldwarp.registration.estimator import ElasticRegistration, fresh_registration
+from boldwarp.registration.estimator import (
+    ElasticRegistration,
+    NotAlignedWarning,
+    fresh_registration,
+)
 
 SHAPE = "(n_curves, n_times) or (n_curves, n_channels, n_times)"
 # Slopes up to this many times those that noise causes enter a shape about linearly.
 _SOFTENING = 10.0
+# Shapes keep at least this many degrees of freedom, and this share of the curves' variance.
+_LEAST_DOF, _KEPT_VARIANCE = 18.0, 0.9
 
 
 def checked_curves(estimator: Any, X: Any, *, reset: bool, least: int = 2) -> Floats:
     """Return X with an axis of channels. A fit sets the estimator's `axis_` and `curve_shape_`."""
-    options: dict[str, Any] = {"allow_nd": True, "ensure_min_samples": least, "ensure_min_features": 2}
+    options: dict[str, Any] = {
+        "allow_nd": True,
+        "ensure_min_samples": least,
+        "ensure_min_features": 2,
+    }
     rows = gappy_rows(estimator, X, SHAPE, reset=reset, **options)
     if reset:
         estimator.curve_shape_ = rows.shape[1:]
@@ -81,7 +92,7 @@ class Parts(NamedTuple):
 class Separation:
     """A registration fitted to completed curves. `parts` are those of the fitted curves.
 
-    `weights` (n_channels, 1) bring the channels to a common scale. `dof` is the registration's
+    `weights` (n_channels, 1) bring the channels to a common scale. `dof` is the shapes'
     smoothing, and `knee` the slope, per whole record, below which weighted shapes are mostly noise.
     """
 
@@ -96,20 +107,24 @@ class Separation:
         self.axis, self.unit = axis, (axis.grid - axis.grid[0]) / np.ptp(axis.grid)
         self.complete = Completion(curves, axis.grid)
         curves = self.complete(curves)
-        fit = fresh_registration(registration, axis.time, n_jobs, **defaults).fit(lone(curves))
+        with warnings.catch_warnings(action="ignore", category=NotAlignedWarning):  # see `warped`
+            fit = fresh_registration(registration, axis.time, n_jobs, **defaults).fit(lone(curves))
         self.registration, self.dof = fit, fit.smoothing_
         self.parts = Parts(curves, fit.aligned_.reshape(curves.shape), axis.sign * fit.warps_)
-        weights = np.ones(1) if curves.shape[1] == 1 else fit.channel_weights_
-        # A channel of no weight could not be rebuilt from its weighted values.
-        self.weights = np.maximum(weights / (weights.max() or 1.0), 1e-9)[:, None]
-        # A registration that warps nothing may not have chosen a smoothing.
-        unchosen = self.dof is None and isinstance(fit.smoothing, str) and not self.warped
+        # Registration keeps what the curves share, and takes their differences for noise. Here
+        # those are the subject, so smoothing and weights that it chose by itself are reconsidered.
+        choose = isinstance(fit.smoothing, str) and (self.dof is not None or not self.warped)
         self._smoother = None
-        if self.dof is not None or (unchosen and len(self.unit) > 4):
+        if self.dof is not None or (choose and len(self.unit) > 4):
             self._smoother = Smoother(SplineBasis(self.unit, 3), self.unit)
-            self.dof = self.dof or self._smoother.best_dof(np.concatenate(curves[:1000])).item()
+            if choose:
+                self.dof = max(self.dof or 0.0, _shape_dof(curves, self._smoother, self.unit))
+        smooth = self.smoothed(curves)
+        self.weights = np.ones((curves.shape[1], 1))
+        if np.ptp(fit.channel_weights_):
+            self.weights = _channel_weights(curves, smooth)
         # The slope of a wiggle as large as what smoothing removes, and as quick as any it keeps.
-        removed = np.linalg.norm(self.weights * (curves - self.smoothed(curves)), axis=1)
+        removed = np.linalg.norm(self.weights * (curves - smooth), axis=1)
         self.knee = _SOFTENING * np.sqrt(np.mean(removed**2)) * np.pi * (self.dof or 0.0)
 
     @property
@@ -133,7 +148,7 @@ class Separation:
         return interpolate(self._wrapped(self.axis.grid, warps)[:, None], warps[:, None], aligned)
 
     def smoothed(self, curves: Floats) -> Floats:
-        """Return `curves` as smooth as the registration made them."""
+        """Return `curves` smoothed to `dof` degrees of freedom."""
         if self._smoother is None or self.dof is None:
             return curves
         rows = curves.reshape(-1, len(self.unit))
@@ -158,6 +173,28 @@ class Separation:
         """Bring times outside `span` back in by one period, if the curves repeat."""
         outside = (times < span[..., :1]).astype(float) - (times > span[..., -1:])
         return times + (self.registration.period or 0.0) * outside
+
+
+def _shape_dof(curves: Floats, smoother: Smoother, unit: Floats) -> float:
+    """Cross-validation takes smooth noise for signal, so it only sets the most that is kept."""
+    rows = np.concatenate(curves[:: 1 + curves[..., 0].size // 1000])
+    most, dof, variances = smoother.best_dof(rows).item(), _LEAST_DOF, rows.var(axis=1) + 1e-300
+    while dof < most:
+        lost = (rows - smoother.smooth(rows, dof, unit)).var(axis=1) / variances
+        if lost.mean() <= 1 - _KEPT_VARIANCE:
+            break
+        dof *= 1.25
+    return min(dof, most)
+
+
+def _channel_weights(curves: Floats, smooth: Floats) -> Floats:
+    """Each channel's share of signal, as smoothing keeps it, over its standard deviation."""
+    total = curves.var(axis=2).mean(axis=0)
+    flat = total <= 1e-24 * np.mean(curves**2, axis=(0, 2))
+    total = np.where(flat, np.inf, total)
+    weights = smooth.var(axis=2).mean(axis=0) / total**1.5
+    # A channel of no weight could not be rebuilt from its weighted values.
+    return np.where(weights > 0, weights / (weights.max() or 1.0), 1e-9)[:, None]
 
 
 def lone(curves: Floats) -> Floats:

@@ -46,6 +46,11 @@ class Depths:
         """Which curves are past the fence in any of the three."""
         return np.max(list(self.outlyingness.values()), axis=0) > 1
 
+    @property
+    def warped(self) -> bool:
+        """Whether any timing stood out from the noise. If not, `phase` says nothing."""
+        return bool(np.ptp(self.warps, axis=0).any())
+
     def box(self, kind: str = "amplitude") -> tuple[Band, Band]:
         """Return the functional box plot of the aligned curves or, for "phase", of the warps.
 

@@ -94,7 +94,9 @@ class Views:
                 views[View(source)] = values
                 continue
             for order in range(3):
-                smooth = self._smoother.smooth(np.concatenate(values), self._dof, self._points, order)
+                smooth = self._smoother.smooth(
+                    np.concatenate(values), self._dof, self._points, order
+                )
                 views[View(source, None, order)] = smooth.reshape(*values.shape[:2], -1)
         return views
 

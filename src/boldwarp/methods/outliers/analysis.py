@@ -41,7 +41,7 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None 
     summary = {
         "n_curves": len(table),
         "n_outliers": int(depths.outliers.sum()),
-        "warped": bool(np.ptp(depths.warps, axis=0).any()),
+        "warped": depths.warped,
         "level": settings.level,
         "least_for_bands": least_curves(settings.level),
     }
