@@ -16,13 +16,13 @@ from boldwarp._utils.errors import InputError
 from boldwarp._utils.estimators import PlotMixin
 from boldwarp._utils.validation import Floats, Ints, choice, count
 from boldwarp.clustering.valleys import valley_pvalue
-from boldwarp.fpca.separation import Separation, checked_curves, lone
+from boldwarp.fpca.separation import Separation, checked_curves, lone, quiet_fit
 from boldwarp.geometry.interpolation import interpolate, trapezoid_weights
 from boldwarp.geometry.warps import apply_warps
 from boldwarp.registration.align import optimal_warps
 from boldwarp.registration.estimator import ElasticRegistration
 
-MOST_FITTED = 300  # templates and their number come from a random sample of this many curves
+MOST_FITTED = 1000  # templates and their number come from a random sample of this many curves
 APART = 0.01  # the p-value below which two clusters count as apart
 _PENALTY = 0.2  # lighter, and one shape is bent into another; heavier, and timing splits a shape
 _MOST_PASSES, _PATIENCE, _ANCHORS = 10, 3, 30
@@ -73,13 +73,13 @@ class ElasticKMeans(PlotMixin, ClusterMixin, BaseEstimator):
     time : the times of the samples; by default even on [0, 1].
     kind : "amplitude", or "phase" to cluster the warps of one registration.
     registration : an `ElasticRegistration` whose settings to use, such as `max_shift`.
-    random_state : seeds the sample from which the templates of over 300 curves are found.
+    random_state : seeds the sample from which the templates of over 1,000 curves are found.
 
     Attributes
     ----------
     labels_, n_clusters_ : each curve's cluster, numbered from the largest, and how many there are.
     cluster_centers_ : the mean aligned curve of each cluster; for "phase", its mean warp.
-    aligned_, warps_ : each curve aligned to its cluster's template, and its warp.
+    aligned_, warps_ : each curve registered within its cluster, and its warp.
     distances_ : (n_curves, n_clusters), from each curve to each centre.
     pvalues_ : for each number of clusters tried, the valley test of the two that are least apart.
 
@@ -135,7 +135,7 @@ class ElasticKMeans(PlotMixin, ClusterMixin, BaseEstimator):
         """Return the nearest cluster of each of the curves X."""
         check_is_fitted(self)
         curves = self._split.complete(checked_curves(self, X, reset=False))
-        return self._assign(curves)[0].argmin(axis=1)
+        return self._distances(curves).argmin(axis=1)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -227,27 +227,29 @@ class ElasticKMeans(PlotMixin, ClusterMixin, BaseEstimator):
         aligned -= aligned @ weights[:, None]
         return aligned / (np.sum(aligned**2 @ weights, axis=1)[:, None, None] + 1e-300) ** 0.25
 
-    def _assign(self, curves: Floats) -> tuple[Floats, Floats]:
-        """Return the distances to the centres, and each curve's warp to the nearest."""
-        distances = np.full((len(curves), len(self._centers)), np.inf)
-        best = np.empty((len(curves), curves.shape[2]))
-        for k, registration in enumerate(self._registrations):
-            warps = self._warps(registration, curves)
-            own = np.linalg.norm(self._features(curves, warps) - self._centers[k], axis=1)
-            nearer = own < distances.min(axis=1)
-            distances[:, k], best[nearer] = own, warps[nearer]
-        return distances, best
+    def _distances(self, curves: Floats) -> Floats:
+        features = (self._features(curves, self._warps(fit, curves)) for fit in self._registrations)
+        gaps = (rows - center for rows, center in zip(features, self._centers, strict=True))
+        return np.transpose([np.linalg.norm(gap, axis=1) for gap in gaps])
 
     def _label(self, curves: Floats) -> Self:
-        distances, warps = self._assign(curves)
+        distances = self._distances(curves)
         sizes = np.bincount(distances.argmin(axis=1))
         order = np.argsort(-sizes, stable=True)[: np.count_nonzero(sizes)]
         self._registrations = [self._registrations[k] for k in order]
         self._centers, self.distances_ = self._centers[order], distances[:, order]
         self.labels_, self.n_clusters_ = self.distances_.argmin(axis=1), len(order)
-        self.aligned_ = self._split.applied(curves, warps).reshape(-1, *self.curve_shape_)
-        self.warps_ = self.axis_.sign * warps
+        members = [self.labels_ == k for k in range(self.n_clusters_)]
+        self.warps_ = np.empty((len(curves), curves.shape[2]))
+        for own in members:
+            if self.kind_ == "phase":
+                self.warps_[own] = self.registration_.warp(lone(curves[own]))
+            else:
+                # The light penalty that compares shapes also aligns noise, which must not show in
+                # the means. So each cluster is registered afresh, with the user's settings.
+                self.warps_[own] = quiet_fit(clone(self.registration_), curves[own]).warps_
+        aligned = self._split.applied(curves, self.axis_.sign * self.warps_)
+        self.aligned_ = aligned.reshape(-1, *self.curve_shape_)
         shown = self.warps_ if self.kind_ == "phase" else self.aligned_
-        means = [shown[self.labels_ == k].mean(axis=0) for k in range(len(order))]
-        self.cluster_centers_ = np.array(means)
+        self.cluster_centers_ = np.array([shown[own].mean(axis=0) for own in members])
         return self

@@ -107,8 +107,7 @@ class Separation:
         self.axis, self.unit = axis, (axis.grid - axis.grid[0]) / np.ptp(axis.grid)
         self.complete = Completion(curves, axis.grid)
         curves = self.complete(curves)
-        with warnings.catch_warnings(action="ignore", category=NotAlignedWarning):  # see `warped`
-            fit = fresh_registration(registration, axis.time, n_jobs, **defaults).fit(lone(curves))
+        fit = quiet_fit(fresh_registration(registration, axis.time, n_jobs, **defaults), curves)
         self.registration, self.dof = fit, fit.smoothing_
         self.parts = Parts(curves, fit.aligned_.reshape(curves.shape), axis.sign * fit.warps_)
         # Registration keeps what the curves share, and takes their differences for noise. Here
@@ -195,6 +194,12 @@ def _channel_weights(curves: Floats, smooth: Floats) -> Floats:
     weights = smooth.var(axis=2).mean(axis=0) / total**1.5
     # A channel of no weight could not be rebuilt from its weighted values.
     return np.where(weights > 0, weights / (weights.max() or 1.0), 1e-9)[:, None]
+
+
+def quiet_fit(registration: ElasticRegistration, curves: Floats) -> ElasticRegistration:
+    """Fit without a warning if nothing is warped. Callers say so in their own terms."""
+    with warnings.catch_warnings(action="ignore", category=NotAlignedWarning):
+        return registration.fit(lone(curves))
 
 
 def lone(curves: Floats) -> Floats:

@@ -62,8 +62,9 @@ def plots(result: Result) -> Iterator[Plot]:
 
 def _modes(result: Result, layout: Layout, titles: list[str]) -> Plot:
     modes, variation = result.arrays, result.summary.get("variation")
+    names = _MODE_ROWS[variation if result.summary.get("warped", True) else None]
     rows = []
-    for name in _MODE_ROWS[variation]:
+    for name in names:
         label = f"aligned {layout.value_label}" if name == "aligned" else layout.value_label
         if name == "warp":
             rows.append((f"shift in {layout.time_label}", modes[name].values - layout.time))
@@ -83,7 +84,7 @@ def _modes(result: Result, layout: Layout, titles: list[str]) -> Plot:
         bottom.set_xlabel(layout.time_label)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
     caption = "Each mode of variation, from two standard deviations below the mean to two above."
-    if "warp" in _MODE_ROWS[variation]:
+    if "warp" in names:
         caption += " The shift is warp(t) - t, positive where a curve is late."
     return Plot("modes", figure, caption)
 

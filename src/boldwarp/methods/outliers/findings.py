@@ -8,6 +8,7 @@ from boldwarp.data.result import Result
 from boldwarp.methods.observations import curve_names
 from boldwarp.methods.outliers.settings import Settings
 
+_MOST_SITES = 3
 _WORDS = {"amplitude": "shape", "phase": "timing", "value": "value"}
 
 
@@ -49,9 +50,12 @@ def _findings(result: Result, settings: Settings) -> Iterator[str]:
         yield "Cannot tell which curves are unusual in timing: none stood out from the noise."
     share = f"{100 * settings.level:g}% of new curves"
     if "tolerance" in result.tables:
-        bands = result.tables["tolerance"]
-        widths = (bands["upper"] - bands["lower"]).groupby(bands["part"]).mean()
-        aligned = f", or {widths['amplitude']:.3g} once they are aligned" * summary["warped"]
-        yield f"A band that holds {share} whole is {widths['curves']:.3g} wide on average{aligned}."
+        bands = result.tables["tolerance"].fillna({"site": ""})
+        widths = (bands["upper"] - bands["lower"]).groupby([bands["part"], bands["site"]]).mean()
+        sizes = []
+        for site, width in widths["curves"].iloc[:_MOST_SITES].items():
+            aligned = f" ({widths['amplitude'][site]:.3g} once aligned)" * summary["warped"]
+            sizes.append(f"{width:.3g} wide{f' in {site}' * bool(site)}{aligned}")
+        yield f"A band that holds {share} whole is on average {' and '.join(sizes)}."
     else:
         yield f"Cannot give a band for {share}: that needs {summary['least_for_bands']} curves."

@@ -16,6 +16,7 @@ _SOURCES = {
     "joint": "the aligned curves and their timing",
 }
 _MOST_STRETCHES = 4
+_CLEAR = 3 / (2 * 1.96)  # three standard errors, in widths of the band
 
 
 def describe(result: Result, settings: Settings) -> Result:
@@ -75,7 +76,7 @@ def _findings(result: Result, target: str) -> Iterator[str]:
                 f"({result.layout.time_label}; where the pointwise 95% band excludes zero)."
             )
         else:
-            yield f"{lead} cannot tell which times matter: the band includes zero throughout."
+            yield f"{lead} cannot tell which times matter: no coefficient is clear of zero."
 
 
 def _stretches(table: pd.DataFrame) -> list[str]:
@@ -88,11 +89,13 @@ def _stretches(table: pd.DataFrame) -> list[str]:
     found = []
     for _, run in table.groupby((keys != keys.shift()).any(axis=1).cumsum()):
         first = run.iloc[0]
-        if first["sign"]:
+        # A pointwise band excludes zero here and there by chance, so a stretch must do more.
+        if run["clarity"].max() > _CLEAR:
             words = ("earlier", "later") if first["part"] == "phase" else ("lower", "higher")
             what = (
                 "timing" if first["part"] == "phase" else keys.loc[run.index[0], "site"] or "values"
             )
-            span = f"from {first['time']:.4g} to {run['time'].iloc[-1]:.4g}"
+            start, end = (f"{time:.4g}" for time in run["time"].iloc[[0, -1]])
+            span = f"at {start}" if start == end else f"from {start} to {end}"
             found.append((np.sum(run["clarity"]), f"{words[int(first['sign'] > 0)]} {what} {span}"))
     return [words for _, words in sorted(found, reverse=True)]
