@@ -7,16 +7,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.ndimage import gaussian_filter
-from scipy.signal import detrend
 
-from boldwarp import analyse
+from boldwarp import analyse, as_dataset
 from boldwarp._utils.errors import InputError
 from boldwarp.data.dataset import Dataset, Volume
 from boldwarp.geometry.bases import smooth
 from boldwarp.methods.register import figures as register
 from boldwarp.paper.registration_illustrations import figures as illustrations
-from boldwarp.registration.options import Options, check_options
-from boldwarp.registration.responses import find_responses
+from boldwarp.stats.design import spm_response
 
 SECONDS = 2.0 * np.arange(96)
 
@@ -140,11 +138,21 @@ def test_real_responses_survive_spatial_smoothing(shared_data, period, least):
     (path,) = shared_data.glob("audiovisual_block/*.nii*")
     image = gaussian_filter(nibabel.load(path).get_fdata(), (1, 1, 0.7, 0))
     brain = image.mean(axis=3) > 1.2 * image.mean()
-    frame = check_options(Options(max_shift=10.0, period=period), 3.0 * np.arange(64))[0]
-    found = find_responses(
-        detrend(image[brain]), np.argwhere(brain) * [4, 4, 6], frame, np.random.default_rng(0)
-    )
-    assert np.count_nonzero(found) > least
+    sites = pd.DataFrame(np.argwhere(brain), columns=list("ijk"))
+    result = run(as_dataset(image[brain], tr=3, sites=sites), period=period)
+    assert result.maps["responsive"].sum() > least
+
+
+def test_events_time_every_region_against_one_zero(ar_noise):
+    onsets = np.cumsum(np.random.default_rng(0).uniform(4, 12, 22))
+    delays, regions = np.repeat([0, 2.4], 40), np.repeat(["early", "late"], 40)
+    curves = spm_response(SECONDS - onsets[:, None, None] - delays[:, None]).sum(axis=0)
+    curves[:5] *= -1
+    noisy = curves + 0.2 * ar_noise((80, 96))
+    result = run(as_dataset(noisy, tr=2, sites=regions, events={"onset": onsets}))
+    assert_allclose(result.maps["delay"].reshape(2, -1).mean(axis=1), [0, 2.4], atol=0.1)
+    assert_array_equal(np.sign(result.maps["amplitude"]), np.repeat([-1, 1], [5, 75]))
+    assert result.tables["groups"]["group"].tolist() == ["early", "late"]
 
 
 def test_the_pubertal_spurt_sharpens(shared_data):

@@ -5,8 +5,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from boldwarp.registration import noise, scores
-from boldwarp.registration.frame import Frame
-from boldwarp.registration.matching import match
 
 TIME = np.linspace(0, 1, 101)
 
@@ -37,15 +35,6 @@ def test_noise_variance_of_a_gappy_curve_is_that_of_its_observed_samples(ar_nois
     assert_allclose(
         noise.noise_variance(curves, TIME)[0], np.mean(np.diff(curves[0], 6) ** 2) / 924
     )
-
-
-@pytest.mark.parametrize("rho", [0.0, 0.3, 0.6, 0.85])
-def test_a_voxels_pvalue_holds_its_level_far_into_the_tail(ar_noise, rho):
-    seconds = 2.0 * np.arange(96)
-    shape = np.tanh(2 * np.sin(2 * np.pi * seconds / 48))
-    pvalues = match(ar_noise((40_000, 96), rho), shape, Frame(seconds, max_shift=10.0)).pvalue
-    for level in (0.05, 0.0025):
-        assert np.mean(pvalues < level) < 1.2 * level
 
 
 def test_scores_match_their_definitions(ar_noise):

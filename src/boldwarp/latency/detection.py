@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csgraph
 
 from boldwarp._utils.validation import Floats
 from boldwarp.latency.car import Neighbours
@@ -12,7 +14,7 @@ from boldwarp.latency.runs import Run
 from boldwarp.latency.signals import slow_signal
 from boldwarp.stats.pvalues import benjamini_hochberg
 
-_PATCH_STEPS, _BORDER = 20, 0.15
+_UNRELATED, _SHARED_LEVEL = 0.02, 0.02  # a correlation too small to matter; a false discovery rate
 _FEWEST_NULLS, _FEWEST_NULLS_NEARBY = 0.5, 0.15
 
 
@@ -37,19 +39,38 @@ def held_out_pvalues(
     """Test each site against the signal that the other half of the sites share, (n_sites, 1).
 
     A signal that was learned from a site holds that site's noise, and its neighbours'. So the
-    halves are made of patches, and sites near their borders teach nothing.
+    halves are alternate shells, and only their cores teach. Unless one half's cores follow the
+    other's, nothing is shared beyond a patch of noise.
     """
-    n_sites = len(runs[0].curves)
-    ranks = np.argsort(np.argsort(neighbours.mean(rng.normal(size=n_sites), _PATCH_STEPS)))
-    side = (ranks + 0.5) / n_sites - 0.5
-    pvalues = np.empty((n_sites, 1))
-    for tested in (side > 0, side <= 0):
-        teachers = ~tested & (np.abs(side) >= _BORDER * neighbours.any)
-        taught = [run.select(teachers) for run in runs]
-        found = slow_signal([r.cleaned() for r in taught], runs, neighbours.among(teachers), reach)
+    first, core = _shells(runs[0], neighbours)
+    pvalues = np.empty((len(first), 1))
+    for tested in (first, ~first):
+        teachers = core & ~tested
+        curves = [run.select(teachers).cleaned() for run in runs]
+        found = slow_signal(curves, runs, neighbours.among(teachers), reach)
         series = [(run.time, values) for run, values in zip(runs, found, strict=True)]
         own = [run.select(tested) for run in runs]
         reference = of_series("signal", series, own, reach)
         fit = fit_reference(own, reference, neighbours.among(tested), rng, steps=1)
         pvalues[tested] = fit.pvalue
-    return pvalues
+    shared = (benjamini_hochberg(pvalues[core]) <= _SHARED_LEVEL).any()
+    return pvalues if shared else np.ones_like(pvalues)
+
+
+def _shells(run: Run, neighbours: Neighbours) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which sites are in the first half, and which are too far from the other's cores to matter."""
+    parts = csgraph.connected_components(neighbours.graph, directed=False)[1]
+    if neighbours.any:
+        starts = np.unique(parts, return_index=True)[1]
+        steps = csgraph.dijkstra(neighbours.graph, indices=starts, unweighted=True, min_only=True)
+        pairs = np.array(neighbours.graph.nonzero())
+        one, other = (run.select(ends).cleaned() for ends in pairs[:, :: 1 + pairs.shape[1] // 500])
+        # Smoothed noise's correlation falls as this to the squared distance. In a volume, a step
+        # between shells may be as short as 1 / sqrt(3) voxels.
+        adjacent = np.clip(np.median(np.sum(one * other, axis=1)), 1e-3, 0.999)
+        gap = max(min(np.sqrt(3 * np.log(_UNRELATED) / np.log(adjacent)), steps.max() / 3), 1)
+        phase = (steps / gap + 2 * parts) % 4
+        first, core = (phase + 0.5) % 4 < 2, phase % 2 < 1
+        if (core & first).any() and (core & ~first).any():
+            return first, core
+    return np.arange(len(parts)) % 2 == 0, np.ones(len(parts), bool)

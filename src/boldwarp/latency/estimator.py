@@ -200,11 +200,16 @@ class LatencyModel(PlotMixin, BaseEstimator):
                 f"period={period:g} must be over two time steps ({2.1 * step:g}), and at most the "
                 f"length of a run ({duration:g})."
             )
-        if high_pass is None:
-            high_pass = 1 / max(DRIFT_PERIOD, 2 * (period or 0))
-        runs = [run.with_drifts(high_pass) for run in runs]
-        curves = [run.cleaned() for run in runs]
-        self.period_ = period = period or signals.find_period(curves, runs)
+
+        def cleaned(period: float | None) -> tuple[list[Run], list[Floats]]:
+            usual = 1 / max(DRIFT_PERIOD, 2 * (period or 0))
+            own = [run.with_drifts(usual if high_pass is None else high_pass) for run in runs]
+            return own, [run.cleaned() for run in own]
+
+        runs, curves = cleaned(period)
+        if period is None and (period := signals.find_period(curves, runs)):
+            runs, curves = cleaned(period)
+        self.period_ = period
         if period is None:
             if len(curves[0]) < 2:
                 raise InputError(

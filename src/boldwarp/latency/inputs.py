@@ -10,11 +10,10 @@ from boldwarp._utils.errors import InputError, suggestion
 from boldwarp._utils.messages import listed
 from boldwarp._utils.validation import Floats, as_floats, as_time
 from boldwarp.latency.references import Reference
-from boldwarp.latency.runs import DRIFT_PERIOD, Run
+from boldwarp.latency.runs import DRIFT_PERIOD, LEAST_TIMES, Run
 from boldwarp.latency.signals import slower_than
 from boldwarp.stats.spectra import span
 
-LEAST_TIMES = 8
 _DISTINCT = 0.01  # the least share of a condition's variance that must be its own
 _DRIFT_SHARE = 0.3  # the most of a response's variance that the default drifts may take
 

@@ -11,6 +11,7 @@ from boldwarp._utils.validation import Floats, Ints
 from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.stats.spectra import span
 
+LEAST_TIMES = 8
 CHUNK = 4_000_000  # values handled at once
 DRIFT_PERIOD = 128.0  # seconds; slower waves count as drift, as in SPM
 

@@ -1,6 +1,7 @@
 """References that are learned from the scan: its shared slow signal, or the shape of one cycle."""
 
 from collections.abc import Callable, Sequence
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +11,7 @@ from boldwarp.latency.car import Neighbours
 from boldwarp.latency.runs import Run
 from boldwarp.stats.lags import delayed, lag_grid, peak
 from boldwarp.stats.pvalues import benjamini_hochberg
-from boldwarp.stats.spectra import band_of, from_cosines, span, to_cosines
+from boldwarp.stats.spectra import band_of, from_cosines, smooth_spectrum, span, to_cosines
 
 # Blood carries little that is faster than this many hertz. Pulse and breath are, and reach all
 # sites at once, so they would pull delays to zero.
@@ -58,11 +59,15 @@ def cycle(
     """
     fastest = period / (2.1 * max(run.step for run in runs))
     orders = np.arange(1, int(np.clip(fastest, 1, _MOST_HARMONICS)) + 1)
+    lines = _Lines(curves, runs)
 
     def harmonics(means: Sequence[Floats]) -> np.ndarray:
-        lines = _Lines([mean[None] for mean in means], runs)
-        sizes, _, pvalues = np.hstack([lines.at(period / order) for order in orders])
-        return sizes * ((orders == 1) | (pvalues.real < _HARMONIC_LEVEL))
+        sizes = np.zeros(len(orders), complex)
+        for k, order in enumerate(orders):  # each is tested without those before it
+            rest = [(m - waves(sizes, run.time))[None] for m, run in zip(means, runs, strict=True)]
+            size, _, pvalue = lines.take(rest).at(period / order)
+            sizes[k] = size[0] * (order == 1 or pvalue[0] < _HARMONIC_LEVEL)
+        return sizes
 
     def waves(sizes: np.ndarray, time: Floats) -> Floats:
         return (np.exp(2j * np.pi * np.outer(time, orders[: len(sizes)]) / period) @ sizes).real
@@ -72,7 +77,7 @@ def cycle(
         return [waves(sizes, run.time) for run in runs]
 
     # Doubling the phases lets positive and negative responses agree; then the majority is positive.
-    sizes = _Lines(curves, runs).at(period)[0]
+    sizes = lines.at(period)[0]
     axis = np.sqrt(np.sum(sizes**2 * np.abs(sizes) ** 2)) or 1.0
     axis *= np.sign(np.sum((sizes / axis).real ** 3)) or 1.0
     start = [waves(np.array([axis]), run.time) for run in runs]
@@ -106,22 +111,38 @@ class _Lines:
     """Fits one wave at a time to cleaned curves, which have a part in each run."""
 
     def __init__(self, curves: Sequence[Floats], runs: Sequence[Run]) -> None:
-        self.runs, self.nuisances = runs, [span(to_cosines(run.nuisance.T).T) for run in runs]
-        self.coefficients = np.hstack([to_cosines(own) for own in curves])
+        self.runs, self.weights, self.nuisances = runs, [], []
+        for own, run in zip(curves, runs, strict=True):
+            columns = to_cosines(run.nuisance.T).T
+            # The median is not raised by the lines of the few curves that have them.
+            power = np.median(to_cosines(own[:: -(-len(own) // 500)]).astype(float) ** 2, axis=0)
+            spectrum = smooth_spectrum(power, np.maximum(1 - np.sum(span(columns) ** 2, axis=1), 0))
+            self.weights.append(np.maximum(spectrum / spectrum.max(), 1e-3) ** -0.5)
+            self.nuisances.append(span(columns, self.weights[-1]))
+        self.take(curves)
+
+    def take(self, curves: Sequence[Floats]) -> Self:
+        """Turn to other `curves`, whitened as the first ones were."""
+        whitened = []
+        for own, weights, basis in zip(curves, self.weights, self.nuisances, strict=True):
+            white = to_cosines(own) * weights.astype(own.dtype)
+            whitened.append(white - (white @ basis.astype(own.dtype)) @ basis.T.astype(own.dtype))
+        self.coefficients = np.hstack(whitened)
         self.power = self.coefficients**2
+        return self
 
     def at(self, period: float) -> tuple[np.ndarray, Floats, Floats]:
         """Each curve's complex amplitude, what it explains, and its p-value against the band."""
-        pieces, bands, taken = [], [], []
-        for run, nuisance in zip(self.runs, self.nuisances, strict=True):
+        pieces, bands, frees = [], [], []
+        for run, weights, nuisance in zip(self.runs, self.weights, self.nuisances, strict=True):
             angles = 2 * np.pi * run.time / period
-            waves = to_cosines(np.array([np.cos(angles), -np.sin(angles)])).T
+            waves = (to_cosines(np.array([np.cos(angles), -np.sin(angles)])) * weights).T
             pieces.append(waves - nuisance @ (nuisance.T @ waves))
-            bands.append(band_of(np.sum(pieces[-1] ** 2, axis=1)))
-            taken.append(np.sum(nuisance**2, axis=1))
+            frees.append(1 - np.sum(nuisance**2, axis=1))
+            bands.append(band_of(np.sum(pieces[-1] ** 2, axis=1), len(self.runs) * frees[-1]))
         waves, band = np.vstack(pieces), np.concatenate(bands)
         dual = waves @ np.linalg.pinv(waves.T @ waves, 1e-6, hermitian=True)
-        left = np.maximum(1 - np.concatenate(taken) - np.sum(waves * dual, axis=1), 0)
+        left = np.maximum(np.concatenate(frees) - np.sum(waves * dual, axis=1), 0)
         weighted, kind = band[:, None] * waves, self.power.dtype
         sizes, overlaps = np.hsplit(self.coefficients @ np.c_[dual, weighted].astype(kind), 2)
         noise = self.power @ band.astype(kind)

@@ -99,14 +99,14 @@ def measure_noise(
     blocks: Sequence[Block], spectra: Spectra, timing: Floats, spreads: Floats, signs: Floats
 ) -> Noise:
     """Return the noise in the residuals. `signs` (n_coefficients, n_fields) scramble them."""
-    n_parts = spectra.reference.n_parts
+    n_parts, n_runs = spectra.reference.n_parts, len(spectra.runs)
     shape = (*timing.shape[:2], n_parts)
     fields = np.empty((n_parts, len(timing), signs.shape[1]), np.float32)
     noise = Noise(np.empty(shape), np.empty(shape), fields)
     for block in blocks:
         columns = usual_columns(block, spectra.reference, timing)
         left, power = block.freedom(columns), _filters(columns, spreads[: n_parts - 1]).T ** 2
-        bands = np.hstack([band_of(power[:, part]) for part in spectra.parts])
+        bands = np.hstack([band_of(power[:, part], n_runs * left[part]) for part in spectra.parts])
         bands /= np.maximum(bands.sum(axis=1), 1e-300)[:, None]
         kept = np.maximum(bands @ left, 1e-9)
         residuals = spectra.residuals(block, linearise(block, spectra, timing).fitted())

@@ -9,6 +9,7 @@ from boldwarp.latency.estimator import LatencyModel
 from boldwarp.latency.fit import STRETCH_SPREAD
 from boldwarp.latency.references import lasting
 from boldwarp.stats.lags import delayed
+from boldwarp.stats.pvalues import benjamini_hochberg
 
 TIMING = ("delay", "time_to_peak", "width")
 _DRAWS, _POINTS = 400, 150
@@ -19,13 +20,24 @@ def two_sided(estimate: Floats, error: Floats) -> Floats:
     return 2 * ndtr(-np.abs(estimate) / error)
 
 
+def shared(model: LatencyModel, one: int, other: int) -> NDArray[np.bool_]:
+    """Return which sites respond to both conditions.
+
+    Where two maps hardly meet, their overlap is mostly false discoveries, so it has its own test.
+    """
+    timed = np.isfinite(model.delay_[[one, other]])
+    weaker = np.where(timed.any(axis=0), model.pvalue_[[one, other]].max(axis=0), np.nan)
+    return timed.all(axis=0) & (benjamini_hochberg(weaker) <= model.fdr)
+
+
 def difference(model: LatencyModel, one: int, other: int) -> tuple[Floats, Floats]:
     """Return how much later each site responds to one condition than another, with errors."""
     correlation = np.zeros(len(model.sites_))
     correlation[model.sites_] = model.fit_.correlations[:, model.rows_[one], model.rows_[other]]
     first, second = model.delay_error_[[one, other]]
     variance = first**2 + second**2 - 2 * correlation * first * second
-    return model.delay_[one] - model.delay_[other], np.sqrt(variance)
+    blank = np.where(shared(model, one, other), 0, np.nan)
+    return model.delay_[one] - model.delay_[other] + blank, np.sqrt(variance) + blank
 
 
 def responding(model: LatencyModel, condition: int, members: Ints) -> Ints:

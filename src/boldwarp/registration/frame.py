@@ -12,7 +12,6 @@ from typing import Self
 import numpy as np
 
 from boldwarp._utils.validation import Floats
-from boldwarp.geometry.bases import Smoother, SplineBasis
 from boldwarp.geometry.interpolation import interpolate
 from boldwarp.registration import periodic, shifts
 from boldwarp.registration.landmarks import landmark_warps
@@ -139,16 +138,3 @@ class Frame:
         if self.period is None:
             return values
         return periodic.complete_cycles(periodic.fold_cycles(values, self.period, self.time))
-
-    def denoised(self, shape: Floats) -> Floats:
-        """Return one curve as its repeating part if there is a period, or else smoothed."""
-        if self.period is not None:
-            return periodic.repeating_part(shape[None], self.time, self.period)[0]
-        if len(shape) <= 4:
-            return shape
-        rows = shape[None]
-        return self._smoother.smooth(rows, self._smoother.best_dof(rows), self.time)[0]
-
-    @cached_property
-    def _smoother(self) -> Smoother:
-        return Smoother(SplineBasis(self.time, 2), self.time)

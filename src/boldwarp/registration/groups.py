@@ -88,7 +88,7 @@ def register_group(
         template=centre,
         mean_before=central_curve(before, time, plan.base.center),
         measures=measures,
-        scores={"timing_evidence": tested.tuning.evidence} | _scores(before, warps[some], model),
+        scores={"timing_evidence": tested.tuning.evidence} | agreement(before, warps[some], model),
         beats_noise=tested.moves_curves or marks is not None,
     )
 
@@ -115,8 +115,8 @@ def _cautious(
     return fit_registration(sample, defaults, rng, template=template)[0]
 
 
-def _scores(curves: Floats, warps: Floats, model: Registration) -> dict[str, float]:
-    """How well the curves agree before and after, averaged over their channels."""
+def agreement(curves: Floats, warps: Floats, model: Registration) -> dict[str, float]:
+    """Return how well the curves agree before and after, averaged over their channels."""
     time = model.frame.time
     before, warps = fill_gaps(curves, time), _exact(warps, time)
     after = model.frame.apply(before, warps)

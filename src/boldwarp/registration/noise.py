@@ -4,12 +4,8 @@ Warping can make any two noise curves look alike, so the defaults first ask whet
 signal to align.
 """
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 from numba import njit
-from scipy.fft import dct
 from scipy.special import fdtrc
 
 from boldwarp._utils.validation import Floats
@@ -17,12 +13,9 @@ from boldwarp.registration.scores import standardize
 from boldwarp.registration.templates import centred, units
 from boldwarp.stats.spectra import to_cosines
 
-# Smoother curves than this AR(1) process count as signal, not as noise.
-MAX_AUTOCORRELATION = 0.9
 # The level of each test for a signal. Aligning noise is a false finding, so it is strict.
 FALSE_ALARMS = 1e-3
 ORDER = 6  # of the differences that measure noise
-BANDS = (3, 12)  # the widths of a spectrum's peak and hump, in cosine coefficients
 
 
 def noise_variance(curves: Floats, time: Floats) -> Floats:
@@ -80,50 +73,6 @@ def signal_to_noise(curves: Floats, time: Floats) -> Floats:
     return np.maximum(total / np.maximum(rough, 1e-16 * total + 1e-300) - 1, 0.01)
 
 
-def noise_spectrum(autocorrelation: Floats | float, n_times: int) -> Floats:
-    """Return the variances of the orthonormal cosine coefficients of AR(1) noise of variance 1."""
-    cosines = np.cos(np.pi * np.arange(n_times) / n_times)
-    return (1 - autocorrelation**2) / (1 + autocorrelation**2 - 2 * autocorrelation * cosines)
-
-
-@dataclass(frozen=True)
-class ResidualNoise:
-    """Each curve's AR(1) noise, read from what a fit of a level, a gain and a lag leaves.
-
-    It is held as the variance of its `shocks`, whose estimate is independent of the coefficient's.
-    """
-
-    shocks: Floats
-    autocorrelation: Floats
-
-    @classmethod
-    def fit(cls, residuals: Floats) -> Self:
-        """Estimate the noise of standardised curves from their residuals (n_curves, n_times)."""
-        n_times = residuals.shape[1]
-        power = np.maximum(np.einsum("ij,ij->i", residuals, residuals), 1e-12)
-        rho = np.einsum("ij,ij->i", residuals[:, 1:], residuals[:, :-1]) / power
-        unbiased = rho + (2 + 4 * rho) / n_times
-        shocks = power * (1 - np.clip(rho, 0.0, MAX_AUTOCORRELATION) ** 2) / max(n_times - 3, 1)
-        return cls(shocks, np.clip(unbiased, 0.0, MAX_AUTOCORRELATION))
-
-    def variance_along(self, direction: Floats) -> Floats:
-        """Return the variance of each curve's inner product with `direction`."""
-        return self.shocks * self._gain(direction, self.autocorrelation)
-
-    def dof_along(self, direction: Floats) -> Floats:
-        """Return that estimate's degrees of freedom (Satterthwaite), counting both its parts."""
-        rho, n_times = self.autocorrelation, len(direction)
-        doubt = np.sqrt((1 - rho**2) / n_times)
-        swing = np.log(self._gain(direction, rho + doubt) / self._gain(direction, rho - doubt)) / 2
-        return np.maximum(2 / (2 / n_times + swing**2), 3.0)
-
-    @staticmethod
-    def _gain(direction: Floats, autocorrelations: Floats) -> Floats:
-        known = np.linspace(-0.5, 0.98, 75)
-        gains = noise_spectrum(known[:, None], len(direction)) @ dct(direction, norm="ortho") ** 2
-        return np.maximum(np.interp(autocorrelations, known, gains / (1 - known**2)), 1e-280)
-
-
 def shared_signal_pvalue(curves: Floats) -> float:
     """Return a bound on the chance that independent noise has as large a mean as `curves`.
 
@@ -154,16 +103,3 @@ def rhythm_pvalue(curves: Floats, n_cycles: float) -> float:
         float(fdtrc(len(rows) * len(peak), len(rows) * len(side), peak.mean() / side.mean()))
         for side in sides
     )
-
-
-def excess_pvalues(curves: Floats, others: Floats) -> Floats:
-    """Return each curve's p-value of "it has the spectrum of `others`" against a peak or a hump."""
-    power, usual = (dct(standardize(x))[:, 1:] ** 2 for x in (curves, others))
-    sums = np.cumsum(np.pad(power / np.maximum(usual.mean(axis=0), 1e-12), [(0, 0), (1, 0)]), 1)
-    pvalues, size = np.ones(len(curves)), power.shape[1]
-    for width in (width for width in BANDS if 2 * width < size):
-        band, rest = (sums[:, width:] - sums[:, :-width]).max(axis=1), size - width
-        excess = band / width / np.maximum((sums[:, -1] - band) / rest, 1e-300)
-        n_tests = len(BANDS) * rest / np.sqrt(width)  # overlapping bands count for less
-        pvalues = np.minimum(pvalues, n_tests * fdtrc(width, rest, excess))
-    return pvalues

@@ -15,7 +15,7 @@ from boldwarp._utils.validation import Floats
 _COEFFICIENTS_PER_KNOT, _MOST_KNOTS = 12, 24
 _REFITS, _STEPS, _TRACE = 4, 12, 0.01
 # Noise is measured this many coefficients (a standard deviation) around a signal's frequencies.
-_BAND = 7.0
+_BAND, _LEAST_FREEDOM = 7.0, 22.0
 _DEPTH = 1e-10  # no spectrum falls below this share of its mean
 
 
@@ -96,13 +96,20 @@ def _hats(n_times: int) -> Floats:
     return np.maximum(1 - np.abs(position - np.arange(n_knots)[:, None]), 0)
 
 
-def band_of(power: Floats) -> Floats:
+def band_of(power: Floats, freedom: Floats | None = None) -> Floats:
     """Return weights on the coefficients at and around those where a signal has `power`.
 
     A mean of squared residuals with these weights is the noise that this signal must beat. It holds
-    even for a curve whose spectrum is not the one that was assumed.
+    even for a curve whose spectrum is not the one that was assumed. Given the `freedom` that a fit
+    leaves in each coefficient, a band that holds too little of it, as at the slow end, is widened.
     """
-    return gaussian_filter1d(power, _BAND, axis=-1, mode="reflect")
+    band = gaussian_filter1d(power, _BAND, axis=-1, mode="reflect")
+    for width in _BAND * 1.25 ** np.arange(1, 6) if freedom is not None else ():
+        if not (narrow := (band @ freedom) ** 2 < _LEAST_FREEDOM * (band**2 @ freedom)).any():
+            break
+        wider = gaussian_filter1d(power, width, axis=-1, mode="reflect")
+        band = np.where(narrow[..., None], wider, band)
+    return band
 
 
 def draw_noise(spectrum: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:

@@ -9,8 +9,8 @@ import pandas as pd
 from boldwarp._utils.validation import Floats
 from boldwarp.data.dataset import Layout, Table
 from boldwarp.data.result import Result
-from boldwarp.methods.latency.findings import ZEROS, stimulus
-from boldwarp.methods.latency.names import MEAN, effect_name, map_name, sites_noun, spoken
+from boldwarp.methods.latency.findings import stimulus
+from boldwarp.methods.latency.names import MEAN, ZEROS, effect_name, map_name, sites_noun, spoken
 from boldwarp.plotting.maps import map_figure
 from boldwarp.plotting.style import GREY, PALETTE, Plot, panels, wrapped_panels
 

@@ -9,15 +9,9 @@ import pandas as pd
 
 from boldwarp._utils.messages import listed
 from boldwarp.data.result import Result
-from boldwarp.methods.latency.names import MEAN, sites_noun, spoken
+from boldwarp.methods.latency.names import MEAN, ZEROS, sites_noun, spoken
 from boldwarp.methods.latency.settings import GroupSettings
 
-ZEROS = {
-    "events": "the canonical response",
-    "regressor": "the regressor",
-    "period": "the median responding site",
-    "signal": "the median responding site",
-}
 _Z = 1.96
 _MOST_NAMED = 3
 _ODD_DELAY = 3.0  # seconds; no healthy brain as a whole is this far from the canonical response
@@ -29,7 +23,7 @@ def describe(result: Result, settings: GroupSettings) -> Result:
     noun, is_group = sites_noun(result.layout), "subjects" in result.tables
     findings = _group(result, noun, settings.alpha) if is_group else _scan(result, noun)
     methods = [
-        *fit_methods(result.summary),
+        *_fit_methods(result.summary),
         *(_group_methods(result, settings) if is_group else []),
     ]
     warnings = list(_warnings(result, noun))
@@ -203,7 +197,7 @@ def _warnings(result: Result, noun: str) -> Iterator[str]:
             )
 
 
-def fit_methods(summary: dict[str, Any]) -> Iterator[str]:
+def _fit_methods(summary: dict[str, Any]) -> Iterator[str]:
     """Yield the sentences of a methods section on one subject's fit."""
     canonical = {"spm": "SPM's", "glover": "Glover's"}[summary["hrf"]]
     reference = {

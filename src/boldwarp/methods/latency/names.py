@@ -5,6 +5,13 @@ from collections.abc import Sequence
 from boldwarp.data.dataset import Layout, Surface, Volume
 
 MEAN = "mean"  # the effect that every group has
+# What has a delay of zero, for each kind of reference.
+ZEROS = {
+    "events": "the canonical response",
+    "regressor": "the regressor",
+    "period": "the median responding site",
+    "signal": "the median responding site",
+}
 
 
 def map_name(kind: str, condition: str, conditions: Sequence[str]) -> str:

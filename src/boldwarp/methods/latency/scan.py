@@ -13,6 +13,7 @@ from boldwarp.data.result import Result
 from boldwarp.io.tables.regressors import read_regressor
 from boldwarp.latency import summaries
 from boldwarp.latency.estimator import LatencyModel
+from boldwarp.methods.latency.model import model_of
 from boldwarp.methods.latency.names import difference_name, map_name
 from boldwarp.methods.latency.settings import Settings
 from boldwarp.methods.neighbours import regional_graph
@@ -22,17 +23,6 @@ MOST_PAIRED = 3  # conditions whose differences are all mapped by default
 MOST_CURVES = 400  # regions whose fitted responses are kept, for each condition
 _FEWEST_SITES = 25
 MEASURES = (*summaries.TIMING, "amplitude")
-
-
-def model_of(scan: Dataset, *, use_events: bool, **options: Any) -> LatencyModel:
-    """Return the model for the runs of `scan`, with its slice times and what was regressed out."""
-    names, events = scan.samples["sample"], None
-    if use_events and scan.events is not None:
-        events = [scan.events[scan.events["sample"] == name] for name in names]
-    removed = [scan.removed_from(i) for i in range(len(names))]
-    return LatencyModel(
-        scan.time, events=events, confounds=removed, offsets=scan.offsets, **options
-    )
 
 
 def fit_scan(scan: Dataset, settings: Settings, seed: int) -> Result:
@@ -208,8 +198,11 @@ def _difference_table(
     rows = []
     for pair in pairs:
         name = difference_name(*np.take(model.conditions_, pair))
+        both = summaries.shared(model, *pair)
         for region, members in regions.items():
-            sites = np.intersect1d(*(summaries.responding(model, c, members) for c in pair))
+            sites = np.intersect1d(
+                *(summaries.responding(model, c, members[both[members]]) for c in pair)
+            )
             mean = (
                 summaries.pooled_difference(model, *pair, sites)
                 if _enough(sites, members)

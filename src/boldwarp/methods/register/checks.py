@@ -7,6 +7,7 @@ import numpy as np
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.validation import Ints
 from boldwarp.data.dataset import Layout
+from boldwarp.latency.runs import LEAST_TIMES
 from boldwarp.methods.register.settings import Settings
 from boldwarp.registration.options import Options, check_options
 
@@ -27,8 +28,13 @@ def problems(layout: Layout, settings: Settings) -> Iterator[str]:
         yield str(error)
 
 
-def is_scan(layout: Layout) -> bool:
-    return layout.modality == "bold"
+def is_scan(layout: Layout, settings: Settings) -> bool:
+    """Tell whether the curves are fMRI, of which only those that respond are to be aligned."""
+    return (
+        layout.modality == "bold"
+        and settings.templates != "site"
+        and len(layout.time) >= LEAST_TIMES
+    )
 
 
 def options_for(layout: Layout, settings: Settings, n_jobs: int | None) -> Options:

@@ -1,30 +1,54 @@
 """What the report says about a registration."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from boldwarp._utils.messages import listed
-from boldwarp.data.dataset import Dataset
-from boldwarp.registration.matching import FALSE_DISCOVERY_RATE
-from boldwarp.registration.options import Options
-from boldwarp.registration.tuning import CLEAR_EVIDENCE, Auto
+from boldwarp.data.dataset import Layout
+from boldwarp.data.result import Result
+from boldwarp.methods.register import scan_findings
+from boldwarp.methods.register.checks import options_for
+from boldwarp.methods.register.settings import Settings
+from boldwarp.registration.options import check_options
+from boldwarp.registration.tuning import CLEAR_EVIDENCE
 
 Summary = dict[str, Any]
 
 
-def findings(summary: Summary, dataset: Dataset, scan: bool) -> list[str]:
-    """Return the results in plain sentences."""
-    if not summary["has_signal"]:
+def describe(result: Result, settings: Settings) -> Result:
+    """Return `result` with its findings, warnings and methods."""
+    assert result.layout is not None
+    summary = result.summary
+    findings = scan_findings.findings(result) if "reference" in summary else _delays(result)
+    if summary["has_signal"]:
+        findings += _alignment(summary)
+    return replace(
+        result,
+        findings=findings,
+        warnings=_warnings(summary, result.tables["groups"]),
+        methods=_methods(summary, result.layout, settings),
+    )
+
+
+def _delays(result: Result) -> list[str]:
+    assert result.layout is not None
+    if not result.summary["has_signal"]:
         return ["The curves share no signal that stands out from noise, so none was warped."]
+    if not any(delays := result.summary["delay_percentiles_5_95"] or ()):
+        return []
+    error = result.tables["curves"]["delay_error"].median() if "curves" in result.tables else np.nan
+    known = f", with a typical standard error of {error:.2g}" if np.isfinite(error) else ""
+    return [
+        f"Nine in ten delays lie between {delays[0]:+.3g} and {delays[1]:+.3g}{known} (in units of "
+        f"{result.layout.time_label}; positive is later than the template)."
+    ]
+
+
+def _alignment(summary: Summary) -> list[str]:
     sentences = []
-    if scan:
-        sentences.append(
-            f"{summary['n_curves_used']:,} of {summary['n_curves']:,} time series follow a "
-            f"shared response (false discovery rate {FALSE_DISCOVERY_RATE:.0%}). The others "
-            "were not warped, and have no delay."
-        )
     if not np.isfinite(summary["penalty"]):
         rest = "so none was warped" if summary["gain"] == 0 else "so each shifts only as a whole"
         sentences.append(
@@ -37,27 +61,15 @@ def findings(summary: Summary, dataset: Dataset, scan: bool) -> list[str]:
             f"accounts for {summary['phase_share']:.0%} of their variance, and amplitude and noise "
             f"for {summary['amplitude_share']:.0%}.",
         ]
-    if (delays := summary["delay_percentiles_5_95"]) and any(delays):
-        unit = "seconds" if scan else f"in units of {dataset.time_label}"
-        sentences.append(
-            f"Nine in ten delays lie between {delays[0]:+.3g} and {delays[1]:+.3g} ({unit}; "
-            "positive is later than the template)."
-        )
     return sentences
 
 
-def warnings(
-    summary: Summary, groups: pd.DataFrame, dataset: Dataset, scan: bool, several: bool
-) -> list[str]:
-    """Return what a reader must not miss; `several` if a region held several responses."""
-    sentences = []
-    if several:
-        sentences.append(
-            "The scan holds several distinct responses, which need not all come from a task. Each "
-            "has its own template, so compare delays only within one value of the response map. "
-            "Set `period` to map the response to one repeating stimulus."
-        )
-    if summary["gain"] != 0 and not summary["beats_noise"]:
+def _warnings(summary: Summary, groups: pd.DataFrame) -> list[str]:
+    scan = "reference" in summary
+    sentences = scan_findings.warnings(summary) if scan else []
+    # A scan's shifts were tested already, so only its elastic warps can be noise.
+    moved = np.isfinite(summary["penalty"]) if scan else summary["gain"] != 0
+    if moved and not summary["beats_noise"]:
         sentences.append(
             "The alignment gained no more than it does on noise. Do not read the "
             "aligned curves' agreement as evidence that their timing differs."
@@ -66,26 +78,23 @@ def warnings(
         sentences.append(
             f"No shared signal was found in {listed(silent)}; nothing there is warped."
         )
-    if len(alone := groups["group"][groups["curves"] == 1]):
+    if not scan and len(alone := groups["group"][groups["curves"] == 1]):
         sentences.append(f"{listed(alone)}: a single curve is its own template, and is not warped.")
     if summary["n_missing"]:
-        gaps = np.isnan(dataset.curves)
-        samples, sites = np.nonzero(gaps.any(axis=-1) & ~gaps.all(axis=-1))
-        by_site = not scan and len(dataset.sites) > 1
-        names = (
-            dataset.sites["site"].iloc[sites]
-            if by_site
-            else dataset.samples["sample"].iloc[samples]
-        )
         sentences.append(
-            f"{summary['n_missing']:,} values are missing, in {listed(names.unique())}. Warps rest "
-            "on the observed values, and the gaps stay empty in the aligned curves."
+            f"{summary['n_missing']:,} values are missing, in {listed(summary['with_gaps'])}. "
+            "Warps rest on the observed values, and the gaps stay empty in the aligned curves."
         )
     return sentences
 
 
-def methods(summary: Summary, options: Options, auto: Auto, templates: str, scan: bool) -> str:
-    """Return a paragraph for a paper's methods section."""
+def _methods(summary: Summary, layout: Layout, settings: Settings) -> str:
+    options, templates, scan = (
+        options_for(layout, settings, None),
+        settings.templates,
+        "reference" in summary,
+    )
+    auto = check_options(options, layout.time).auto
     scope = "one common template"
     if summary["n_templates"] > 1:
         units = {"common": "response", "region": "region and response" if scan else "region"}
@@ -95,12 +104,7 @@ def methods(summary: Summary, options: Options, auto: Auto, templates: str, scan
         f"{scope}, the Karcher {options.center} (Srivastava et al., 2011)."
     ]
     if scan:
-        sentences.append(
-            "Only time series that correlated with a coherent response were aligned (AR(1) "
-            f"noise; false discovery rate {FALSE_DISCOVERY_RATE:g}; Benjamini and Hochberg, 1995). "
-            "A delay is the warp's displacement, averaged with the template's squared slope as "
-            "weight, plus any remaining lag of greatest correlation with the template."
-        )
+        sentences.append(scan_findings.methods(summary))
     if options.period:
         sentences.append(
             f"Each was first folded into one cycle of length {options.period:g} and shifted "

@@ -17,7 +17,8 @@ def group_table(groups: dict[str, Group]) -> pd.DataFrame:
             "group": name,
             "curves": len(group.warps),
             "curves_used": len(group.used),
-            "has_signal": group.model.has_signal,
+            "has_signal": group.model.has_signal
+            or bool(np.any(group.measures.get("responsive", 0))),
             "penalty": group.model.tuning.aligner.penalty,
             "smoothing": group.model.tuning.aligner.dof or np.nan,
             **group.scores,
@@ -64,11 +65,17 @@ def summary(
     pooled = scores.mul(sizes, axis=0).sum() / scores.notna().mul(sizes, axis=0).sum()
     warped, known = table[np.isfinite(table["penalty"])], delays[np.isfinite(delays)]
     gaps = np.isnan(dataset.curves)
+    samples, sites = np.nonzero(gaps.any(axis=-1) & ~gaps.all(axis=-1))
+    by_site = dataset.modality != "bold" and len(dataset.sites) > 1
+    gappy = (
+        dataset.sites["site"].iloc[sites] if by_site else dataset.samples["sample"].iloc[samples]
+    )
     return {
         "n_curves": int(table["curves"].sum()),
         "n_curves_used": int(table["curves_used"].sum()),
         "n_templates": len(table),
         "n_missing": int(gaps[~gaps.all(axis=-1)].sum()),
+        "with_gaps": list(map(str, gappy.unique())),
         "has_signal": bool(table["has_signal"].any()),
         "penalty": warped["penalty"].median(),
         "smoothing": warped["smoothing"].median(),
