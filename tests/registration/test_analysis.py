@@ -133,14 +133,18 @@ def test_a_whole_brain_keeps_distinct_responses_apart_but_not_late_ones(ar_noise
     assert np.std(maps["delay"][:400] - np.tile(delays, 2)) < 0.7
 
 
-@pytest.mark.parametrize(("period", "least"), [(None, 1000), (60, 200), (90, 400)])
-def test_real_responses_survive_spatial_smoothing(shared_data, period, least):
+def test_both_stimuli_of_a_short_smoothed_scan_are_found_without_being_told(shared_data):
     (path,) = shared_data.glob("audiovisual_block/*.nii*")
     image = gaussian_filter(nibabel.load(path).get_fdata(), (1, 1, 0.7, 0))
     brain = image.mean(axis=3) > 1.2 * image.mean()
     sites = pd.DataFrame(np.argwhere(brain), columns=list("ijk"))
-    result = run(as_dataset(image[brain], tr=3, sites=sites), period=period)
-    assert result.maps["responsive"].sum() > least
+    result = run(as_dataset(image[brain], tr=3, sites=sites))
+    periods = [float(name.split()[0]) for name in result.summary["responses"]]
+    assert_allclose(sorted(periods), [60, 90], rtol=0.1)
+    visual, auditory = (sites[result.maps["response"] == 1 + i] for i in np.argsort(periods))
+    assert min(len(visual), len(auditory)) > 50
+    assert visual["j"].median() < sites["j"].quantile(0.1)  # at the back
+    assert (auditory["i"] - sites["i"].mean()).abs().median() > 10  # at the sides
 
 
 def test_events_time_every_region_against_one_zero(ar_noise):

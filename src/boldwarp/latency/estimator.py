@@ -202,7 +202,7 @@ class LatencyModel(PlotMixin, BaseEstimator):
             )
 
         def cleaned(period: float | None) -> tuple[list[Run], list[Floats]]:
-            usual = 1 / max(DRIFT_PERIOD, 2 * (period or 0))
+            usual = 1 / max(DRIFT_PERIOD, 3 * (period or 0))
             own = [run.with_drifts(usual if high_pass is None else high_pass) for run in runs]
             return own, [run.cleaned() for run in own]
 

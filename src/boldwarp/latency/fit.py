@@ -23,7 +23,6 @@ LEAST_FREEDOM = 3.0
 # A site joins the prior's graph if its squared z reaches the first, or its neighbourhood's the
 # second.
 _OWN, _NEARBY = 9.0, 4.0
-_NEGATIVE = 0.2  # the share of the test's level that goes to negative responses, which are rarer
 _FIELD_VALUES = 1_500_000  # sites times null fields that are smoothed, as far as 12 fields allow
 
 
@@ -244,8 +243,6 @@ def _pvalues(
     t, dof = z / np.sqrt(noise.variances[..., 0]), noise.freedom[..., 0]
     # Rice's formula: noise is this large at one delay, or crosses this level along the path of all.
     chance = stdtr(dof, -np.abs(t)) + path / (2 * np.pi) * (1 + t**2 / dof) ** ((1 - dof) / 2)
-    chance /= np.where(
-        t > 0, 1 - _NEGATIVE * reference.signed, _NEGATIVE * reference.signed or 1e-300
-    )
+    chance /= np.where(t > 0, 1 - reference.negative, max(reference.negative, 1e-300))
     pvalues = np.minimum(chance / reference.plausibility(timing[..., 0]), 1)
     return np.where(dof >= LEAST_FREEDOM, pvalues, np.nan)

@@ -24,6 +24,7 @@ STRETCHES = np.linspace(-0.7, 0.7, 29)  # logarithms: from half to twice the usu
 # mostly there, so a response that is far off needs a little more evidence.
 USUAL_DELAY = 1.5
 
+_NEGATIVE = 0.2  # negative responses are the rarer
 _STEP, _LENGTH = 0.1, 36.0  # seconds: the grid of an event's response, and when it has died away
 _LEFT_OUT = 1e-5  # the share of the copies' variance that the basis may miss
 _FINE_PHASE = 0.06  # radians between tabulated lags
@@ -68,7 +69,8 @@ class Reference:
     it, (n_conditions, n_stretches, n_lags, n_parts, n_basis); its parts are the response, its
     derivative in the delay and, if it can stretch, that in the stretch. `lags` reach past `reach`,
     the largest delay, by the slice times. `pace` is a copy's change per unit of delay, in radians.
-    Unless it is `signed`, a response must be positive. Events have a `shape`, and usual
+    The share `negative` of a test's level goes to negative responses; with 0 there are none.
+    Events have a `shape`, and usual
     `durations`.
     """
 
@@ -79,7 +81,7 @@ class Reference:
     reach: float
     pace: float
     usual_delay: float = np.inf
-    signed: bool = True
+    negative: float = _NEGATIVE
     shape: Shape | None = None
     durations: Sequence[float] = ()
 
@@ -138,7 +140,7 @@ def of_events(
     pace = _pace(shape.values, shape.time)
     names = list(durations.index)
     return Reference(
-        names, columns, table, lags, reach, pace, USUAL_DELAY, True, shape, list(durations)
+        names, columns, table, lags, reach, pace, USUAL_DELAY, _NEGATIVE, shape, list(durations)
     )
 
 
@@ -178,10 +180,11 @@ def of_series(
     def columns(run: int, times: Floats) -> Floats:
         return (copies(run, times, few).T @ mixing)[:, None]
 
-    # Past a quarter of a cycle, a late response cannot be told from an inverted one.
-    signed = period is None or reach <= period / 4
+    # A cycle's sign is learned, so neither is favoured. Past a quarter of it, a late response
+    # cannot be told from an inverted one.
+    negative = _NEGATIVE if period is None else 0.5 * (reach <= period / 4)
     table = _with_slopes(weights[None, None], lags)
-    return Reference([name], columns, table, lags, reach, pace, signed=signed)
+    return Reference([name], columns, table, lags, reach, pace, negative=negative)
 
 
 def _latest(runs: Sequence[Run]) -> float:

@@ -60,7 +60,7 @@ def first_delays(
             z = block.scores @ directions(block, reference, condition, lags).T
             z = np.take_along_axis(z, margin - shifts[block.sites, None] + np.arange(n_delays), 1)
             squared = z**2 / noise[block.sites, None]
-            inverted = np.maximum(squared - _NEGATIVE, 0) if reference.signed else 0
+            inverted = np.maximum(squared - _NEGATIVE, 0) if reference.negative else 0
             evidence[block.sites] = np.where(z > 0, squared, inverted)
         votes = evidence * (_FULL_VOTE / np.maximum(evidence.max(axis=1), _FULL_VOTE))[:, None]
         # Delays that many sites favour are the more likely for a site that cannot tell.

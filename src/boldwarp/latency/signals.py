@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from scipy.ndimage import median_filter
 
 from boldwarp._utils.validation import Floats
 from boldwarp.latency.car import Neighbours
@@ -19,8 +20,9 @@ SLOW = 0.15
 SHORTEST_PERIOD = 14.0  # seconds; breathing and vasomotion repeat faster than any block design
 
 _ROUNDS, _MOST_HARMONICS, _CYCLE_POINTS = 5, 12, 200
-_HARMONIC_LEVEL, _PERIOD_LEVEL = 0.002, 0.001
+_HARMONIC_LEVEL, _PERIOD_LEVEL = 0.002, 0.005
 _NEARBY = np.linspace(-0.5, 0.5, 11)  # cycles in a run, to refine a period
+_FEWEST_SITES = 10  # from which a cycle is learned
 _MOST_SITES = 20_000  # that are searched for a period
 
 
@@ -76,8 +78,14 @@ def cycle(
         sizes = harmonics(means)
         return [waves(sizes, run.time) for run in runs]
 
+    sizes, _, pvalues = lines.at(period)
+    clear = np.argsort(pvalues)[: max(np.sum(benjamini_hochberg(pvalues) <= 0.05), _FEWEST_SITES)]
+    sizes, curves, neighbours = (
+        sizes[clear],
+        [own[clear] for own in curves],
+        neighbours.among(clear),
+    )
     # Doubling the phases lets positive and negative responses agree; then the majority is positive.
-    sizes = lines.at(period)[0]
     axis = np.sqrt(np.sum(sizes**2 * np.abs(sizes) ** 2)) or 1.0
     axis *= np.sign(np.sum((sizes / axis).real ** 3)) or 1.0
     start = [waves(np.array([axis]), run.time) for run in runs]
@@ -96,15 +104,16 @@ def find_period(curves: Sequence[Floats], runs: Sequence[Run]) -> float | None:
     sites = [own[:: -(-len(own) // _MOST_SITES)] for own in curves]
     lines = _Lines([np.vstack([own.mean(axis=0), own]) for own in sites], runs)
     pvalues = np.array([lines.at(duration / count)[2] for count in counts])
+    evidence = -np.log(np.maximum(pvalues, 1e-300))
     # The line may show in the mean of all sites, or in some of them alone.
-    of_sites = min(benjamini_hochberg(row).min() for row in pvalues[:, 1:])
-    if 2 * len(counts) * min(pvalues[:, 0].min(), of_sites) > _PERIOD_LEVEL:
-        return None
-    evidence = -np.log(np.maximum(pvalues * pvalues.shape[1], 1e-300))
-    best = np.maximum(evidence, 0).sum(axis=1).argmax()
+    of_sites = np.maximum(evidence[:, 1:] - np.log(pvalues.shape[1]), 0).sum(axis=1)
+    best = (evidence[:, 0] + of_sites).argmax()
     chosen, near = pvalues[best] <= max(pvalues[best].min(), 1e-3), counts[best] + _NEARBY
     explained = [lines.at(duration / count)[1][chosen].sum() for count in near]
-    return duration / float(peak(np.array([explained]), near)[0][0])
+    period = duration / float(peak(np.array([explained]), near)[0][0])
+    own = lines.at(period)[2]
+    least = min(own[0], benjamini_hochberg(own[1:]).min())
+    return period if 2 * len(counts) * least <= _PERIOD_LEVEL else None
 
 
 class _Lines:
@@ -114,9 +123,10 @@ class _Lines:
         self.runs, self.weights, self.nuisances = runs, [], []
         for own, run in zip(curves, runs, strict=True):
             columns = to_cosines(run.nuisance.T).T
-            # The median is not raised by the lines of the few curves that have them.
+            # Medians, over curves and then over frequencies, are not raised by a line.
             power = np.median(to_cosines(own[:: -(-len(own) // 500)]).astype(float) ** 2, axis=0)
-            spectrum = smooth_spectrum(power, np.maximum(1 - np.sum(span(columns) ** 2, axis=1), 0))
+            left = np.maximum(1 - np.sum(span(columns) ** 2, axis=1), 1e-3)
+            spectrum = smooth_spectrum(left * median_filter(power / left, 15), left)
             self.weights.append(np.maximum(spectrum / spectrum.max(), 1e-3) ** -0.5)
             self.nuisances.append(span(columns, self.weights[-1]))
         self.take(curves)
