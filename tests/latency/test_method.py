@@ -61,7 +61,7 @@ def test_groups_and_covariates_are_tested_and_can_be_tested_again(plant, tmp_pat
     assert any("patient minus control is +1." in sentence for sentence in result.findings)
     result.save(tmp_path)
     again = bw.analyse(
-        None, "latency_group", of=bw.load(tmp_path / "result.nc"), covariates=["age"]
+        None, "latency_group", analyses=bw.load(tmp_path / "result.nc"), covariates=["age"]
     )
     np.testing.assert_allclose(again.maps["age_delay"], result.maps["age_delay"])
 
@@ -76,7 +76,7 @@ def test_a_label_that_varies_within_subjects_is_a_paired_difference(plant):
 
 def test_separate_analyses_make_a_group(plant):
     results = [bw.analyse(cohort(plant, [shift]), "latency") for shift in (0.5, 1.0, 1.5)]
-    group = bw.analyse(None, "latency_group", of=results)
+    group = bw.analyse(None, "latency_group", analyses=results)
     assert group.maps["delay_a"][1] == pytest.approx(1, abs=0.2)
     assert any("no test can reach" in sentence for sentence in group.warnings)
 

@@ -152,7 +152,7 @@ class LatencyModel(PlotMixin, BaseEstimator):
 
     def _runs(self, X: Any, reset: bool) -> list[Run]:
         shape = "(n_sites, n_times) or (n_runs, n_sites, n_times)"
-        options = {"allow_nd": True, "dtype": [np.float64, np.float32]}
+        options: dict[str, Any] = {"allow_nd": True, "dtype": [np.float64, np.float32]}
         curves = gappy_rows(self, X, shape, reset=reset, **options)
         time = self.axis_.time
         if curves.ndim > 3 or self.axis_.sign < 0:
@@ -167,7 +167,8 @@ class LatencyModel(PlotMixin, BaseEstimator):
         """The runs with their drifts, and what they are timed against."""
         reach = None if self.max_delay is None else number(self.max_delay, "max_delay", 1e-9)
         high_pass = None if self.high_pass is None else number(self.high_pass, "high_pass", 0)
-        self.period_, self.signal_ = None, None
+        self.period_: float | None = None
+        self.signal_: list[tuple[Floats, Floats]] | None = None
         if self.events is not None:
             self.reference_ = "events"
             events = inputs.as_events(self.events, runs, self.conditions)

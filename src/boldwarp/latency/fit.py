@@ -70,7 +70,14 @@ def fit_reference(
         n_fields = np.clip(_FIELD_VALUES // len(timing), 12, N_FIELDS) if step == steps - 1 else 6
         for c, part in np.ndindex(len(reference.conditions), reference.n_parts - 1):
             timing[:, c, part], errors[:, c, part], levels[c, part] = _posterior(
-                evidence, noise.fields, c, part, neighbours, levels[c, part], n_fields, relative
+                evidence,
+                noise.fields,
+                c,
+                part,
+                neighbours,
+                int(levels[c, part]),
+                n_fields,
+                relative,
             )
         trust = STRETCH_SPREAD**2 / (STRETCH_SPREAD**2 + errors[..., 1] ** 2)
         timing[..., 1] *= trust

@@ -193,7 +193,7 @@ def _latest(runs: Sequence[Run]) -> float:
 
 def _pace(values: Floats, time: Floats) -> float:
     """The typical angular frequency of a series."""
-    return float(np.std(np.diff(values) / np.diff(time)) / max(np.std(values), 1e-300)) or 1.0
+    return float(np.std(np.diff(values) / np.diff(time)) / (np.std(values) + 1e-300)) or 1.0
 
 
 def _basis(rows: Floats) -> Floats:

@@ -58,11 +58,7 @@ def strongest_responses(model: LatencyModel, curves: Floats) -> Responses:
 
 
 def _another_period(fits: list[LatencyModel], curves: Floats) -> float | None:
-    """A period in `curves` that is none of the `fits`' own, nor one of their harmonics."""
+    """A period in `curves` that none of the `fits` has."""
     runs = as_runs(curves, fits[0].axis_.time, None, fits[0].confounds)
     runs = [run.with_drifts(1 / DRIFT_PERIOD) for run in runs]
-    if (period := find_period([run.cleaned() for run in runs], runs)) is None:
-        return None
-    cycles = runs[0].duration / np.array([period, *(fit.period_ for fit in fits)])
-    nearest = np.maximum(np.round(cycles[0] / cycles[1:]), 1) * cycles[1:]
-    return period if np.abs(cycles[0] - nearest).min() > 0.5 else None
+    return find_period([run.cleaned() for run in runs], runs, [fit.period_ or 0 for fit in fits])

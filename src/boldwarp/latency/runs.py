@@ -57,7 +57,7 @@ class Run:
     def cleaned(self) -> Floats:
         """Return the curves with gaps bridged, without their nuisance, and of length 1 or 0."""
         basis, out = span(self.nuisance), np.empty(self.curves.shape, np.float32)
-        for rows in chunks(*out.shape):
+        for rows in chunks(len(out), len(self.time)):
             values = fill_gaps(self.curves[rows].astype(float), self.time)
             floor = 1e-10 * np.linalg.norm(values, axis=1, keepdims=True)
             values -= values @ basis @ basis.T

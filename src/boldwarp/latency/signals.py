@@ -95,10 +95,17 @@ def cycle(
     return time, values / (values[1:].std() or 1.0)
 
 
-def find_period(curves: Sequence[Floats], runs: Sequence[Run]) -> float | None:
-    """Return the period of a stimulus that shows as a line in the spectrum, if there is one."""
+def find_period(
+    curves: Sequence[Floats], runs: Sequence[Run], known: Sequence[float] = ()
+) -> float | None:
+    """Return the period of a stimulus that shows as a line in the spectrum, if there is one.
+
+    It is none of the `known` periods, nor one of their harmonics.
+    """
     duration, step = min(run.duration for run in runs), max(run.step for run in runs)
     counts = np.arange(2, duration / max(SHORTEST_PERIOD, 3 * step), 1 / 3)  # cycles in a run
+    for cycles in duration / np.array(known):
+        counts = counts[np.abs(counts - cycles * np.maximum(np.round(counts / cycles), 1)) > 2 / 3]
     if not len(counts):
         return None
     sites = [own[:: -(-len(own) // _MOST_SITES)] for own in curves]
@@ -190,10 +197,10 @@ def _aligned_means(
         by_lag = sparse.csr_array((weights / weights.sum(), (best, sites)), (len(lags), len(sites)))
         shares = by_lag.sum(axis=1)
         moves = lags - lags[np.searchsorted(np.cumsum(shares), 0.5)]
-        means = []
+        means: list[Floats] = []
         for own, run in zip(curves, runs, strict=True):
             sums, time = (by_lag @ own).astype(float), run.time
             used = np.flatnonzero(shares)
-            means.append(sum(delayed(sums[i], time, time + moves[i], period) for i in used))
+            means.append(np.sum([delayed(sums[i], time, time + moves[i], period) for i in used], 0))
         signals = denoised(means)
     return means

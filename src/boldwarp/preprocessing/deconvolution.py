@@ -52,7 +52,7 @@ def _responses(
     length = np.flatnonzero(seen)[-1] + 1
     time, curves = dataset.time[:length], dataset.curves[run, :, :length]
     model = _Model(events, window, bold=dataset.modality == "bold")
-    phase, slowest = np.linspace(0, np.pi, length), max(_DRIFT_PERIOD, 3 * np.ptp(window))
+    phase, slowest = np.linspace(0, np.pi, length), max(_DRIFT_PERIOD, 3 * float(np.ptp(window)))
     drifts = np.cos(np.outer(phase, np.arange(1 + model.bold * int(2 * np.ptp(time) / slowest))))
     gaps = np.arange(length)[:, None] == np.flatnonzero(~seen[:length])
     nuisance = np.hstack([drifts, dataset.removed_from(run)[:length], gaps])

@@ -32,7 +32,7 @@ def register_lagged(
     warps[timed] = time + frame.limited(_shifted(warps[timed], moves, frame) - time)
     aligned[:] = curves
     aligned[timed] = frame.apply(curves[timed], warps[timed])
-    measures = {
+    measures: dict[str, Floats] = {
         name: signs[:, None] * group.measures[name] for name in ("amplitude", "correlation")
     }
     group = replace(group, measures=measures)

@@ -57,7 +57,8 @@ def noise_spectrum(curves: Floats, design: Floats | None = None) -> Floats:
     """
     n_times = curves.shape[1]
     columns = to_cosines(np.ones((1, n_times)) if design is None else design.T).T
-    coefficients, spectrum = to_cosines(np.asarray(curves, dtype=float)), np.ones(n_times)
+    coefficients = to_cosines(np.asarray(curves, dtype=float))
+    spectrum: Floats = np.ones(n_times)
     for _ in range(_REFITS):
         scales = np.sqrt(spectrum)
         basis, white = span(columns, 1 / scales), coefficients / scales

@@ -35,7 +35,7 @@ def absent_columns(samples: pd.DataFrame, settings: GroupSettings) -> Iterator[s
     """Yield a message for each column of a group's design that is not there, or has gaps."""
     named = [("covariates", name) for name in settings.covariates]
     if settings.label in samples or settings.label not in (None, "label"):
-        named.append(("label", settings.label))
+        named.append(("label", str(settings.label)))
     for key, name in named:
         if name not in samples:
             yield f"{key}: there is no column {name!r}; {suggestion(name, samples.columns)}"

@@ -50,8 +50,8 @@ def _title(result: Result, label: str, condition: str) -> str:
 
 def _limits(values: Floats) -> tuple[float, float]:
     """Centred on the median. False discoveries have any delay, and must not set the scale."""
-    middle = np.nanmedian(values)
-    reach = np.nanpercentile(np.abs(values - middle), 93) or 1.0
+    middle = float(np.nanmedian(values))
+    reach = float(np.nanpercentile(np.abs(values - middle), 93)) or 1.0
     middle = 0.0 if abs(middle) < reach / 4 else middle
     return middle - reach, middle + reach
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from boldwarp._utils.validation import Floats
 from boldwarp.data.dataset import Dataset
 from boldwarp.data.result import Result
 
@@ -14,16 +15,19 @@ def stacked(fits: dict[str, Result], part: Dataset) -> Result:
     """Return `fits` as one result: a map has a row for each, and a table names them in `fit`."""
     left_out = [f"{name} ({reason})" for name, reason in part.left_out]
     blank, places = np.full(len(part.sites), np.nan), pd.Index(part.samples["sample"])
-    about, maps, tables, curves = {}, {}, {}, {}
+    about, maps = {}, dict.fromkeys(key for fit in fits.values() for key in fit.maps)
+    tables: dict[str, list[pd.DataFrame]] = {}
+    curves: dict[str, Floats] = {}
     for name, fit in fits.items():
         assert fit.layout is not None
         rows = places.get_indexer(fit.layout.samples["sample"])
         about[name] = {"summary": fit.summary, "rows": rows.tolist(), "maps": list(fit.maps)}
-        maps |= dict.fromkeys(fit.maps)
         for key, table in fit.tables.items():
             tables.setdefault(key, []).append(table.assign(fit=name))
         for key, values in fit.curves.items():
-            curves.setdefault(key, np.empty_like(part.curves))[rows] = values
+            if key not in curves:
+                curves[key] = np.empty_like(part.curves)
+            curves[key][rows] = values
     return Result(
         summary={"fits": about, "left_out": left_out},
         maps={key: np.array([fit.maps.get(key, blank) for fit in fits.values()]) for key in maps},

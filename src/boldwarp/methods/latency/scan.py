@@ -200,9 +200,8 @@ def _difference_table(
         name = difference_name(*np.take(model.conditions_, pair))
         both = summaries.shared(model, *pair)
         for region, members in regions.items():
-            sites = np.intersect1d(
-                *(summaries.responding(model, c, members[both[members]]) for c in pair)
-            )
+            one, other = (summaries.responding(model, c, members[both[members]]) for c in pair)
+            sites = np.intersect1d(one, other)
             mean = (
                 summaries.pooled_difference(model, *pair, sites)
                 if _enough(sites, members)

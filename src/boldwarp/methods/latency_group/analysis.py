@@ -19,11 +19,11 @@ def analyse(
 ) -> Result:
     """Return the group of all subjects in the analyses that the settings name."""
     cohort = Cohort()
-    for name in settings.of:
+    for name in settings.analyses:
         result = inputs[name]
         if "reference" not in result.summary or "regions" not in result.tables:
-            raise InputError(f"of: {name!r} is not the result of `method: latency`.")
+            raise InputError(f"analyses: {name!r} is not the result of `method: latency`.")
         cohort.add_analysis(name, result)
     if len(cohort.rows) < 2:
-        raise InputError("of: a group needs two or more subjects; name more analyses.")
+        raise InputError("analyses: a group needs two or more subjects; name more analyses.")
     return group_result(cohort, settings, seed)

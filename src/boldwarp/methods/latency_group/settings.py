@@ -11,7 +11,7 @@ class Settings(GroupSettings):
     needs_dataset = False
     cost = Cost(memory=2000, memory_per_mb=6)
 
-    of: list[Analysis] = setting(
+    analyses: list[Analysis] = setting(
         "The latency analyses, each of one subject or of a cohort. With `label: analysis`, their "
         "subjects are compared.",
         minItems=1,

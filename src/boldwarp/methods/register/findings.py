@@ -37,7 +37,7 @@ def _delays(result: Result) -> list[str]:
     assert result.layout is not None
     if not result.summary["has_signal"]:
         return ["The curves share no signal that stands out from noise, so none was warped."]
-    if not any(delays := result.summary["delay_percentiles_5_95"] or ()):
+    if not any(delays := result.summary["delay_percentiles_5_95"] or []):
         return []
     error = result.tables["curves"]["delay_error"].median() if "curves" in result.tables else np.nan
     known = f", with a typical standard error of {error:.2g}" if np.isfinite(error) else ""

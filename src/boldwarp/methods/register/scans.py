@@ -1,6 +1,7 @@
 """`register` on fMRI, where most curves are noise: the latency model finds those that respond."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -63,7 +64,10 @@ def time_scan(dataset: Dataset, settings: Settings, plan: Plan, seed: int) -> Sc
     (n_samples, n_sites, n_times), graph = dataset.curves.shape, regional_graph(dataset)
     reach = plan.frame.max_shift or (settings.period or np.ptp(dataset.time) / 2) / 2
     by_default = settings.max_shift == "auto" and settings.period is None
-    options = {"period": settings.period, "max_delay": None if by_default else reach}
+    options: dict[str, Any] = {
+        "period": settings.period,
+        "max_delay": None if by_default else reach,
+    }
     events = dataset.events is not None and settings.period is None
     locked = settings.period is not None or dataset.time_zero != "start" or n_sites == 1
     if locked and not events and n_samples > 1:
@@ -86,5 +90,5 @@ def _joined(fits: list[tuple[Ints, Responses]], shape: tuple[int, int]) -> Respo
     for rows, own in fits:
         followed[rows] = np.array([*map(names.index, own.names), -1])[own.followed]
         delay[rows], error[rows], sign[rows] = own.delay, own.delay_error, own.sign
-    flat = (values.ravel() for values in (followed, delay, error, sign))
+    flat = followed.ravel(), delay.ravel(), error.ravel(), sign.ravel()
     return Responses(fits[0][1].reference, names, *flat, min(own.n_drifts for _, own in fits))
