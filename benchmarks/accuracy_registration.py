@@ -11,8 +11,9 @@ from itertools import product
 import numpy as np
 from harness import markdown
 from scipy.ndimage import gaussian_filter
+from scipy.stats import gamma
 from speed_registration import fdasrsf_warps
-from warped_curves import SHAPES, ar_noise, block_scan, warped
+from warped_curves import SHAPES, ar_noise, block_scan, noise_kinds, warped
 
 import boldwarp as bw
 from boldwarp.methods.register.analysis import analyse
@@ -113,6 +114,63 @@ def small_or_no_warps():
     print(markdown(["AR", "Unregistered", "Defaults", "Worse than unregistered"], rows))
 
 
+def any_noise(repeats=2):
+    rows, rng = [], np.random.default_rng(200)
+    grid = list(product((0.1, 0.5, 2.5, 12, 50), (7, 12, 20, 35)))
+    for kind, draw in noise_kinds().items():
+        cells, worse, far = [], 0, 0
+        for level, spread in ((0.1, 0.08), (0.3, 0.04), (0.8, 0.08)):
+            errors = []
+            for shape in SHAPES:
+                for seed in 500 + seeds(shape, repeats):
+                    time, curves, truth = warped(shape, 20, 101, 0, seed, spread)
+                    curves += level * draw(curves.shape, rng)
+                    fits = (bw.ElasticRegistration(None, *x).fit(curves) for x in [(), *grid])
+                    ours, *fixed = (rmse(fit.warps_, truth) for fit in fits)
+                    errors.append([ours, min(fixed), rmse(time, truth)])
+            ours, best, none = np.transpose(errors)
+            cells.append(f"{ours.mean():.1f} / {best.mean():.1f} / {none.mean():.0f}")
+            worse, far = worse + np.sum(ours > none + 1e-6), far + np.sum(ours > 1.5 * best)
+        flat = [warped(shape, 20, 101, 0, 0, 0)[1] for shape in SHAPES for _ in range(6)]
+        in_phase = sum(_is_warped(x + 0.5 * draw(x.shape, rng)) for x in flat)
+        alone = sum(_is_warped(draw((n, 100), rng)) for n in (3, 8, 20, 60) for _ in range(12))
+        counts = [f"{n} of {3 * len(ours)}" for n in (worse, far)]
+        rows.append([kind, *cells, *counts, f"{in_phase} of 48", f"{alone} of 48"])
+    print("\nWarp RMSE x 1000: defaults / the best of 20 settings for each set / unregistered:\n")
+    header = ["Noise", "sd 0.1", "sd 0.3, small warps", "sd 0.8", "Worse than unregistered"]
+    print(markdown([*header, "Over 1.5 x the best", "In phase, warped", "Noise, warped"], rows))
+
+
+def table_delays(repeats=20):
+    rows, rng, truth = [], np.random.default_rng(300), np.linspace(-2, 2, 30)
+    designs = {
+        "one response, 18 points": (
+            2.0 * np.arange(18) - 4,
+            lambda t: gamma.pdf(t, 6) / 0.175,
+            0.15,
+        ),
+        "blocks, 100 points": (2.0 * np.arange(100), lambda t: np.tanh(2 * np.sin(t / 7)), 0.7),
+    }
+    for name, (time, response, level) in designs.items():
+        cells = []
+        for draw in noise_kinds().values():
+            curves = response(time - truth[:, None])
+            sets = (curves + level * draw(curves.shape, rng) for _ in range(repeats))
+            fits = [bw.ElasticRegistration(time).fit(x) for x in sets]
+            found, errors = np.array([(fit.delay_, fit.delay_error_) for fit in fits]).swapaxes(
+                0, 1
+            )
+            slope = np.polyfit(truth, np.nanmean(found, axis=0), 1)[0]
+            cells.append(f"{slope:.2f}, {np.mean(abs(found - truth) < 1.96 * errors):.0%}")
+        rows.append([name, *cells])
+    print("\nDelays of 30 curves: the slope on the truth, and the coverage of 95% intervals:\n")
+    print(markdown(["Signal", *noise_kinds()], rows))
+
+
+def _is_warped(curves):
+    return np.isfinite(bw.ElasticRegistration().fit(curves).penalty_)
+
+
 def delays(repeats=5):
     rows = []
     for noise, rho in ((0.3, 0.3), (1.0, 0.3), (2.0, 0.3), (1.0, 0.7)):
@@ -165,6 +223,6 @@ def _delay_scores(noise, rho, period, seed):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     studies = noise_alone, noisy_warps, against_fdasrsf, clean_warps, small_or_no_warps, delays
-    for study in (*studies, smoothed_noise):
+    for study in (*studies, any_noise, table_delays, smoothed_noise):
         if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
             study()

@@ -7,8 +7,12 @@ from fdars import alignment as fdars
 from fdasrsf import utility_functions as utilities
 from harness import Case, Sampled
 from scipy.interpolate import make_smoothing_spline
-from skfda.preprocessing.registration import FisherRaoElasticRegistration
-from warped_curves import block_scan, warped
+from skfda.preprocessing.registration import (
+    FisherRaoElasticRegistration,
+    LeastSquaresShiftRegistration,
+    landmark_elastic_registration_warping,
+)
+from warped_curves import SHAPES, block_scan, warped
 
 import boldwarp as bw
 from boldwarp.geometry.interpolation import trapezoid_weights
@@ -22,8 +26,8 @@ def fdasrsf_warps(curves, time):
     return fit.gam.T
 
 
-def skfda_warps(curves, time):
-    fit = FisherRaoElasticRegistration()
+def skfda_warps(curves, time, **settings):
+    fit = FisherRaoElasticRegistration(**settings)
     fit.fit_transform(skfda.FDataGrid(curves, time))
     return fit.warping_.data_matrix[..., 0]
 
@@ -78,6 +82,50 @@ def many(n_curves, n_times):
     )
 
 
+def kinds_of_warp(n_curves, n_times):
+    time, curves, truth = warped("two sines", n_curves, n_times, 0.1, seed=7)
+    size, grid = f"{n_curves} x {n_times}, noise 0.1", skfda.FDataGrid(curves, time)
+    noise = 0.1 * np.random.default_rng(7).normal(size=(n_curves, 3, n_times))
+
+    def against(truth):
+        return listing("warp RMSE", lambda warps: np.sqrt(np.mean((warps - truth) ** 2)))
+
+    def ours(curves, landmarks=None, **settings):
+        return lambda: bw.ElasticRegistration(**settings).fit(curves, None, landmarks).warps_
+
+    shapes = [SHAPES[name](bw.invert_warps(truth)) for name in ("two sines", "chirp", "blocks")]
+    three = np.stack(shapes, axis=1) + noise
+    yield Case("Three channels", size, ours(three), {"one channel": ours(curves)}, against(truth))
+
+    shape = SHAPES["two sines"](time) * 0.86 / SHAPES["two sines"](time).std()
+    peers = {
+        "scikit-fda": lambda: skfda_warps(curves, time, template=skfda.FDataGrid(shape, time)),
+        "fdars": lambda: np.array(
+            [fdars.elastic_align_pair(shape, x, time)["gamma"] for x in curves]
+        ),
+    }
+    yield Case("A given template", size, ours(curves, template=shape), peers, against(truth))
+
+    marks = truth[:, [n_times // 3, 2 * n_times // 3]]
+    peer = {
+        "scikit-fda": lambda: landmark_elastic_registration_warping(
+            grid, marks, location=marks.mean(axis=0)
+        )(time)[..., 0]
+    }
+    yield Case("Landmarks alone", size, ours(curves, marks, warping="landmarks"), peer, agreement)
+
+    shifts = np.linspace(-0.06, 0.06, n_curves)[:, None]
+    late = SHAPES["two peaks"](time - shifts) + noise[:, 0]
+
+    def skfda_shifts():
+        fit = LeastSquaresShiftRegistration()
+        fit.fit_transform(skfda.FDataGrid(late, time))
+        return time + fit.deltas_[:, None]
+
+    peer = {"scikit-fda": skfda_shifts}
+    yield Case("Shifts alone", size, ours(late, warping="shift"), peer, against(time + shifts))
+
+
 def geometry(n_curves, n_times):
     time, curves, warps = warped("two sines", n_curves, n_times, 0.1, seed=7)
     q, size, few = bw.srvf(curves), f"{n_curves:,} x {n_times}", min(n_curves, 5)
@@ -119,6 +167,7 @@ def cases():
         yield group(40, 100, noise, classic=True)
     yield group(40, 100, 0.1, classic=False)
     yield group(6, 37, 0.1, classic=False)
+    yield from kinds_of_warp(40, 100)
     for size in ((500, 200), (5000, 200), (50_000, 200), (20, 10_000)):
         yield many(*size)
     scan = block_scan(20_000, 1000, 1.0, seed=7)[0]

@@ -1,9 +1,12 @@
 """Curves with known warps, and scans with known delays, for the registration benchmarks."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
-from scipy.stats import gamma
+from harness import SHARED_DATA
+from scipy.signal import butter, detrend, filtfilt, lfilter
+from scipy.stats import gamma, zscore
 
 from boldwarp.data.dataset import Dataset, Volume
 from boldwarp.geometry.warps import center_warps, invert_warps, random_warps
@@ -30,6 +33,27 @@ def ar_noise(shape, rho, rng):
     """Stationary AR(1) noise of variance 1."""
     shocks = rng.standard_normal((shape[0], shape[1] + 100))
     return lfilter([np.sqrt(1 - rho**2)], [1, -rho], shocks)[:, 100:]
+
+
+def noise_kinds():
+    """Return ways to draw independent noise of variance 1: draw(shape, rng)."""
+    kinds = {
+        "white": lambda shape, rng: ar_noise(shape, 0, rng),
+        "AR 0.8": lambda shape, rng: ar_noise(shape, 0.8, rng),
+    }
+    if not (path := SHARED_DATA / "rest_regions" / "series.npy").exists():
+        print("Skipping real noise: it needs ../shared/data.")
+        return kinds
+    rest = zscore(detrend(np.load(path).astype(float)), axis=-1).reshape(-1, 355)
+    filtered = zscore(filtfilt(*butter(3, [0.01, 0.08], "band", fs=0.5), rest), axis=-1)
+
+    def stretches(source, shape, rng):
+        """Unrelated stretches of resting regions, each with a random sign."""
+        starts = rng.integers(355 - shape[1], size=(shape[0], 1))
+        rows = source[rng.integers(len(source), size=starts.shape), starts + np.arange(shape[1])]
+        return rows * rng.choice([-1, 1], starts.shape)
+
+    return kinds | {"real": partial(stretches, rest), "filtered": partial(stretches, filtered)}
 
 
 def warped(shape, n_curves, n_times, noise, seed, spread=0.08, rho=0.0, gains=False):

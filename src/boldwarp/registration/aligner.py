@@ -128,7 +128,7 @@ class Aligner:
     def align(self, reference: Floats, q: Floats) -> Floats:
         """Return the warps on `grid` that align SRVFs to `reference`."""
         last = len(self.grid) - 1
-        inner = [] if self.anchors is None else np.round(self.anchors * last).astype(int)
+        inner = np.round(last * (np.empty(0) if self.anchors is None else self.anchors)).astype(int)
         warps = np.empty((len(q), last + 1))
         # The cost is a sum over the stretches between anchors, so each is a problem of its own.
         for start, stop in pairwise(np.unique([0, *inner, last])):

@@ -186,7 +186,7 @@ class ElasticRegistration(PlotMixin, OneToOneFeatureMixin, TransformerMixin, Bas
 
     def _validated(self, X: ArrayLike, *, reset: bool) -> Floats:
         kinds = [np.float64, np.float32]
-        options = {"ensure_min_features": 2, "allow_nd": True, "dtype": kinds}
+        options: dict[str, Any] = {"ensure_min_features": 2, "allow_nd": True, "dtype": kinds}
         curves = gappy_rows(self, X, _SHAPE, reset=reset, **options)
         if curves.ndim > 3 or curves.shape[-1] < 2:
             raise InputError(f"X has shape {curves.shape}, but must be {_SHAPE}, n_times >= 2.")

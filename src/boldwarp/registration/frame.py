@@ -84,7 +84,8 @@ class Frame:
 
     def enter(self, curves: Floats, marks: Floats | None = None) -> tuple[Floats, Floats]:
         """Return what is aligned, and how far the rough warp moves each time (or the two ends)."""
-        values, time, lags = self._prepared(curves), self.time, np.zeros(len(curves))
+        values, time = self._prepared(curves), self.time
+        lags: Floats = np.zeros(len(curves))
         if self.targets is not None and marks is not None:
             rough = landmark_warps(marks, self.targets, time)
             return warped(bridged(values, time), rough, time), rough - time

@@ -61,7 +61,7 @@ def filled(curves: Floats, warps: Floats, aligner: Aligner, shape: Floats | None
     shape = mean_shape(curves, warps, aligner) if shape is None else shape
     lags = np.zeros((len(curves), 1)) + time - interpolate(time, warps, aligner.grid)
     # Timing inside a gap comes from its edges; otherwise the fill would confirm itself.
-    lags[:, 1:-1][gaps.all(axis=1)[:, 1:-1]] = np.nan
+    lags[:, 1:-1][gaps[..., 1:-1].all(axis=1)] = np.nan
     clocks = time - fill_gaps(lags, time)
     expected = interpolate(clocks[:, None], time, shape)
     # The gain matches spreads. Least squares would flatten the fill of a curve still out of phase.

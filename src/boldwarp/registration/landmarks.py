@@ -62,5 +62,6 @@ def landmark_warps(marks: Floats, targets: Floats, time: Floats) -> Floats:
     from scipy.interpolate import PchipInterpolator  # slow to import
 
     knots = np.r_[time[0], targets, time[-1]]
-    places = np.pad(marks, [(0, 0), (1, 1)], constant_values=[(0, 0), time[[0, -1]]])
+    places = np.tile(knots, (len(marks), 1))
+    places[:, 1:-1] = marks
     return np.clip(PchipInterpolator(knots, fill_gaps(places, knots), axis=1)(time), *time[[0, -1]])

@@ -120,7 +120,7 @@ class Registration:
         """
         frame, (delays, errors) = self.frame, np.full((2, len(aligned)), np.nan)
         rows = informative_rows(aligned)
-        rows = rows[~missing.all(axis=(1, 2))[rows]]
+        rows = rows[~np.take(missing.all(axis=(1, 2)), rows)]
         if not self.has_signal or len(rows) + (self.template is not None) < 2:
             return delays, errors
         weights = 1.0 if frame.weights is None else frame.weights[:, None]
@@ -202,7 +202,8 @@ def _tuned(
     rng: np.random.Generator,
 ) -> tuple[Registration, Floats]:
     """Return a registration with its frame and settings but no reference, and each curve's say."""
-    (frame, base, auto), says = plan, np.ones(len(curves))
+    frame, base, auto = plan
+    says: Floats = np.ones(len(curves))
     # A long curve tells more, and costs more, so fewer of them are used.
     n_few = int(np.clip(10_000 / len(base.time), 24, TUNING_CURVES))
     if base.penalty or any(auto):

@@ -59,7 +59,9 @@ def fit_timing(curves: Floats, time: Floats, start: Floats, template: Floats | N
     fit = problem.fitted(effects)
     problem.set_resolution(fit)
     effects = np.pad(effects, [(0, 0), (0, problem.n_sines - FIRST_SINES)])
-    variances = np.mean(effects**2, axis=0) + (0.01 / np.arange(1, problem.n_sines + 1) ** 2) ** 2
+    variances: Floats = (
+        np.mean(effects**2, axis=0) + (0.01 / np.arange(1, problem.n_sines + 1) ** 2) ** 2
+    )
     for turn in range(ROUNDS):
         fit = problem.fitted(effects, fit) if turn else fit
         model, residuals, log_scale = problem.linearised(fit, effects)
@@ -102,19 +104,20 @@ class _Problem:
         self.given = None if template is None else interpolate_cubic(self.grid, time, template)
         # A template that is the curves' own mean takes one curve's share of the noise.
         self.freedom = 1 - 1 / len(curves) if template is None else 1.0
-        self.n_sines, self.size, self.profile = FEWEST_SINES, size, np.ones(len(time))
+        self.n_sines, self.size = FEWEST_SINES, size
+        self.profile: Floats = np.ones(len(time))
 
     def fitted(self, effects: Floats, last: _Fit | None = None) -> _Fit:
         """Return the fit with these clocks, moving the template on from the `last` fit's."""
         clocks = _clocks(effects, self.time)
         if last is None:
             ones = np.ones(self.counts.shape)
-            nothing = np.zeros((self.curves.shape[1], len(self.grid)))
+            nothing: Floats = np.zeros((self.curves.shape[1], len(self.grid)))
             last = _Fit(nothing, nothing, clocks, self.curves, ones, self.curves, ones)
             return self.fitted(effects, self._with_template(self._moved(last)[0], last))
         last = self._with_template(last.template, last._replace(clocks=clocks))
         template, aligned = self._moved(last)
-        shares = np.ones(template.shape)
+        shares: Floats = np.ones(template.shape)
         if self.given is None:
             shares = clear_shares(template, aligned, INVENTED_POWER)
         return self._with_template(template, last._replace(shares=shares))
