@@ -69,7 +69,7 @@ class WarmUp:
         shifts = cosines * problem.grid.shift
         centred = problem.project(warps) + shifts - self.model.shares @ shifts
         state.coefficients[:] = centred @ np.linalg.inv(self.directions)
-        draw_template(self.model, state, self.rng, self.power)
+        draw_template(self.model, state, self.rng, self.power, 0.0)
 
     def tune(
         self, state: State, n_sweeps: int, rate: float = 0.3, heat: float = 1.0, memory: float = 0.0
@@ -102,7 +102,7 @@ class WarmUp:
         state = self.design.first_state(self.model, points, sigma, rho)
         state.loading[:] = self.loadings
         for _ in range(3):  # with a variance that is too large, the warps would drift at once
-            draw_template(self.model, state, self.rng, self.power)
+            draw_template(self.model, state, self.rng, self.power, 0.0)
             state.variance[:] = self._variances(state)
         return state
 
@@ -131,7 +131,7 @@ class WarmUp:
             for name in _PER_CURVE:
                 getattr(state, name)[better] = getattr(trial, name)[better]
             state.sigma[:] = np.maximum(state.sigma, trial.sigma * np.sqrt(better.mean()))
-            draw_template(self.model, state, self.rng, self.power)
+            draw_template(self.model, state, self.rng, self.power, 0.0)
 
     def _variances(self, state: State) -> Floats:
         """Return the noise variances that the residuals imply."""

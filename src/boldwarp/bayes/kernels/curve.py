@@ -56,8 +56,9 @@ def move_warp(
             mass += axes[k, j] ** 2 * prior[0, j]
         point[k], momentum[k], spread[k] = state.coefficients[i, k], rng.standard_normal(), mass
         spread[k] = 1.0 / math.sqrt(mass)
+    # Past a quarter turn, so that a warp overshoots what its neighbours and the template ask for.
     step = state.steps[i] * (0.7 + 0.4 * rng.random())
-    leaps, change = min(int((0.9 + rng.random()) / step) + 1, MOST_LEAPS), 0.0
+    leaps, change = min(int((1.5 + rng.random()) / step) + 1, MOST_LEAPS), 0.0
     for leap in range(leaps + 1):
         energy = _energy(model, state, i, point, weight, work, gradient)
         for k in range(size):
@@ -108,6 +109,7 @@ def draw_noise(
     scale = NOISE_SCALE
     if not model.srvf:
         shape, scale = shape + 0.5, scale + 0.5 * (state.loading[i] / LOADING_RATIO) ** 2
+    for _ in range(0 if model.srvf else 3):
         old = state.autocorrelation[i]
         step = rng.standard_normal() * 1.5 * math.exp(1.5 * rng.random()) / math.sqrt(2.0 * shape)
         new, trial = math.tanh(abs(math.atanh(old) + step)), work[TANGENT : TANGENT + 2]

@@ -95,5 +95,5 @@ def sweep(
             likelihood += state.determinant[i] - spread
         likelihood -= misfit
         _move_jointly(model, state, power, adaptation, misfit, work, rng)
-        draw_template(model, state, rng, power)
+        draw_template(model, state, rng, power, 0.6)
     return likelihood, accepted

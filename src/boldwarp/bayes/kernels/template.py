@@ -134,8 +134,13 @@ def _factorise(state: State, equations: Floats, band: int, smoothness: float, ou
 
 
 @kernel
-def draw_template(model: Model, state: State, rng: Generator, power: float) -> None:
-    """Update the smoothness and the loadings with the template integrated out, then draw it."""
+def draw_template(
+    model: Model, state: State, rng: Generator, power: float, overshoot: float
+) -> None:
+    """Update the smoothness and the loadings with the template integrated out, then draw it.
+
+    It lands `overshoot` times as far past its mean as it stood before it (Adler, 1981).
+    """
     (n_nodes, n_times), size, spline = model.curves.shape, state.template.size, state.template
     matrix, band = np.zeros((size + 1, size)), 3
     work, sums = np.empty((N_ROWS, n_times)), new_sums(n_times if model.shared else 0, size)
@@ -150,11 +155,30 @@ def draw_template(model: Model, state: State, rng: Generator, power: float) -> N
     equations, mixture = np.empty((size + 2, size)), (1.0, 0.0)
     outside = _fill_equations(state, matrix, sums, mixture, band, equations)
     density = _factorise(state, equations, band, state.smoothness[0], factor)
+    noise = np.empty(size)  # standard normal whatever the smoothness, so it outlives those moves
+    for j in range(size):
+        score = -factor[size, j]
+        for k in range(j, min(j + band + 1, size)):
+            score += factor[k, j] * spline[k]
+        noise[j] = math.sqrt(1.0 - overshoot**2) * rng.standard_normal() - overshoot * score
     for step in (2.0, 0.6):
         smoothness = state.smoothness[0] * math.exp(step * rng.standard_normal())
         proposed = _factorise(state, equations, band, smoothness, other)
         if math.log(rng.random()) < proposed - density:
             state.smoothness[0], density, factor, other = smoothness, proposed, other, factor
+    # Given the template a stiffness can only creep, so some also jump to a draw from their prior:
+    # as many as cost a small share of a sweep.
+    n_stretches = (size - 3) // STRETCH + 1
+    for _ in range(min(n_stretches, 1 + 5 * n_nodes * n_times // (size * band**2))):
+        first = STRETCH * int(n_stretches * rng.random())
+        stretch = state.stiffness[first : first + STRETCH]
+        old, new = stretch[0], rng.standard_normal() ** 2 + 1e-12
+        stretch[:] = new
+        proposed = _factorise(state, equations, band, state.smoothness[0], other)
+        if math.log(rng.random()) < proposed - density + 0.5 * stretch.size * math.log(new / old):
+            density, factor, other = proposed, other, factor
+        else:
+            stretch[:] = old
     density += outside
     for move in range(2 if model.shared else 0):  # rescale the loadings, then add to all of them
         step = 2.0 * rng.standard_normal() * math.exp(rng.random() - 0.5) / math.sqrt(n_times)
@@ -166,7 +190,7 @@ def draw_template(model: Model, state: State, rng: Generator, power: float) -> N
         if math.log(rng.random()) < proposed - density + (0.0 if move else n_nodes * step):
             mixture, density, factor, other = trial, proposed, other, factor
     for j in range(size - 1, -1, -1):
-        spline[j] = (factor[size, j] + rng.standard_normal()) / factor[j, j]
+        spline[j] = (factor[size, j] + noise[j]) / factor[j, j]
         for k in range(max(j - band, 0), j):
             factor[size, k] -= factor[j, k] * spline[j]
     for j in range(size - 3):
