@@ -6,6 +6,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 from harness import SHARED_DATA
+from resting import hrf
 from scipy import ndimage, signal, sparse, stats
 
 from boldwarp import graphs, meshes
@@ -13,16 +14,6 @@ from boldwarp import graphs, meshes
 
 def z(x):
     return stats.zscore(x, axis=-1)
-
-
-def hrf(t):
-    return (stats.gamma.pdf(t, 6) - stats.gamma.pdf(t, 16) / 6) / 0.175
-
-
-@cache
-def regions():
-    """Real rest, 5 subjects x 94 regions x 355 volumes at 2 s."""
-    return z(signal.detrend(np.load(SHARED_DATA / "rest_regions/series.npy").astype(float)))
 
 
 @cache
@@ -66,7 +57,7 @@ def planted(rng, size, smoothed=False, rough=False):
     return size * evoked(events["onset"], time, delays) + noise, time, events, graph, delays
 
 
-def derivative_glm(runs, time, events):
+def derivative_glm(runs, time, events, derivative=True):
     """Delays from the ratio of the derivative's coefficient to the response's (nilearn, AR(1)).
 
     Returns them and the response's t, each (n_conditions, n_sites).
@@ -75,17 +66,25 @@ def derivative_glm(runs, time, events):
     from scipy.linalg import block_diag
 
     names = sorted(set(events[0]["trial_type"]))
-    parts = [*names, *(f"{name}_derivative" for name in names)]
-    options = {"hrf_model": "spm + derivative", "high_pass": 1 / 128}
-    designs = [make_first_level_design_matrix(time, own, **options) for own in events]
-    drifts = block_diag(*(design.drop(columns=parts) for design in designs))
-    design = np.c_[np.vstack([design[parts] for design in designs]), drifts]
+
+    def designs(shift):
+        options = {"hrf_model": "spm", "high_pass": 1 / 128}
+        moved = (own.assign(onset=own["onset"] + shift) for own in events)
+        return [make_first_level_design_matrix(time, own, **options) for own in moved]
+
+    def responses(shift):
+        return np.vstack([design[names] for design in designs(shift)])
+
+    # nilearn's own derivative is one-sided and orthogonalised, which biases the ratio.
+    slopes = [responses(-0.5) - responses(0.5)] * derivative
+    drifts = block_diag(*(design.drop(columns=names) for design in designs(0)))
+    design = np.hstack([responses(0), *slopes, drifts])
     labels, fits = run_glm(np.hstack(list(runs)).T, design)
-    sizes, t = np.empty((len(parts), len(labels))), np.empty((len(names), len(labels)))
+    sizes, t = np.empty((2 * len(names), len(labels))), np.empty((len(names), len(labels)))
     for label, fit in fits.items():
-        sizes[:, labels == label] = fit.theta[: len(parts)]
+        sizes[:, labels == label] = fit.theta[: 2 * len(names)]
         t[:, labels == label] = [fit.t(column=c) for c in range(len(names))]
-    return np.clip(-sizes[len(names) :] / sizes[: len(names)], -6, 6), t
+    return np.clip(-sizes[len(names) :] / sizes[: len(names)], -10, 10), t
 
 
 def resting(rng, noise, shape=(20, 20, 13), n_times=300):

@@ -59,9 +59,9 @@ def test_the_smoother_is_the_posterior_mean_of_its_prior(plant):
     graph, precisions = lattice_graph((9, 8)), plant.rng.uniform(0.5, 5, 72)
     fields = plant.rng.normal(size=(72, 9)) / np.sqrt(precisions)[:, None]
     values = np.sin(np.arange(72) // 8 / 2) + fields[:, 0]
-    fit = car.smooth(values, precisions, fields[:, 1:], car.Neighbours(graph), car.FIRST_LEVEL)
+    fit = car.Smoother(values, precisions, fields[:, 1:], car.Neighbours(graph)).at(6)
     degrees = graph.sum(axis=1)
-    strength = car._CAUTION * car._STRENGTHS[fit.level] * np.median(precisions) / degrees.mean()
+    strength = car._CAUTION * car._STRENGTHS[6] * np.median(precisions) / degrees.mean()
     laplacian = np.diag(degrees) - graph.toarray()
     posterior = np.diag(precisions) + strength**2 * laplacian / precisions @ laplacian
     np.testing.assert_allclose(fit.mean, np.linalg.solve(posterior, precisions * values), atol=0.01)

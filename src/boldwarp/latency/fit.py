@@ -15,7 +15,7 @@ from boldwarp.latency.search import directions, first_delays, tried
 from boldwarp.latency.sites import Noise, linearise, measure_noise, usual_columns
 from boldwarp.latency.whitening import Block, Spectra
 
-STEPS = 3
+STEPS = 2
 N_FIELDS = 64
 # The prior's standard deviation of the logarithm of a response's width. Block designs need one.
 STRETCH_SPREAD = 0.3
@@ -54,7 +54,7 @@ def fit_reference(
     rng: np.random.Generator,
     *,
     relative: bool = False,
-    steps: int = STEPS,
+    steps: int | None = None,
 ) -> Fit:
     """Fit `reference`. With `relative`, a delay that all sites share is no error."""
     spectra = Spectra(runs, reference)
@@ -65,9 +65,11 @@ def fit_reference(
     noise = measure_noise(blocks, spectra, timing, spreads[0, 0], signs)
     limits = np.array([reference.reach, STRETCHES[-1]])
     errors, levels = np.zeros(timing.shape), np.full(timing.shape[1:], car.FIRST_LEVEL)
+    # Sites that are on their own start further off, and their steps cost next to nothing.
+    steps = steps or STEPS + (not neighbours.any)
     for step in range(steps):
         evidence = _evidence(blocks, spectra, timing, spreads, noise, neighbours)
-        n_fields = np.clip(_FIELD_VALUES // len(timing), 12, N_FIELDS) if step == steps - 1 else 6
+        n_fields = np.clip(_FIELD_VALUES // len(timing), 12, N_FIELDS) if step == steps - 1 else 4
         for c, part in np.ndindex(len(reference.conditions), reference.n_parts - 1):
             timing[:, c, part], errors[:, c, part], levels[c, part] = _posterior(
                 evidence,
@@ -199,13 +201,13 @@ def _posterior(
     if not joined.any():
         return mean, np.sqrt(variance), level
     among = neighbours.among(joined)
-    draws = fields[1 + part, joined] * np.copysign(np.sqrt(variance), z)[joined, None]
+    draws = fields[1 + part, :, : n_fields if among.any else None][joined]
+    draws = draws * np.copysign(np.sqrt(variance), z)[joined, None]
     bias: Floats | float = 0.0
     if among.any:
-        smoothed = car.smooth(values[joined], precisions[joined], draws[:, :n_fields], among, level)
-        mean[joined], bias, draws, level = (
-            smoothed.mean, smoothed.bias, smoothed.fields, smoothed.level,
-        )  # fmt: skip
+        smoother = car.Smoother(values[joined], precisions[joined], draws, among)
+        smoothed = smoother.at(level := smoother.best_level(level))
+        mean[joined], bias, draws = smoothed.mean, smoothed.bias, smoothed.fields
     if relative and joined.sum() > 2:
         draws = draws - np.average(draws, axis=0, weights=precisions[joined])
     variance[joined] = np.mean(draws**2, axis=1) + bias
