@@ -12,6 +12,7 @@ from boldwarp import analyse, as_dataset
 from boldwarp._utils.errors import InputError
 from boldwarp.data.dataset import Dataset, Volume
 from boldwarp.geometry.bases import smooth
+from boldwarp.geometry.warps import compose_warps, invert_warps
 from boldwarp.methods.register import figures as register
 from boldwarp.paper.registration_illustrations import figures as illustrations
 from boldwarp.stats.design import spm_response
@@ -71,6 +72,59 @@ def test_noise_is_left_alone_and_forcing_alignment_draws_a_warning(ar_noise):
     assert not result.summary["beats_noise"]
     assert [plot.name for plot in register.plots(result)][:2] == ["before_after", "warps"]
     assert "no more than it does on noise" in run(noise, penalty=0, smoothing=None).warnings[0]
+
+
+def test_sites_of_different_shapes_get_their_own_templates_but_late_ones_share(warped_waves):
+    curves, truth = warped_waves(8, spread=0.04)
+    time, clocks = np.linspace(0, 1, 101), invert_warps(truth)
+    late = np.sin(11 * clocks**1.2) + 0.6 * np.cos(17 * clocks**1.2)
+    data = table(np.stack([curves, np.exp(-(((clocks - 0.5) / 0.2) ** 2)), late], axis=1))
+    result = run(data)
+    assert result.tables["groups"]["group"].tolist() == ["s0 and 1 more", "s1"]
+    assert_allclose(result.curves["warps"][:, 1], truth, atol=0.015)
+    assert result.maps["delay"][2] > result.maps["delay"][0] + 3 * time[1]
+    assert run(data, templates="region").summary["n_templates"] == 1
+
+
+def test_the_sites_of_a_sample_can_share_a_warp(warped_waves):
+    curves, truth = warped_waves(6)
+    result = run(table(np.stack([curves, 50 * invert_warps(truth) ** 2], axis=1)), channels=True)
+    assert_allclose(result.curves["warps"], np.stack([truth, truth], axis=1), atol=0.01)
+    assert result.tables["groups"]["correlation_after"].min() > 0.999
+    assert result.tables["template"].groupby("group")["template"].max()["s1"] == pytest.approx(50)
+    assert "shared one warp" in result.methods
+    assert [plot.name for plot in register.plots(result)][:2] == ["before_after", "warps"]
+
+
+def test_a_reference_curve_or_a_file_can_be_the_template(warped_waves, tmp_path):
+    curves, truth = warped_waves(5)
+    warps = run(table(curves), reference="s2").curves["warps"][0]
+    assert_allclose(warps, compose_warps(truth, invert_warps(truth[2])), atol=0.01)
+    time, path = np.linspace(0, 1, 300), tmp_path / "shape.csv"
+    pd.DataFrame({"t": time, "y": warped_waves(1, time, spread=0)[0][0]}).to_csv(path, index=False)
+    assert_allclose(
+        run(table(curves[:1]), template=str(path)).curves["warps"][0], truth[:1], atol=0.01
+    )
+    with pytest.raises(InputError, match=r"shape\.csv: template covers times 0 to 1, but"):
+        run(table(curves, time=np.arange(101.0)), template=str(path))
+
+
+def test_landmarks_come_from_the_table_that_describes_the_curves(warped_waves):
+    curves, truth = warped_waves(5)
+    data = table(curves)
+    data = replace(data, sites=data.sites.assign(rise=truth[:, 30], fall=truth[:, 60]))
+    result = run(
+        data, landmarks=["rise", "fall"], template_landmarks=[0.3, 0.6], warping="landmarks"
+    )
+    assert_allclose(result.curves["warps"][0][:, [30, 60]], truth[:, [30, 60]])
+    for settings, message in [
+        ({"landmarks": ["fall", "rise"]}, "curve s0 are out of order"),
+        ({"landmarks": ["rize"]}, "did you mean 'rise'"),
+        ({"reference": "s9"}, "no sample or site is named 's9'"),
+        ({"channels": True}, "two or more samples"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            run(data, **settings)
 
 
 def test_gaps_are_named_and_stay_gaps(warped_waves):

@@ -19,7 +19,7 @@ from boldwarp.registration.options import Plan
 from boldwarp.registration.templates import bridged, central_curve
 from boldwarp.registration.tuning import Auto
 
-SCORED_VALUES = 1_000_000  # a larger group is scored on a sample of its curves
+SCORED_VALUES = 500_000  # a larger group is scored on a sample of its curves
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ def register_group(
     responsive: NDArray[np.bool_] | None = None,
     template: Floats | None = None,
     marks: Floats | None = None,
+    targets: Floats | None = None,
 ) -> Group:
     """Register `curves` (n_curves, n_channels, n_times); or just those that are `responsive`.
 
@@ -59,7 +60,9 @@ def register_group(
     used = informative_rows(taken)
     fine_enough = np.abs(time).max() * np.finfo(curves.dtype).eps < 1e-3 * np.diff(time).min()
     warps = np.empty((len(curves), len(time)), curves.dtype if fine_enough else np.float64)
-    model = fit_registration(taken, plan, rng, template=template, marks=marks, out=warps)[0]
+    model = fit_registration(
+        taken, plan, rng, template=template, marks=marks, targets=targets, out=warps
+    )[0]
     centre = model.centre(taken if used.size else curves, warps)
 
     aligned = np.empty_like(curves)
@@ -69,15 +72,12 @@ def register_group(
         complete = fill_gaps(aligned[part], time)
         correlation[part] = np.sum(scores.standardize(complete) * scores.standardize(centre), -1)
         amplitude[part] = correlation[part] * complete.std(axis=-1)
-    timing = (
-        np.broadcast_to(x[:, None], amplitude.shape)
-        for x in model.delays(aligned, np.isnan(taken), warps)
-    )
+    delays = (x.astype(warps.dtype) for x in model.delays(aligned, np.isnan(taken), warps))
+    timing = (np.broadcast_to(x[:, None], amplitude.shape) for x in delays)
     measures = dict(zip(("delay", "delay_error"), timing, strict=True))
     measures |= {"amplitude": amplitude, "correlation": correlation}
 
-    some = used if used.size else np.arange(len(curves))
-    some = some[:: -(-len(some) * curves[0].size // SCORED_VALUES)]
+    some = _scored(used, curves)
     before = curves[some].astype(np.float64)
     tested = model if plan.auto.penalty else _cautious(before, plan, rng, template)
     return Group(
@@ -86,11 +86,33 @@ def register_group(
         warps=warps,
         aligned=aligned,
         template=centre,
-        mean_before=central_curve(before, time, plan.base.center),
+        mean_before=central_curve(bridged(before, time), time, plan.base.center),
         measures=measures,
         scores={"timing_evidence": tested.tuning.evidence} | agreement(before, warps[some], model),
         beats_noise=tested.moves_curves or marks is not None,
     )
+
+
+def channel_of(group: Group, curves: Floats, channel: int) -> Group:
+    """Return the results for one channel of the group's `curves`."""
+    own, some = slice(channel, channel + 1), _scored(group.used, curves)
+    weights = group.model.frame.weights
+    scores = agreement(curves[some, own].astype(np.float64), group.warps[some], group.model)
+    return replace(
+        group,
+        aligned=group.aligned[:, own],
+        template=group.template[own],
+        mean_before=group.mean_before[own],
+        measures={name: values[:, own] for name, values in group.measures.items()},
+        scores=group.scores
+        | scores
+        | {"channel_weight": 1.0 if weights is None else weights[channel]},
+    )
+
+
+def _scored(used: Ints, curves: Floats) -> Ints:
+    rows = used if used.size else np.arange(len(curves))
+    return rows[:: -(-len(rows) * curves[0].size // SCORED_VALUES)]
 
 
 def _joined(curves: Floats, time: Floats) -> Floats:

@@ -9,11 +9,16 @@ from boldwarp.geometry.interpolation import fill_gaps
 
 
 def check_landmarks(
-    landmarks: ArrayLike, name: str, n_curves: int, time: Floats, sign: int = 1
+    landmarks: ArrayLike,
+    name: str,
+    n_curves: int,
+    time: Floats,
+    sign: int = 1,
+    names: list[str] | None = None,
 ) -> Floats:
     """Return `landmarks` as (n_curves, n_landmarks) on the increasing `time`; NaN is unknown.
 
-    `time` is the user's axis multiplied by `sign`.
+    `time` is the user's axis multiplied by `sign`. Messages call the curves by their `names`.
     """
     given = as_floats(landmarks, name, max(np.ndim(landmarks), 1), allow_nan=True)
     marks = (
@@ -24,18 +29,18 @@ def check_landmarks(
             f"{name} has shape {given.shape}; give a row for each of the {n_curves} curves, and a "
             "column for each landmark."
         )
-    places = sign * marks
+    places, whose = sign * marks, names or range(1, n_curves + 1)
     if (outside := np.argwhere((places <= time[0]) | (places >= time[-1]))).size:
         row, column = outside[0]
         raise InputError(
-            f"{name}: landmark {column + 1} of curve {row + 1} is at {marks[row, column]:g}, but "
-            f"must lie strictly between {sign * time[0]:g} and {sign * time[-1]:g}, in the units "
-            "of time."
+            f"{name}: landmark {column + 1} of curve {whose[row]} is at {marks[row, column]:g}, "
+            f"but must lie strictly between {sign * time[0]:g} and {sign * time[-1]:g}, in the "
+            "units of time."
         )
     if (early := np.argwhere(places[:, 1:] <= np.fmax.accumulate(places, axis=1)[:, :-1])).size:
         row = early[0, 0]
         raise InputError(
-            f"{name}: those of curve {row + 1} are out of order "
+            f"{name}: those of curve {whose[row]} are out of order "
             f"({', '.join(f'{mark:g}' for mark in marks[row])}); list them in the order of time."
         )
     return places

@@ -12,6 +12,7 @@ from boldwarp.data.result import Result
 from boldwarp.plotting.curves import draw_curves, draw_warps
 from boldwarp.plotting.maps import map_figure
 from boldwarp.plotting.style import BLACK, BLUE, GREY, Plot, panels
+from boldwarp.registration.templates import bridged
 
 
 def plots(result: Result) -> Iterator[Plot]:
@@ -22,13 +23,20 @@ def plots(result: Result) -> Iterator[Plot]:
     total = result.summary["n_templates"]
     note = f" The {len(names)} largest of {total} groups are shown." if total > len(names) else ""
     yield _before_and_after(result, layout, names, note)
-    yield _warps(result, layout, names, note)
+    # Channels share their warps, and the search for them.
+    fitted = _one_per_region(layout, names) if result.summary.get("channels") else names
+    yield _warps(result, layout, fitted, note)
     yield _templates(result, layout, names, note)
     search = result.tables.get("penalty_search")
-    if search is not None and (searched := [n for n in names if (search["group"] == n).any()]):
+    if search is not None and (searched := [n for n in fitted if (search["group"] == n).any()]):
         yield _search(result, searched)
-    if len(layout.sites) > 1:
+    if len(layout.sites) > 1 and not result.summary.get("channels"):
         yield from _maps(result, layout)
+
+
+def _one_per_region(layout: Layout, sites: list[str]) -> list[str]:
+    shown = layout.sites[layout.sites["site"].astype(str).isin(sites)]
+    return shown.drop_duplicates("region")["site"].astype(str).tolist()
 
 
 def _examples(result: Result, name: str, kind: str) -> np.ndarray:
@@ -65,7 +73,8 @@ def _before_and_after(result: Result, layout: Layout, names: list[str], note: st
             correlation = _rows(result, "groups", name)[f"correlation_{stage}"].item()
             title = _title(result, name, f"{stage} (mean correlation {correlation:.3f})")
             mean = _rows(result, "template", name)[centre].to_numpy()
-            draw_curves(panel, layout.time, _examples(result, name, kind), mean, title=title)
+            curves = bridged(_examples(result, name, kind), layout.time)
+            draw_curves(panel, layout.time, curves, mean, title=title)
         pair[0].set_ylabel(layout.value_label)
     for panel in axes[-2:]:
         panel.set_xlabel(layout.time_label)
@@ -79,7 +88,8 @@ def _warps(result: Result, layout: Layout, names: list[str], note: str) -> Plot:
     figure, axes = _grid(names)
     for name, panel in zip(names, axes, strict=True):
         draw_warps(panel, layout.time, _examples(result, name, "warps"), displacement=True)
-        panel.set(title=_title(result, name), xlabel=layout.time_label)
+        shared = " and the other channels" if result.summary.get("channels") else ""
+        panel.set(title=_title(result, name + shared), xlabel=layout.time_label)
         panel.set_ylabel(f"shift ({_time_unit(layout)})")
     caption = "The warps, as warp(t) - t. Above zero, a curve runs later than its template."
     return Plot("warps", figure, caption + note)

@@ -10,9 +10,8 @@ from boldwarp._utils.messages import listed
 from boldwarp.data.dataset import Layout
 from boldwarp.data.result import Result
 from boldwarp.methods.register import scan_findings
-from boldwarp.methods.register.checks import options_for
+from boldwarp.methods.register.checks import plan_for
 from boldwarp.methods.register.settings import Settings
-from boldwarp.registration.options import check_options
 from boldwarp.registration.tuning import CLEAR_EVIDENCE
 
 Summary = dict[str, Any]
@@ -24,7 +23,12 @@ def describe(result: Result, settings: Settings) -> Result:
     summary = result.summary
     findings = scan_findings.findings(result) if "reference" in summary else _delays(result)
     if summary["has_signal"]:
-        findings += _alignment(summary)
+        findings += _alignment(summary, settings)
+    if summary.get("split_by_shape"):
+        findings.append(
+            f"The sites differ in shape, so {listed(result.tables['groups']['group'])} each have a "
+            "template and warps of their own. With `channels: true`, a sample has one warp."
+        )
     return replace(
         result,
         findings=findings,
@@ -47,12 +51,16 @@ def _delays(result: Result) -> list[str]:
     ]
 
 
-def _alignment(summary: Summary) -> list[str]:
+def _alignment(summary: Summary, settings: Settings) -> list[str]:
     sentences = []
-    if not np.isfinite(summary["penalty"]):
-        rest = "so none was warped" if summary["gain"] == 0 else "so each shifts only as a whole"
+    if summary["gain"] == 0:
         sentences.append(
-            f"No elastic difference in the curves' timing stands out from noise, {rest}."
+            "Any differences in the curves' timing cannot be told from noise, so none was warped."
+        )
+    elif settings.warping == "elastic" and not np.isfinite(summary["penalty"]):
+        rest = "follows its landmarks alone" if settings.landmarks else "shifts only as a whole"
+        sentences.append(
+            f"No elastic difference in the curves' timing stands out from noise, so each {rest}."
         )
     if summary["gain"] != 0:
         sentences += [
@@ -89,29 +97,22 @@ def _warnings(summary: Summary, groups: pd.DataFrame) -> list[str]:
 
 
 def _methods(summary: Summary, layout: Layout, settings: Settings) -> str:
-    options, templates, scan = (
-        options_for(layout, settings, None),
-        settings.templates,
-        "reference" in summary,
-    )
-    auto = check_options(options, layout.time).auto
-    scope = "one common template"
-    if summary["n_templates"] > 1:
-        units = {"common": "response", "region": "region and response" if scan else "region"}
-        scope = f"a template per {units.get(templates, templates)}"
-    sentences = [
-        f"Curves were aligned by elastic registration of their square-root velocity functions to "
-        f"{scope}, the Karcher {options.center} (Srivastava et al., 2011)."
-    ]
+    (frame, _, auto), scan = plan_for(layout, settings), "reference" in summary
+    sentences = [_kind_of_warp(summary, settings)]
+    if settings.channels:
+        weighed = "" if settings.penalty == 0 else ", each weighted by its signal and noise"
+        sentences.append(f"The sites of a sample shared one warp{weighed}.")
+    if frame.free_ends:
+        sentences.append("The ends of each warp were free to move.")
     if scan:
         sentences.append(scan_findings.methods(summary))
-    if options.period:
+    if frame.period:
         sentences.append(
-            f"Each was first folded into one cycle of length {options.period:g} and shifted "
+            f"Each was first folded into one cycle of length {frame.period:g} and shifted "
             "circularly."
         )
-    if options.max_shift is not None:
-        sentences.append(f"Time was moved by at most {options.max_shift:g}{' s' if scan else ''}.")
+    if frame.max_shift is not None:
+        sentences.append(f"Time was moved by at most {frame.max_shift:g}{' s' if scan else ''}.")
     if np.isfinite(summary["penalty"]):
         dof = summary["smoothing"]
         source = f"splines with {dof:.0f} degrees of freedom" if dof > 0 else "the raw curves"
@@ -120,7 +121,7 @@ def _methods(summary: Summary, layout: Layout, settings: Settings) -> str:
             f"Warps were estimated from {source}, with a penalty of "
             f"{summary['penalty']:.2g}{pooled}."
         )
-    if any(auto):
+    if any(auto) and not frame.rigid:
         chosen = "penalty was" if auto.penalty else "smoothing was"
         chosen = "smoothing and penalty were" if all(auto) else chosen
         sentences.append(
@@ -128,9 +129,33 @@ def _methods(summary: Summary, layout: Layout, settings: Settings) -> str:
             "of random warps and stationary noise with a smooth spectrum (after Raket et al., "
             "2014)."
         )
-    if auto.penalty:
+    if auto.penalty and not frame.rigid:
         sentences.append(
             "Curves were warped only if that model's log-likelihood exceeded that of equal timing "
             f"by {CLEAR_EVIDENCE:g}."
         )
     return " ".join(sentences)
+
+
+def _kind_of_warp(summary: Summary, settings: Settings) -> str:
+    marks = f"the landmarks {listed(settings.landmarks)} (Ramsay and Silverman, 2005)"
+    if settings.warping == "landmarks":
+        return f"Curves were aligned by monotone cubic warps through {marks}."
+    scope = "one common template"
+    if summary["n_templates"] > 1 and not settings.channels:
+        unit = "site" if settings.templates == "site" else "region"
+        unit = "shape of site" if summary.get("split_by_shape") else unit
+        if "reference" in summary:
+            unit = "response" if settings.templates == "common" else "region and response"
+        scope = f"a template per {unit}"
+    if settings.template or settings.reference:
+        scope = f"the curve of {settings.reference}" if settings.reference else "a given template"
+    elif settings.warping == "elastic":
+        scope += f", the Karcher {settings.center}"
+    if settings.warping == "shift":
+        return f"Each curve was shifted, by least squares, to {scope} (Ramsay and Silverman, 2005)."
+    held = f" Warps were held to pass through {marks}." if settings.landmarks else ""
+    return (
+        "Curves were aligned by elastic registration of their square-root velocity functions to "
+        f"{scope} (Srivastava et al., 2011).{held}"
+    )

@@ -5,17 +5,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boldwarp._utils.validation import Floats
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.data.dataset import Dataset
 from boldwarp.registration.groups import Group
 
+MOST_TEXT_ROWS = 100_000
 
-def group_table(groups: dict[str, Group]) -> pd.DataFrame:
+
+def group_table(groups: dict[str, Group], members: dict[str, Ints]) -> pd.DataFrame:
     """Return a row per template: its settings, scores and test against noise."""
     return pd.DataFrame(
         {
             "group": name,
-            "curves": len(group.warps),
+            "curves": len(members[name]),
             "curves_used": len(group.used),
             "has_signal": group.model.has_signal
             or bool(np.any(group.measures.get("responsive", 0))),
@@ -51,9 +53,22 @@ def search_table(groups: dict[str, Group]) -> pd.DataFrame:
 
 def curve_table(dataset: Dataset, measures: dict[str, Floats]) -> pd.DataFrame:
     """Return a row per curve: its `measures` and its count of missing values."""
-    names = dataset.samples[["sample"]].merge(dataset.sites[["site", "region"]], how="cross")
-    missing = np.isnan(dataset.curves).sum(axis=-1).ravel()
-    return names.assign(**{k: v.ravel() for k, v in measures.items()}, missing=missing)
+    n_samples, n_sites = dataset.curves.shape[:2]
+    # Millions of rows would take more memory as text than the curves themselves do.
+    kind = "category" if n_samples * n_sites > MOST_TEXT_ROWS else None
+    samples, sites = (
+        table.astype(kind or table.dtypes).reset_index(drop=True)
+        for table in (dataset.samples[["sample"]], dataset.sites[["site", "region"]])
+    )
+    columns = {"sample": samples["sample"].array.repeat(n_sites)}
+    every = np.tile(np.arange(n_sites, dtype=np.int32), n_samples)
+    columns |= {name: sites[name].array.take(every) for name in sites}
+    columns |= {name: values.ravel() for name, values in measures.items()}
+    return pd.DataFrame(columns | {"missing": _n_missing(dataset).ravel()}, copy=False)
+
+
+def _n_missing(dataset: Dataset) -> Ints:
+    return np.array([np.isnan(sample).sum(axis=-1, dtype=np.int32) for sample in dataset.curves])
 
 
 def summary(
@@ -61,11 +76,11 @@ def summary(
 ) -> dict[str, Any]:
     """Pool the groups: settings by their median, and scores by their mean over curves."""
     sizes = table["curves_used"] if table["curves_used"].any() else table["curves"]
-    scores = table[list(next(iter(groups.values())).scores)]
+    scores = table[[x for x in next(iter(groups.values())).scores if x != "channel_weight"]]
     pooled = scores.mul(sizes, axis=0).sum() / scores.notna().mul(sizes, axis=0).sum()
     warped, known = table[np.isfinite(table["penalty"])], delays[np.isfinite(delays)]
-    gaps = np.isnan(dataset.curves)
-    samples, sites = np.nonzero(gaps.any(axis=-1) & ~gaps.all(axis=-1))
+    counts = _n_missing(dataset)
+    samples, sites = np.nonzero((counts > 0) & (counts < len(dataset.time)))
     by_site = dataset.modality != "bold" and len(dataset.sites) > 1
     gappy = (
         dataset.sites["site"].iloc[sites] if by_site else dataset.samples["sample"].iloc[samples]
@@ -74,7 +89,7 @@ def summary(
         "n_curves": int(table["curves"].sum()),
         "n_curves_used": int(table["curves_used"].sum()),
         "n_templates": len(table),
-        "n_missing": int(gaps[~gaps.all(axis=-1)].sum()),
+        "n_missing": int(counts[samples, sites].sum()),
         "with_gaps": list(map(str, gappy.unique())),
         "has_signal": bool(table["has_signal"].any()),
         "penalty": warped["penalty"].median(),
