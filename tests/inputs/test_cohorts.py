@@ -193,7 +193,7 @@ def test_a_sheet_of_tables_joins_sites_by_name_and_keeps_groups_together(bench):
         dataset.curves[:, 0], [[1.5, 7.5, 2.5, 6.5, 3.5, 4.5], [1, 5, 2, 4, 3, np.nan]]
     )
     assert dataset.samples["group"].tolist() == ["Ann", "Ann"]
-    assert "2 samples x 2 sites x 6 points" in bench.check(scans=sheet, tr=2)[1][0]
+    assert "2 samples x 2 sites x 5 to 6 points" in bench.check(scans=sheet, tr=2)[1][0]
 
 
 def test_parts_without_samples_survive_their_files(cohort):
