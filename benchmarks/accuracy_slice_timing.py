@@ -53,7 +53,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         apart = write_scan(Path(folder, "apart"), INTERLEAVED)
         together = write_scan(Path(folder, "together"), 0 * INTERLEAVED)
-        print(markdown(["Range in seconds", "Default", "`slice_timing: none`", "Default, less noise"], []))
+        print(markdown(["Range in seconds", "Default", "`slice_timing: none`", "Less noise"], []))
         for name, (reading, *analysis) in CASES.items():
             runs = [(apart, {}), (apart, {"slice_timing": "none"}), (together, {})]
             own, blind, noise = (slice_means(at, reading | more, *analysis) for at, more in runs)
