@@ -14,7 +14,6 @@ from boldwarp.methods.classify.analysis import analyse
 from boldwarp.methods.classify.checks import Labelled, problems
 from boldwarp.methods.classify.evaluation import shuffled_labels
 from boldwarp.methods.classify.models import count_cycles
-from boldwarp.simulation.arrays import as_dataset
 from boldwarp.study.load import resolve_analysis
 from boldwarp.study.registry import method_settings
 
@@ -69,7 +68,7 @@ def test_labels_that_mean_nothing_score_at_chance():
     for seed in range(12):
         rng = np.random.default_rng(seed)
         curves = rng.normal(size=(18, 4, 6))[groups] + 0.3 * rng.normal(size=(36, 4, 6))
-        data = as_dataset(curves, label=groups % 2, group=groups)
+        data = bw.as_dataset(curves, samples={"label": groups % 2, "group": groups})
         summary = analyse(data, settings(permutations=9, folds=3), seed).summary
         found.append((summary["error"], summary["pvalue"]))
     errors, pvalues = np.mean(found, axis=0)
@@ -82,7 +81,9 @@ def test_the_maps_point_to_the_sites_that_differ():
     curves = rng.normal(size=(41, 30, 12))
     curves[y == 1, :2] += 2 * np.hanning(12) * [[1], [-1]]
     labels = [*np.array(["a", "b"])[y[:40]], None]
-    result = bw.analyse(as_dataset(curves, label=labels), "classify", permutations=19)
+    result = bw.analyse(
+        bw.as_dataset(curves, samples={"label": labels}), "classify", permutations=19
+    )
     assert set(np.argsort(result.maps["relevance"])[-2:]) == {0, 1}
     assert result.maps["pattern_b"][0] > 0.7 > -0.7 > result.maps["pattern_b"][1]
     assert result.summary["pvalue"] == 0.05
@@ -106,7 +107,7 @@ def test_the_maps_point_to_the_sites_that_differ():
     ],
 )
 def test_check_names_the_cause(samples, given, message):
-    (problem,) = problems(as_dataset(np.zeros((12, 2, 8)), **samples), settings(**given))
+    (problem,) = problems(bw.as_dataset(np.zeros((12, 2, 8)), samples=samples), settings(**given))
     assert message in problem
 
 

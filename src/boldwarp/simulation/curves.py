@@ -5,9 +5,9 @@ import xarray as xr
 
 from boldwarp._utils.seeds import derive_seed
 from boldwarp._utils.validation import Floats
+from boldwarp.data.arrays import from_curves
 from boldwarp.data.dataset import Dataset
 from boldwarp.geometry.warps import invert_warps, random_warps
-from boldwarp.simulation.arrays import as_dataset
 from boldwarp.simulation.settings import CurvesSettings
 
 
@@ -28,5 +28,5 @@ def simulate(settings: CurvesSettings, seed: int, part: int) -> tuple[Dataset, x
     clocks = random_warps(n_curves, time, settings.warp, random_state=rng)
     curves = two_peaks(clocks, 1.0, settings.noise, rng)
     sites = {"site": [f"curve {i + 1}" for i in range(n_curves)]}
-    dataset = as_dataset(curves[None], time, sites, sample=[f"sample {part + 1}"])
+    dataset = from_curves(curves[None], time, sites, [f"sample {part + 1}"])
     return dataset, xr.Dataset({"warps": (("site", "time"), invert_warps(clocks))})

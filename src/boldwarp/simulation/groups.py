@@ -4,9 +4,9 @@ import numpy as np
 import xarray as xr
 
 from boldwarp._utils.validation import Floats
+from boldwarp.data.arrays import from_curves
 from boldwarp.data.dataset import Dataset
 from boldwarp.geometry.warps import random_warps
-from boldwarp.simulation.arrays import as_dataset
 from boldwarp.simulation.curves import two_peaks
 from boldwarp.simulation.settings import GroupsSettings
 
@@ -32,13 +32,15 @@ def simulate(settings: GroupsSettings, seed: int, part: int) -> tuple[Dataset, x
     gains = 1.0 + np.outer([0.3, 0, 0], patient)
     delays = np.outer([0, 0.08, 0], patient) + 0.002 * (age - 50)
     curves = responses(gains.ravel(), delays.ravel(), settings.noise, rng)
-    dataset = as_dataset(
+    dataset = from_curves(
         curves.reshape(len(REGIONS), n, -1).swapaxes(0, 1),
         TIME,
         {"site": REGIONS, "region": REGIONS},
-        sample=[f"subject {i + 1}" for i in range(n)],
-        label=np.where(patient, "patient", "control"),
-        age=age,
+        {
+            "sample": [f"subject {i + 1}" for i in range(n)],
+            "label": np.where(patient, "patient", "control"),
+            "age": age,
+        },
     )
     axes = ("site", "sample")
     return dataset, xr.Dataset({"gains": (axes, gains), "delays": (axes, delays)})

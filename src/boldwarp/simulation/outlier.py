@@ -5,10 +5,10 @@ import xarray as xr
 from scipy import sparse
 
 from boldwarp._utils.validation import Floats
+from boldwarp.data.arrays import from_curves
 from boldwarp.data.dataset import Dataset
 from boldwarp.geometry.bases import fourier_basis
 from boldwarp.geometry.warps import center_warps, exp_map, invert_warps
-from boldwarp.simulation.arrays import as_dataset
 from boldwarp.simulation.settings import OutlierSettings
 
 N_SINES = 10
@@ -43,5 +43,5 @@ def simulate(settings: OutlierSettings, seed: int, part: int) -> tuple[Dataset, 
     places = np.r_[np.exp(2j * np.pi * np.arange(N_SINES) / N_SINES), 0]
     names = [*(f"sine {i + 1}" for i in range(N_SINES)), "outlier"]
     sites = {"site": names, "x": places.real, "y": places.imag}
-    dataset = as_dataset(curves[None], np.linspace(0, 1, curves.shape[1]), sites, sample=["all"])
+    dataset = from_curves(curves[None], np.linspace(0, 1, curves.shape[1]), sites, ["all"])
     return dataset, xr.Dataset({"warps": (("sample", "site", "time"), warps[None])})
