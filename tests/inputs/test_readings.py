@@ -340,6 +340,12 @@ def test_events_keep_every_name_and_parse_only_what_is_used(bench):
     assert kinds.fillna("gap").tolist() == ["null", "NA", "R", "r", "gap"]
 
 
+def test_an_onset_with_three_decimals_is_no_thousand(bench):
+    events = bench.text("e.csv", "onset;duration\n2.125;1\n150;1\n")
+    onsets = table(bench, down("t", 1, 2, 3), events=events).events["onset"]
+    assert onsets.tolist() == [2.125, 150]
+
+
 def test_a_covariate_with_a_leading_zero_is_a_number(bench):
     text = "subject,age,code,t0,t1,t2|a,036,007,1,2,3|b,41,008,2,1,0|c,29,010,1,1,2"
     samples = table(bench, text).samples

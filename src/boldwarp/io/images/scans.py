@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boldwarp._utils.errors import InputError
+from boldwarp._utils.errors import InputError, OpenChoice
 from boldwarp._utils.limits import check_limit
 from boldwarp._utils.parallel import progress
 from boldwarp._utils.validation import Floats
@@ -206,7 +206,13 @@ def _read_regional(run: Spec, spec: Spec) -> Dataset:
 def _read_table(run: Spec, spec: Spec) -> Dataset:
     """A run that is a table already, such as the mean curves of an atlas's regions."""
     path = run["bold"][0]
-    dataset = read_curves(spec["table"] | {"curves": path, "tr": run["tr"]})
+    try:
+        dataset = read_curves(spec["table"] | {"curves": path, "tr": run["tr"]})
+    except OpenChoice as choice:  # `format` is about the sheet
+        ways = [
+            {re.sub("^format", "table_format", k): v for k, v in o.items()} for o in choice.options
+        ]
+        raise OpenChoice(choice.cause, ways) from None
     if len(dataset.samples) > 1:
         raise InputError(f"{path} holds several samples; a sample sheet needs a file for each.")
     dataset = with_modality(dataset, spec["modality"], run["tr"])

@@ -42,7 +42,7 @@ class Cells:
     pool: pa.Array
     grid: Ints
     lines: Ints
-    decimal: str = "auto"
+    decimal: str | None = None
     dates: str | None = None
     delimiter: str = ","
     header: bool = True
@@ -198,19 +198,19 @@ class Cells:
             raise self.fault(row, columns[nth], fault, *options)
 
     def _decimal_mark(self, cells: pa.Array, columns: Sequence[int]) -> str:
-        """1.010 is about one, unless a comma, a bare 980 or semicolons put that in doubt."""
+        """1.010 is about one. Under a `format`, a bare 980 or semicolons put that in doubt."""
         top = " ".join(cells[:50].to_pylist())
-        if self.decimal != "auto" or (
-            "," not in top and re.search(r"\b0\.\d|\.\d\d?\b|\.\d{4}", top)
-        ):
-            return self.decimal.replace("auto", "point")
-        if not re.search(b"[.,]", cells.buffers()[2] or b""):
+        if self.decimal in _MARKS:
+            return self.decimal
+        is_plain = "," not in top and re.search(r"\b0\.\d|\.\d\d?\b|\.\d{4}", top)
+        if is_plain or not re.search(b"[.,]", cells.buffers()[2] or b""):
             return "point"
         for part in (cells[:100], cells, self.pool):
             point, comma = (_match(part, form) for form in _FORMS.values())
             if (point != comma).any():
                 return "point" if point.sum() >= comma.sum() else "comma"
-        if self.delimiter == ";" or _match(cells, ",|^-?[0-9]{3}$").any():
+        is_bare = self.delimiter == ";" or _match(cells, "^-?[0-9]{3}$").any()
+        if _match(cells, ",").any() or (self.decimal and is_bare):
             fault = "may have a decimal mark or a thousands separator"
             options = ({"format": {"decimal": mark}} for mark in _MARKS)
             self._refuse(_match(cells, "[0-9][.,][0-9]{3}$"), columns, fault, *options)
@@ -280,7 +280,7 @@ def read_cells(
     filled = (pc.binary_length(pool).to_numpy() > 0)[grid]
     if not (rows := np.flatnonzero(filled.any(axis=1))).size:
         raise InputError(f"{path} is empty.")
-    spelling = form.get("decimal", "auto"), form.get("dates"), delimiter
+    spelling = form.get("decimal"), form.get("dates"), delimiter
     cells = Cells(path, [], pool, grid, np.arange(len(grid)) + 1, *spelling)
     top = _header_row(cells.rows(rows[:100]), filled[rows[:100]])
     rows = rows[top:] if header_line is None else rows[rows + 1 >= header_line]

@@ -6,6 +6,7 @@ from boldwarp.data.dataset import Dataset, Table
 from boldwarp.study.drafts.draft import Draft
 
 _FEW_POINTS = 10  # a curve with fewer shows too little of its shape to be aligned
+_MANY_POINTS = 5_000  # as in a spectrum, whose peaks move little; any warp would take minutes
 
 
 def offer_analyses(draft: Draft, dataset: Dataset) -> None:
@@ -21,6 +22,11 @@ def offer_analyses(draft: Draft, dataset: Dataset) -> None:
         "cluster": ({}, "group the curves by shape", False),
         "outliers": ({}, "curves of an unusual shape or timing", False),
     }
+    if dataset.time_unit == "s" or any(line[0] in ("tr", "events") for line in draft.lines):
+        draft.analyses["latency"] = ({}, "for fMRI, when each site responds", False)
+    if len(dataset.time) > _MANY_POINTS and not draft.has("period"):
+        limit = {"max_shift": float(f"{np.ptp(dataset.time) / 100:.1g}")}
+        draft.analyses["register"] = (limit, "align the curves; so many points need a limit", True)
     samples = dataset.samples
     measures = [n for n in samples.select_dtypes("number") if samples[n].nunique() > _FEW_POINTS]
     assert isinstance(dataset.geometry, Table)

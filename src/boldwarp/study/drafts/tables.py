@@ -74,8 +74,11 @@ def _curves(draft: Draft, path: Path) -> None:
         f"Left out: {n} ({why})" for n, why in dataset.left_out[:9]
     ]:
         draft.remark(note)
-    if dataset.time_label == "time (points)":
-        draft.suggest("tr", 2, "seconds between points; without it, time is counted in points")
+    if dataset.time_label in ("time", "time (points)") and (np.diff(dataset.time) == 1).all():
+        draft.suggest("tr", 2, "for fMRI, the seconds between points")
+    for other, cells in _neighbours(path):
+        if "onset" in cells.keys and not any(line[0] == "events" for line in draft.lines):
+            draft.suggest("events", other, "found beside the curves; onsets in their unit of time")
     offer_labels(draft, dataset.samples)
     _preprocessing(draft, dataset)
     offer_analyses(draft, dataset)
