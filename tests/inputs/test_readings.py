@@ -6,6 +6,7 @@ import pytest
 
 from boldwarp._utils.errors import InputError, OpenChoice
 from boldwarp.data.oddities import doubts
+from boldwarp.io.tables.curves import read_curves
 from boldwarp.io.tables.frames import write_curves
 
 A, B = [1.5, 2.5, 1.25], [2.5, 3.5, 0.5]
@@ -401,3 +402,42 @@ def test_a_date_in_parts_is_written_back_as_a_date(bench):
 def test_no_time_column_still_allows_a_curve_per_row(bench):
     text = "id,V1,V2,V3|a,1,2,3|b,2,1,0|c,1,1,2|d,0,1,1"
     assert table(bench, text, time_column=None).curves.shape == (1, 4, 3)
+
+
+NAMES = ",time,t,day,Year,M,date,hour,id,subject,sample,site,visit,label,value,x,y,index,A,Mean"
+CELLS = [
+    lambda n: n,
+    lambda n: n % 3,
+    lambda n: n // 3,
+    lambda n: round(np.sin(n), 2),
+    lambda n: "ab"[n % 2],
+    lambda n: f"s{n // 3}",
+    lambda n: f"2024-01-{13 + n // 2}",
+    lambda n: f"{(20 + n) % 24}:00",
+    lambda n: f"week{n % 4}",
+    lambda n: ["", "NA", 7][n % 3],
+    lambda n: 2020,
+    lambda n: "",
+]
+
+
+def test_any_mix_of_columns_is_refused_or_has_every_column_accounted_for(bench):
+    spec = bench.parts(curves=bench.text("a.csv", ""))["all"].spec
+    for _ in range(300):
+        names = bench.rng.choice(NAMES.split(","), bench.rng.integers(1, 6), replace=False).tolist()
+        names += ["t0", "t1", "t2"] * (bench.rng.random() < 0.3)
+        makers = [*bench.rng.choice(CELLS, len(names) - 1), CELLS[3]]
+        rows = [",".join(str(make(n)) for make in makers) for n in range(bench.rng.integers(1, 13))]
+        bench.text("a.csv", "\n".join([",".join(names), *rows]))
+        try:
+            dataset = read_curves(
+                spec | {"layout": bench.rng.choice(["auto"] * 5 + ["rows", "long", "columns"])}
+            )
+        except InputError:
+            continue
+        assert (np.diff(dataset.time) > 0).all()
+        read = dataset.geometry
+        runs = [run.split("..") for run in read.reading["value_column"]]
+        values = [n for run in runs for n in names[names.index(run[0]) : names.index(run[-1]) + 1]]
+        known = {*values, *read.described, *(read.reading.get("time_column") or ())}
+        assert set(names) - {""} <= known | {name for name, _ in dataset.left_out}

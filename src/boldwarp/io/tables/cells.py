@@ -81,7 +81,7 @@ class Cells:
     def numeric(self) -> list[bool]:
         """Whether any cell of each column is a number."""
         top = enumerate(_match(self.pool.take(self.grid[0]), NUMBER.pattern).tolist())
-        return [yes or _match(self[c].cells.unique(), NUMBER.pattern).any() for c, yes in top]
+        return [yes or any(_match(self[c].cells.unique(), NUMBER.pattern)) for c, yes in top]
 
     @cached_property
     def keys(self) -> list[str]:

@@ -26,7 +26,8 @@ CALENDAR = {
 _NUMBERED = re.compile(r"(.{0,80}?)(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(\D*)")
 _COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _SERIAL_DAYS = (25_569, 55_153)  # 1970 to 2050; smaller counts may be R's or Stata's
-_PARTS = ["year", "month", "day", "hour", "min", "s", "ms"]
+_RANGES = {"year": (1678, 2261), "month": (1, 12), "day": (1, 366), "hour": (0, 24), "min": (0, 60)}
+_RANGES |= {"s": (0, 60), "ms": (0, 1000)}
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def read_times(cells: Cells, columns: list[int]) -> Axis:
         different = replace(cells[column].different, dates=None if parts else cells.dates)
         is_text, codes = different.dates or not cells.numeric[column], cells[column].codes
         part = (text_times if is_text else _number_times)(different, column)
-        following = next((u for u in _PARTS if all(SECONDS[u] < SECONDS[p] for p in parts)), "ms")
+        following = next((u for u in _RANGES if all(SECONDS[u] < SECONDS[p] for p in parts)), "ms")
         parts[part.unit or following] = replace(part, values=part.values[codes])
     (unit, first), *_ = parts.items()
     if len(parts) < len(columns):
@@ -83,6 +84,11 @@ def read_times(cells: Cells, columns: list[int]) -> Axis:
         if not first.origin:
             return Axis(time / SECONDS[unit], f"time ({unit})", unit)
         return _since_first(pd.Timestamp(first.origin) + pd.to_timedelta(time.round(3), unit="s"))
+    for column, (name, count) in zip(columns, counts.items(), strict=True):
+        low, high = _RANGES.get(name, (0, 60))
+        if (odd := (count < low) | (count > high)).any():
+            fault = f"is taken for the {name}, but is not from {low} to {high}; correct it"
+            raise cells.fault(int(np.argmax(odd)), column, f"{fault}, or set `time_column`")
     leap = np.any((counts.get("month", 0) == 2) & (counts.get("day", 0) == 29))
     months = (counts.pop("year", 2001 - leap) - 1970) * 12 + counts.pop("month", 1) - 1
     seconds = sum((n - (name in ("week", "day"))) * SECONDS[name] for name, n in counts.items())

@@ -17,6 +17,8 @@ from boldwarp.io.tables.vocabulary import NAMING
 
 _FINER = {"date": ["hour"], "year": ["month", "week", "day"], "month": ["day"], "week": ["day"]}
 _FINER |= {"day": ["hour"], "hour": ["min"], "min": ["s"]}
+_NO_KEYS = ("", "t", "time", "value")
+# How well a name speaks for telling curves apart: always, if no other does, or if times repeat.
 _RANKS = {"subject": 0, "site": 0, "id": 1, "repeat": 2, "place": 2, "time": 3, None: 3}
 
 
@@ -91,25 +93,21 @@ def _judged(cells: Cells, reading: Reading, parts: list[int], guessed: bool) -> 
     elif guessed and not reading.time and reading.curve.any():
         reason, ways = "is in a row per observation, but no column is plainly time", [["NAME"], []]
     if ways:
-        place = int(np.argmax(order.wrong)) + 1, [*reading.time, 0][0]
+        place = int(np.argmax(np.r_[False, order.wrong])), [*reading.time, 0][0]
         options = [{"time_column": way or None} for way in ways]
         reading = replace(reading, fault=cells.fault(*place, reason, *options))
     clue = min(clue, Clue.FLAWED) if order.against or order.repeats() else clue
-    if clue == Clue.PLACE and (
-        order.repeats() or (cells.hints[reading.time[0]] == "repeat" and reading.keys)
-    ):
-        clue = Clue.FAINT
+    is_visit = reading.keys and cells.only(reading.time).hints == ["repeat"]
+    clue = Clue.FAINT if clue == Clue.PLACE and (is_visit or order.repeats()) else clue
     if order.steps.any() or not guessed:
         yield replace(reading, support=clue if order.steps[1:].size else Clue.FORCED)
 
 
 def _timestamp(cells: Cells, given: Given) -> list[int]:
     """The columns that make one timestamp together, largest first, if several do."""
-    named = [
-        c for c, hint in enumerate(cells.hints) if hint == "time" or not (hint or cells.numeric[c])
-    ]
-    named = [c for c in named if c not in given.taken]
-    units = {_part(cells[column]): column for column in reversed(named)}
+    hints, taken = cells.hints, set(given.taken)
+    named = [c for c, hint in enumerate(hints) if hint == "time" or not (hint or cells.numeric[c])]
+    units = {_part(cells[column]): column for column in reversed(named) if column not in taken}
     above = next((unit for unit in _FINER if unit in units), "")
     chain = [units[above]] if above else []
     while options := _FINER.get(above):
@@ -131,10 +129,8 @@ def _part(column: Column) -> str | None:
     if kind == "<date>" or name == "date":
         return None if re.search("[1-9].?:|:.?[1-9]", column.first) else "date"
     name = name.replace("quarter", "month")
-    is_plural = name.endswith("s") and stated_unit(name[:-1])
-    return (
-        unit if kind in CALENDAR else None if is_plural or not name.isalpha() else stated_unit(name)
-    )
+    is_singular = name.isalpha() and not (name.endswith("s") and stated_unit(name[:-1]))
+    return unit if kind in CALENDAR else stated_unit(name) if is_singular else None
 
 
 def _options(cells: Cells, parts: list[int], given: Given) -> Iterator[tuple[list[int], Clue]]:
@@ -152,7 +148,7 @@ def _options(cells: Cells, parts: list[int], given: Given) -> Iterator[tuple[lis
             is_first = False
             yield [c], Clue.PLACE
         elif hint in ("index", "id") and (column.name.casefold() != "x" or column.counts):
-            yield [c], Clue.INDEX if column.is_whole else Clue.NAMED
+            yield [c], Clue.INDEX if column.is_whole or hint == "id" else Clue.NAMED
         elif is_first and hint in (None, "repeat", "index") and column.codes.any():
             # A column with repeats may name the curves, and then the time may follow it.
             is_first = column.repeats and not (hint and set(NAMING) & set(cells.hints))
@@ -168,10 +164,8 @@ def _steps_by_one(column: Column) -> bool:
 def _first_column(cells: Cells, c: int) -> Clue | None:
     """Beside boy2, boy1 is time only if its steps are even, or if it alone is in order."""
     kinds, steps = [family(name)[0] for name in cells.names[c : c + 2]], np.diff(cells[c].numbers)
-    is_even, has_kin = (
-        np.allclose(steps, steps[0], 0.02),
-        kinds[0] is not None and kinds[1:] == kinds[:1],
-    )
+    is_even = np.allclose(steps, steps[0], 0.02)
+    has_kin = kinds[0] is not None and kinds[1:] == kinds[:1]
     if has_kin and cells.numeric[c] and not is_even:
         return Clue.PLACE if _Order(cells[c + 1].numbers, 0 * cells[c].codes).wanders() else None
     return Clue.NAMED if is_even and not (cells[c].is_whole or has_kin) else Clue.PLACE
@@ -180,17 +174,14 @@ def _first_column(cells: Cells, c: int) -> Clue | None:
 def _with_keys(cells: Cells, reading: Reading, given: Given) -> Reading:
     """Add the columns that tell curves apart: those so named and, while times repeat, others."""
     n, width, passed = len(cells), len(cells.names), {*reading.time, *given.values}
-    spare = [
-        c for c, name in enumerate(cells.names) if name.casefold() not in ("", "t", "time", "value")
-    ]
-    spare = [c for c in spare if cells.hints[c] or not cells.names[c][-1].isdigit()][:30]
-    ranks = {
-        c: _RANKS[cells.hints[c]] for c in spare if cells.hints[c] in _RANKS and c not in passed
-    }
+    passed |= {c for c, name in enumerate(cells.names) if name.casefold() in _NO_KEYS}
+    spare = [c for c, hint in enumerate(cells.hints) if hint in _RANKS and c not in passed]
+    spare = [c for c in spare if cells.hints[c] or not cells.names[c][-1].isdigit()]
+    ranks, start = {c: _RANKS[cells.hints[c]] for c in spare[:30]}, min(reading.time, default=0)
     keys, order = list[int](), _Order(reading.axis.values, reading.curve)
     for c in dict.fromkeys(given.keys + sorted(ranks, key=lambda c: (ranks[c], cells.numeric[c]))):
         is_named = c in given.keys or ranks[c] <= (not order.curve.any())
-        leads = not keys and c < min(reading.time, default=0) and (order.against or width == 3)
+        leads = not keys and c < start and (order.against or width == 3)
         if not (is_named or leads or order.repeats()):
             continue
         curve = factorize(order.curve * n + cells[c].codes)[0] if keys else cells[c].codes
@@ -198,11 +189,7 @@ def _with_keys(cells: Cells, reading: Reading, given: Given) -> Reading:
         if c not in given.keys:
             # Unnamed numbers after the time are more likely measures, unless a name settles that.
             is_placed = reading.support == Clue.NAMED and (c + 1 < width or "value" in cells.keys)
-            is_measure = (
-                ranks[c] == 3
-                and cells.numeric[c]
-                and not (is_placed or c < min(reading.time, default=0))
-            )
+            is_measure = ranks[c] == 3 and cells.numeric[c] and not (is_placed or c < start)
             is_last = width - len(keys + reading.time) < 2
             if 2 * curve.max() >= n or not cells[c].is_whole or is_measure or is_last:
                 continue
@@ -228,4 +215,5 @@ def _is_signal(cells: Cells, c: int, reading: Reading) -> bool:
         return bool(column.name) and not column.is_whole
     if (hint == "counter" and (order.steps == 1).all()) or (leads and column.counts):
         return False
-    return not (hint or long) or (np.abs(order.steps) > 0).any() or np.isnan(column.numbers).all()
+    varies = (np.abs(order.steps) > 0).any() or np.isnan(column.numbers).all()
+    return bool(varies or not (hint or long))
