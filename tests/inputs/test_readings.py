@@ -80,6 +80,7 @@ def test_every_time_in_a_header_stays_in_its_curve_and_in_order(bench, header, t
             [0, 0.25, 0.5],
             "2024-01-01T12:00",
         ),
+        ("year,month,day", "1659,1,1 1659,1,2 2024,1,1", [0, 1, 133_313], "1659-01-01"),
         ("year,doy", "2020,365 2020,366 2021,1", [0, 1, 2], "2020-12-30"),
         ("month", "202311 202312 202401", [0, 1, 2], "2023-11-01"),
         ("period", "20231231 20240101 20240103", [0, 1, 3], "2023-12-31"),
@@ -437,6 +438,7 @@ def test_any_mix_of_columns_is_refused_or_has_every_column_accounted_for(bench):
             continue
         assert (np.diff(dataset.time) > 0).all()
         read = dataset.geometry
+        names = names if read.header else [str(n + 1) for n in range(len(names))]
         runs = [run.split("..") for run in read.reading["value_column"]]
         values = [n for run in runs for n in names[names.index(run[0]) : names.index(run[-1]) + 1]]
         known = {*values, *read.described, *(read.reading.get("time_column") or ())}

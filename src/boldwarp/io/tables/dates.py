@@ -26,7 +26,7 @@ CALENDAR = {
 _NUMBERED = re.compile(r"(.{0,80}?)(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(\D*)")
 _COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _SERIAL_DAYS = (25_569, 55_153)  # 1970 to 2050; smaller counts may be R's or Stata's
-_RANGES = {"year": (1678, 2261), "month": (1, 12), "day": (1, 366), "hour": (0, 24), "min": (0, 60)}
+_RANGES = {"year": (1000, 9000), "month": (1, 12), "day": (1, 366), "hour": (0, 24), "min": (0, 60)}
 _RANGES |= {"s": (0, 60), "ms": (0, 1000)}
 
 
@@ -92,7 +92,8 @@ def read_times(cells: Cells, columns: list[int]) -> Axis:
     leap = np.any((counts.get("month", 0) == 2) & (counts.get("day", 0) == 29))
     months = (counts.pop("year", 2001 - leap) - 1970) * 12 + counts.pop("month", 1) - 1
     seconds = sum((n - (name in ("week", "day"))) * SECONDS[name] for name, n in counts.items())
-    dates = pd.DatetimeIndex(months.astype("M8[M]").astype("M8[s]")) + pd.to_timedelta(seconds, "s")
+    offsets = np.round(np.multiply(seconds, 1e3)).astype("m8[ms]")
+    dates = pd.DatetimeIndex(months.astype(int).astype("M8[M]") + offsets)
     if (
         "month" in parts
         and (absent := dates.day < counts.get("day", 1)).any()
@@ -184,7 +185,7 @@ def _since_first(dates: Any, unit: str = "day") -> Axis:
     first = dates.min()
     origin = f"{first:%Y-%m-%dT%H:%M:%S}".removesuffix(":00").removesuffix("T00:00")
     months = (dates.year - first.year) * 12 + dates.month - first.month
-    time = months if unit == "month" else (dates - first) / pd.Timedelta(days=1)
+    time = months if unit == "month" else (dates - first) / np.timedelta64(1, "D")
     return Axis(np.array(time, float), f"{unit}s since {origin.replace('T', ' ')}", unit, origin)
 
 
