@@ -39,6 +39,16 @@ class Neighbours:
             values = self._step @ values
         return values
 
+    def within(self, values: Floats, limit: float) -> Self:
+        """Return the graph without the edges across which `values` jump by more than `limit`."""
+        ends = np.repeat(values, np.diff(self.graph.indptr))
+        if not (jumps := np.abs(ends - values[self.graph.indices]) > limit).any():
+            return self
+        graph = self.graph.copy()
+        graph.data[jumps] = 0
+        graph.eliminate_zeros()
+        return type(self)(graph)
+
     def among(self, sites: Ints | NDArray[np.bool_]) -> Self:
         """Return the graph on some of the sites."""
         return type(self)(self.graph[sites][:, sites])

@@ -13,16 +13,15 @@ from boldwarp._utils.errors import InputError
 from boldwarp._utils.estimators import PlotMixin, gappy_rows
 from boldwarp._utils.validation import Floats, choice, number
 from boldwarp.graphs import as_graph
-from boldwarp.latency import inputs, signals
+from boldwarp.latency import inputs
 from boldwarp.latency.car import Neighbours
+from boldwarp.latency.choice import Choice, by_events, by_learning, by_regressor
+from boldwarp.latency.design import check_design
 from boldwarp.latency.detection import held_out_pvalues, qvalues
 from boldwarp.latency.fit import Fit, fit_reference
-from boldwarp.latency.references import HRFS, Reference, of_events, of_series
-from boldwarp.latency.runs import DRIFT_PERIOD, Run, chunks, varying
-from boldwarp.stats.lags import delayed
+from boldwarp.latency.references import HRFS
+from boldwarp.latency.runs import Run, chunks, varying
 from boldwarp.stats.spectra import span
-
-REACH = 10.0  # seconds: the default largest delay, from the canonical response or the median site
 
 
 class LatencyModel(PlotMixin, BaseEstimator):
@@ -119,8 +118,10 @@ class LatencyModel(PlotMixin, BaseEstimator):
         if not self.sites_.all():
             runs, neighbours = [r.select(self.sites_) for r in runs], neighbours.among(self.sites_)
         rng = np.random.default_rng(self.random_state)
-        runs, self.family_ = self._reference(runs, neighbours)
-        inputs.check_design(runs, self.family_)
+        chosen = self._choose(runs, neighbours)
+        runs, self.family_, self.reference_ = chosen.runs, chosen.reference, chosen.kind
+        self.signal_, self.period_, self.zero_ = chosen.signal, chosen.period, -chosen.shift
+        check_design(runs, self.family_)
         self.max_delay_, self.n_drifts_ = self.family_.reach, max(run.n_drifts for run in runs)
         relative = self.reference_ in ("period", "signal")
         self.fit_ = fit_reference(runs, self.family_, neighbours, rng, relative=relative)
@@ -136,7 +137,7 @@ class LatencyModel(PlotMixin, BaseEstimator):
         runs, fit, sites = self._runs(X, reset=False), self.fit_, np.flatnonzero(self.sites_)
         cleaned = np.array(X, dtype=runs[0].curves.dtype, ndmin=3)
         sizes = np.zeros(fit.amplitude.shape)
-        found = self.fdr >= self.qvalue_[:, sites].T
+        found = (self.qvalue_[:, sites] <= self.fdr).T
         sizes[:, self.rows_] = np.where(found, fit.amplitude[:, self.rows_], 0)
         for i, run in enumerate(runs):
             columns = self.family_.columns(i, run.time).reshape(len(run.time), -1)
@@ -163,66 +164,21 @@ class LatencyModel(PlotMixin, BaseEstimator):
             np.array(curves, copy=None, ndmin=3), time, self.offsets, self.confounds
         )
 
-    def _reference(self, runs: list[Run], neighbours: Neighbours) -> tuple[list[Run], Reference]:
-        """The runs with their drifts, and what they are timed against."""
+    def _choose(self, runs: list[Run], neighbours: Neighbours) -> Choice:
         reach = None if self.max_delay is None else number(self.max_delay, "max_delay", 1e-9)
         high_pass = None if self.high_pass is None else number(self.high_pass, "high_pass", 0)
-        self.period_: float | None = None
-        self.signal_: list[tuple[Floats, Floats]] | None = None
         if self.events is not None:
-            self.reference_ = "events"
             events = inputs.as_events(self.events, runs, self.conditions)
-            reference = of_events(events, runs, choice(self.hrf, "hrf", HRFS), reach or REACH)
-        elif self.period is None and self.regressor is not None:
-            self.reference_ = "regressor"
-            given = (
-                inputs.per_run(v, len(runs), "regressor", 1)
-                for v in (self.regressor, self.regressor_time)
-            )
-            self.signal_ = [
-                inputs.as_series(values, at, run, self.axis_.time)
-                for values, at, run in zip(*given, runs, strict=True)
-            ]
-            reach = reach or _unambiguous_reach(*self.signal_[0], runs[0])
-            reference = of_series("regressor", self.signal_, runs, reach)
-        else:
-            return self._learned(runs, neighbours, reach, high_pass)
-        if high_pass is None:
-            return inputs.sparing_drifts(runs, reference), reference
-        return [run.with_drifts(high_pass) for run in runs], reference
-
-    def _learned(
-        self, runs: list[Run], neighbours: Neighbours, reach: float | None, high_pass: float | None
-    ) -> tuple[list[Run], Reference]:
-        duration, step = min(run.duration for run in runs), max(run.step for run in runs)
-        period = None if self.period is None else number(self.period, "period", 0)
-        if period is not None and not 2.1 * step < period <= duration:
-            raise InputError(
-                f"period={period:g} must be over two time steps ({2.1 * step:g}), and at most the "
-                f"length of a run ({duration:g})."
-            )
-
-        def cleaned(period: float | None) -> tuple[list[Run], list[Floats]]:
-            usual = 1 / max(DRIFT_PERIOD, 3 * (period or 0))
-            own = [run.with_drifts(usual if high_pass is None else high_pass) for run in runs]
-            return own, [run.cleaned() for run in own]
-
-        runs, curves = cleaned(period)
-        if period is None and (period := signals.find_period(curves, runs)):
-            runs, curves = cleaned(period)
-        self.period_ = period
-        if period is None:
-            if len(curves[0]) < 2:
-                raise InputError(
-                    "One curve shares no signal; give events, a period or a regressor."
-                )
-            self.reference_, reach = "signal", reach or min(REACH, duration / 4)
-            found = signals.slow_signal(curves, runs, neighbours, reach)
-            self.signal_ = [(run.time, values) for run, values in zip(runs, found, strict=True)]
-        else:
-            self.reference_, reach = "period", min(reach or period / 4, period / 2)
-            self.signal_ = [signals.cycle(curves, runs, neighbours, reach, period)] * len(runs)
-        return runs, of_series(self.reference_, self.signal_, runs, reach, period)
+            return by_events(events, runs, choice(self.hrf, "hrf", HRFS), reach, high_pass)
+        if self.period is not None or self.regressor is None:
+            period = None if self.period is None else number(self.period, "period", 0)
+            return by_learning(period, runs, neighbours, reach, high_pass)
+        values = inputs.per_run(self.regressor, len(runs), "regressor", 1)
+        times = inputs.per_run(self.regressor_time, len(runs), "regressor_time", 1)
+        series = [
+            inputs.as_series(*own, self.axis_.time) for own in zip(values, times, runs, strict=True)
+        ]
+        return by_regressor(series, runs, reach, high_pass)
 
     def _report(self, fit: Fit, neighbours: Neighbours, relative: bool) -> None:
         """Set the maps."""
@@ -242,7 +198,8 @@ class LatencyModel(PlotMixin, BaseEstimator):
         delay, stretch = spread(fit.timing[..., 0]), spread(fit.timing[..., 1])
         timed = (self.qvalue_ <= fdr) & (np.abs(delay) < self.max_delay_)
         blank = np.where(timed, 0, np.nan)
-        self.zero_ = float(np.median(delay[timed])) if relative and timed.any() else 0.0
+        if relative and timed.any():
+            self.zero_ = float(np.median(delay[timed]))
         self.delay_ = delay - self.zero_ + blank
         self.delay_error_ = spread(fit.errors[..., 0]) + blank
         self.amplitude_, self.amplitude_error_ = spread(fit.amplitude), spread(fit.amplitude_error)
@@ -266,14 +223,3 @@ class LatencyModel(PlotMixin, BaseEstimator):
         time, values = self.signal_[0]
         peak = (time[values.argmax()] + self.zero_ + delay) % self.period_
         return peak, delay_error, blank + np.nan, blank + np.nan
-
-
-def _unambiguous_reach(time: Floats, values: Floats, run: Run) -> float:
-    """A quarter of the run, or half the lag at which the series repeats, in either sign."""
-    lags = np.arange(0, run.duration / 2, run.step / 2)
-    copies = delayed(values, time, run.time - lags[:, None])
-    seen = run.time - lags[:, None] >= time[0]
-    copies, own = copies * seen, copies[0] * seen
-    likeness = np.sum(copies * own, 1) / np.sqrt(np.sum(copies**2, 1) * np.sum(own**2, 1) + 1e-300)
-    again = np.flatnonzero((np.cumsum(likeness < 0) > 0) & (np.abs(likeness) > 0.85))
-    return float(lags[again[0]] / 2 if len(again) else run.duration / 4)

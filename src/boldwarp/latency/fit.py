@@ -71,12 +71,14 @@ def fit_reference(
         evidence = _evidence(blocks, spectra, timing, spreads, noise, neighbours)
         n_fields = np.clip(_FIELD_VALUES // len(timing), 12, N_FIELDS) if step == steps - 1 else 4
         for c, part in np.ndindex(len(reference.conditions), reference.n_parts - 1):
+            if part == 0:  # the mean of two delays that are half a wave apart is neither
+                graph = neighbours.within(timing[:, c, 0], np.pi / reference.pace)
             timing[:, c, part], errors[:, c, part], levels[c, part] = _posterior(
                 evidence,
                 noise.fields,
                 c,
                 part,
-                neighbours,
+                graph,
                 int(levels[c, part]),
                 n_fields,
                 relative,

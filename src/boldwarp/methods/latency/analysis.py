@@ -27,7 +27,7 @@ def analyse_part(part: Dataset, settings: Settings, seed: int, n_jobs: int | Non
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
 
-    fits = thread_map(fit, list(together), n_jobs, "Subjects")
+    fits = thread_map(fit, list(together), n_jobs, "Subjects" if len(together) > 1 else None)
     return stacked(dict(zip(together, fits, strict=True)), part)
 
 
