@@ -34,7 +34,7 @@ def show(rows, columns):
     print(pd.DataFrame(rows, columns=columns).round(3).to_string(index=False), flush=True)
 
 
-def planted_events(rng, repeats=12):
+def planted_events(rng, repeats=6):
     """Delays of SD 1 s on the cortex, in real rest plus white noise."""
     rows = []
     kinds = [(1.25, False, False), (0.75, False, False), (1.15, True, False), (0.75, True, False)]
@@ -71,7 +71,7 @@ def invented_tasks(rng):
         "period": lambda end: {"period": rng.uniform(16, 90)},
     }
     cortex, mesh = scans.cortex()
-    sources = {"regions": (rest(), 2.0, 177, None, 300), "cortex": ([cortex], 1.4, 320, mesh, 40)}
+    sources = {"regions": (rest(), 2.0, 177, None, 200), "cortex": ([cortex], 1.4, 320, mesh, 20)}
     rows = []
     for source, (series, step, length, graph, repeats) in sources.items():
         t, found = step * np.arange(length), {name: [] for name in designs}
@@ -213,7 +213,7 @@ def whole_brain(rng):
     show([row], ["our CPU", "nilearn's", "peak GB", "RMSE"])
 
 
-def cohorts(rng, repeats=60):
+def cohorts(rng, repeats=40):
     """Any discovery among the mean, two groups and a covariate, in 20 subjects with no effect."""
     found, t = [], 2.0 * np.arange(177)
     for i in range(repeats):

@@ -59,7 +59,9 @@ def test_the_smoother_is_the_posterior_mean_of_its_prior(plant):
     graph, precisions = lattice_graph((9, 8)), plant.rng.uniform(0.5, 5, 72)
     fields = plant.rng.normal(size=(72, 9)) / np.sqrt(precisions)[:, None]
     values = np.sin(np.arange(72) // 8 / 2) + fields[:, 0]
-    fit = car.Smoother(values, precisions, fields[:, 1:], car.Neighbours(graph)).at(6)
+    fit = car.Smoother(values, precisions, fields[:, 1:], car.Neighbours(graph), precisions > 0).at(
+        6
+    )
     degrees = graph.sum(axis=1)
     strength = car._CAUTION * car._STRENGTHS[6] * np.median(precisions) / degrees.mean()
     laplacian = np.diag(degrees) - graph.toarray()
@@ -143,3 +145,15 @@ def test_group_effects_are_weighted_and_hold_the_familywise_error(plant):
     shifted = group_effects(values + 3 * design[:, 1:], errors, design, 199, rng)
     assert shifted.estimate[1].mean() == pytest.approx(3, abs=0.1)
     assert np.mean(shifted.pvalue[1] <= 0.05) > 0.8
+
+
+def test_patches_of_noise_do_not_weaken_the_prior_where_there_is_a_response(plant):
+    x, y = np.indices((60, 60)).reshape(2, -1)
+    events, delays, graph = plant.events(), x / 15 - 1, lattice_graph((60, 60))
+    curves = (graph + sparse.eye_array(3600)) @ plant.noise(3600) / 5**0.5
+    curves += 1.5 * plant.evoked(events, delays) * (active := (x < 20) & (y < 20))[:, None]
+    alone, pooled = (
+        bw.LatencyModel(plant.time, events=events, graph=g).fit(curves) for g in (None, graph)
+    )
+    errors = [np.nanstd((fit.delay_[0] - delays)[active]) for fit in (alone, pooled)]
+    assert errors[1] < 0.6 * errors[0]

@@ -67,16 +67,22 @@ class Smoother:
     """Smooths `values` that have these `precisions`, and `fields` that are draws of their errors.
 
     Neighbours share noise, which smoothing cannot remove. The posterior's own variance ignores
-    that, but the fields (n_sites, n_fields) do not.
+    that, but the fields (n_sites, n_fields) do not. Risk and bias are measured at the `judges`
+    alone.
     """
 
     def __init__(
-        self, values: Floats, precisions: Floats, fields: Floats, neighbours: Neighbours
+        self,
+        values: Floats,
+        precisions: Floats,
+        fields: Floats,
+        neighbours: Neighbours,
+        judges: NDArray[np.bool_],
     ) -> None:
-        self.precisions, self.neighbours = precisions, neighbours
+        self.losses, self.neighbours = precisions * judges, neighbours
         self.centre = np.average(values, weights=precisions)
         self.columns = np.column_stack([values - self.centre, fields]).astype(np.float32)
-        self.weights = (precisions / np.median(precisions)).astype(np.float32)
+        self.weights = (precisions / np.median(precisions[judges])).astype(np.float32)
         self.degrees = neighbours.graph.sum(axis=1)
 
     def _solved(self, strength: float, columns: Floats) -> Floats:
@@ -92,7 +98,7 @@ class Smoother:
             """Stein's unbiased estimate of the weighted squared error, less a constant."""
             fit = self._solved(_STRENGTHS[level], few)
             optimism = np.mean(fit[:, 1:] * few[:, 1:], axis=1)
-            return float(self.precisions @ ((fit[:, 0] - few[:, 0]) ** 2 + 2 * optimism))
+            return float(self.losses @ ((fit[:, 0] - few[:, 0]) ** 2 + 2 * optimism))
 
         for step in (1, -1):
             while 0 <= level + step < len(_STRENGTHS) and risk(level + step) < risk(level):
@@ -101,14 +107,14 @@ class Smoother:
 
     def at(self, level: int) -> Smoothed:
         """Return the posterior for the strength of this index."""
-        strength, precisions = _CAUTION * _STRENGTHS[level], self.precisions
+        strength, losses = _CAUTION * _STRENGTHS[level], self.losses
         fit = self._solved(strength, self.columns)
         removed = self.columns - fit
         # What a second smoothing would put back shows where the first has cut into the signal.
         restored = self._solved(strength, removed[:, :1])[:, 0].astype(float) ** 2
-        excess = precisions @ (removed[:, 0] ** 2 - np.mean(removed[:, 1:] ** 2, axis=1))
+        excess = losses @ (removed[:, 0] ** 2 - np.mean(removed[:, 1:] ** 2, axis=1))
         # The excess is unbiased for the total, but a small error in the noise's level can swamp it.
         # A smooth signal loses about twice what is restored.
-        total, where = max(excess, 2 * precisions @ restored), self.neighbours.mean(restored)
-        bias = where * total / max(precisions @ where, 1e-300)
+        total, where = max(excess, 2 * losses @ restored), self.neighbours.mean(restored)
+        bias = where * total / max(losses @ where, 1e-300)
         return Smoothed(self.centre + fit[:, 0], bias, fit[:, 1:])

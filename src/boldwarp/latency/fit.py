@@ -23,6 +23,7 @@ LEAST_FREEDOM = 3.0
 # A site joins the prior's graph if its squared z reaches the first, or its neighbourhood's the
 # second.
 _OWN, _NEARBY = 9.0, 4.0
+_SURE = 12.0  # a neighbourhood's mean squared z that noise hardly reaches
 _FIELD_VALUES = 1_500_000  # sites times null fields that are smoothed, as far as 12 fields allow
 
 
@@ -207,7 +208,10 @@ def _posterior(
     draws = draws * np.copysign(np.sqrt(variance), z)[joined, None]
     bias: Floats | float = 0.0
     if among.any:
-        smoother = car.Smoother(values[joined], precisions[joined], draws, among)
+        # A patch of noise that has joined has any delay, and would speak against all smoothing.
+        nearby = evidence.nearby[joined, condition]
+        judges = nearby >= min(_SURE, 0.6 * np.quantile(nearby, 0.99))
+        smoother = car.Smoother(values[joined], precisions[joined], draws, among, judges)
         smoothed = smoother.at(level := smoother.best_level(level))
         mean[joined], bias, draws = smoothed.mean, smoothed.bias, smoothed.fields
     if relative and joined.sum() > 2:
