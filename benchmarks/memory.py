@@ -1,7 +1,8 @@
 """Declared against measured peak memory of each rule: `python benchmarks/memory.py [METHOD ...]`.
 
 Each method's study runs at its usual size and at ten times it. Every job runs in a fresh Python, as
-on a cluster, with all the threads that it declares. `scan` is a run read from a NIfTI file.
+on a cluster, with all the threads that it declares. `scan` is a run read from a NIfTI file, and
+`sparse` is 100 voxels of the 2 mm MNI grid, whose outputs are far larger than its numbers.
 """
 
 import json
@@ -42,6 +43,23 @@ def scan(scale):
     return {"bold": "scan.nii.gz", "tr": 2}, {"method": "fpca"}
 
 
+def sparse(scale):
+    """The mask is small, but every series that `register` writes fills the grid."""
+    rng, shape, volumes = np.random.default_rng(0), (91, 109, 91), 120 * scale
+    voxels = (slice(40, 45), slice(50, 55), slice(40, 44))
+    mask = np.zeros(shape, np.uint8)
+    mask[voxels] = 1
+    data = np.zeros((*shape, volumes), np.uint8, order="F")
+    wave = np.sin(np.arange(volumes) * 2 * np.pi / 20 + rng.normal(0, 0.3, (5, 5, 4, 1)))
+    data[voxels] = 128 + 30 * wave + rng.normal(0, 8, wave.shape)
+    for name, values in (("mask", mask), ("scan", data)):
+        nibabel.Nifti1Image(values, np.diag([2.0, 2, 2, 1])).to_filename(f"{name}.nii.gz")
+    return {"bold": "scan.nii.gz", "mask": "mask.nii.gz", "tr": 2}, {"method": "register"}
+
+
+SCANS = {"scan": scan, "sparse": sparse}
+
+
 def peaks():
     """Yield each job of study.yaml with the megabytes that it declares and that it takes."""
     study = load_study("study.yaml")
@@ -58,11 +76,11 @@ def peaks():
 
 def main():
     rows = []
-    for name in sys.argv[1:] or [*STUDIES, "scan"]:
+    for name in sys.argv[1:] or [*STUDIES, *SCANS]:
         found = {}
         for scale in (1, 10):
             with tempfile.TemporaryDirectory() as folder, chdir(folder):
-                dataset, settings = scan(scale) if name == "scan" else simulated(name, scale)
+                dataset, settings = SCANS[name](scale) if name in SCANS else simulated(name, scale)
                 study = {"datasets": {"d": dataset}, "analyses": {"a": {"method": name} | settings}}
                 Path("study.yaml").write_text(json.dumps(study))
                 for rule, declared, peak in peaks():

@@ -32,6 +32,10 @@ STUDIES = {
     "changepoints": ({}, {"model": "resting", "frames": 173}, "subjects", (3, 12, 120)),
     "fpca": ({"kind": "elastic"}, {"model": "curves", "points": 183}, "curves", (13, 300, 3000)),
     "compare": ({"covariates": ["age"]}, {"model": "groups"}, "subjects", (14, 42, 420)),
+    "latency": ({}, {"model": "latency"}, "subjects", (1, 6, 60)),
+    "cluster": ({}, {"model": "curves"}, "curves", (13, 100, 1000)),
+    "outliers": ({}, {"model": "curves"}, "curves", (13, 100, 1000)),
+    "regress": ({"target": "age"}, {"model": "groups"}, "subjects", (20, 42, 420)),
 }
 EMPTY_WORKFLOW = """
 rule all:
