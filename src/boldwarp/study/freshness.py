@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from boldwarp._utils.files import write_text
+from boldwarp._utils.parallel import progress
 from boldwarp.study.fingerprint import fingerprint
 from boldwarp.study.location import SCRATCH
 from boldwarp.study.plan import Plan
@@ -51,7 +52,8 @@ class Freshness:
         stamps = {path: _stamp(path) for step in self.plan.job_of for path in step.reads}
         if unknown := [path for path, stamp in stamps.items() if stamp not in known]:
             with ThreadPoolExecutor(4) as pool:
-                found = zip(unknown, pool.map(digest, unknown), strict=True)
+                read = progress(pool.map(digest, unknown), "Reading the inputs", len(unknown))
+                found = zip(unknown, read, strict=True)
                 known |= {stamps[path]: sha256 for path, sha256 in found}
             write_text(memory, json.dumps({stamp: known[stamp] for stamp in stamps.values()}))
         return {path: known[stamp] for path, stamp in stamps.items()}
@@ -60,6 +62,8 @@ class Freshness:
         return hashlib.sha256(json.dumps(self.made_from(step)).encode()).hexdigest()[:24]
 
     def _is_due(self, step: Step) -> bool:
+        if self.records.read(step.output).key is None:  # spares a first dry run all the digests
+            return True
         return not self.records.is_current(step.output, self.key(step))
 
 
