@@ -15,6 +15,7 @@ import nibabel
 import numpy as np
 import pandas as pd
 from harness import SHARED_DATA, markdown
+from resting import rest
 from scipy.signal import detrend
 from scipy.stats import zscore
 from sklearn.feature_selection import SelectPercentile
@@ -176,17 +177,11 @@ def xdawn(curves, table):
     return 1 - cross_val_score(model, curves.astype(float), y, **split).mean()
 
 
-def resting():
-    """5 subjects x 94 regions x 355 volumes, 2 s apart."""
-    return zscore(detrend(np.load(SHARED_DATA / "rest_regions" / "series.npy").astype(float)), -1)
-
-
 def null():
     """Labels that the curves do not explain. The runs are stretches of real resting scans."""
-    rest = resting()
 
     def one_run(rng, block):
-        run, starts = rest[rng.integers(5), rng.permutation(94)[:20]], 2 * np.arange(60)
+        run, starts = rest()[rng.integers(5), rng.permutation(94)[:20]], 2 * np.arange(60)
         curves = np.array([run[:, start : start + 8] for start in starts + rng.integers(228)])
         known = {"label": np.arange(60) // block % 2, "source": "run", "onset": 2.0 * starts}
         data = bw.as_dataset(curves, 2.0 * np.arange(8), samples=known | {"duration": 1.0})
@@ -246,7 +241,7 @@ def planted(kind, rng):
 
 def rapid_events(rng):
     """A trial every 4 s, in real resting noise; the two classes evoke different patterns."""
-    label, onsets, run = rng.integers(2, size=170), 4.0 * np.arange(170), resting()[rng.integers(5)]
+    label, onsets, run = rng.integers(2, size=170), 4.0 * np.arange(170), rest()[rng.integers(5)]
     evoked = np.array([response(2.0 * np.arange(355), onset, 1.0) for onset in onsets])
     run = run + rng.normal(1, 0.15, (2, 94))[label].T @ evoked
     curves = np.array([run[:, 2 * i : 2 * i + 8] for i in range(170)])

@@ -1,5 +1,6 @@
 """The classifiers and their results, in the words of a report."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -26,6 +27,11 @@ _VIEWS = {
     "selected patches": "a few patches of sites",
     "betas": "each trial's response, freed of its neighbours'",
 }
+_OPTIONAL_VIEWS = {
+    "connectivity": "connectivity in the tangent space (Varoquaux et al., 2010), ",
+    "evoked covariance": "covariances with the mean response, ",
+    "betas": "trial-wise GLM betas (Mumford et al., 2012), ",
+}
 
 
 def describe(result: Result, settings: Settings) -> Result:
@@ -35,7 +41,7 @@ def describe(result: Result, settings: Settings) -> Result:
         result,
         findings=_findings(summary, settings) + _evidence(result),
         warnings=_warnings(summary, settings),
-        methods=_methods(summary, settings),
+        methods=_methods(summary, settings, list(result.tables.get("view_weights", ()))),
     )
 
 
@@ -44,17 +50,20 @@ def rests_on_connectivity(result: Result) -> bool:
     return "edges" in result.tables and result.tables["view_weights"]["connectivity"].mean() >= 0.1
 
 
-def describe_classifier(name: str, settings: ClassSettings, cycles: float) -> str:
-    """Return a sentence or two on the classifier `name`; the four SVMs share theirs."""
+def describe_classifier(
+    name: str, settings: ClassSettings, cycles: float, views: Collection[str] = ()
+) -> str:
+    """Return a sentence or two on the classifier `name`; the four SVMs share theirs.
+
+    `views` are those that the elastic classifier had, if they are known.
+    """
     span = "the whole curve" if cycles == 1 else f"the mean of {cycles:.3g} cycles"
     if name == "elastic":
+        optional = "".join(words for view, words in _OPTIONAL_VIEWS.items() if view in views)
         return (
-            "The elastic classifier fitted a ridge regression to each view of a sample that "
-            "applied: random convolutions (Dempster et al., 2021), connectivity in the tangent "
-            "space (Varoquaux et al., 2010), trial-wise GLM betas (Mumford et al., 2012), patterns "
-            "over sites, whole curves, spectra, covariances with the mean response, and "
-            "noise-weighted region means: their quantiles, their distances under time warping, "
-            "and their values before and after "
+            "The elastic classifier fitted a ridge regression to each of several views of a "
+            f"sample, among them random convolutions (Dempster et al., 2021), {optional}patterns "
+            "over sites, whole curves, spectra, and noise-weighted region means before and after "
             f"elastic registration of {span}. It stacked them by their held-out scores (Breiman, "
             "1996), and calibrated the result by logistic regression."
         )
@@ -119,7 +128,7 @@ def _evidence(result: Result) -> list[str]:
         levels = [f"{edge[f'correlation_{name}']:.2f} in {name}" for name in summary["classes"]]
         sentences.append(
             f"The edge that follows it most closely joins {edge['from']} and {edge['to']}: their "
-            f"mean correlation is {listed(levels, 8)}. As the pick of many, it overstates the gap."
+            f"mean correlation is {', '.join(levels)}. As the pick of many, it overstates the gap."
         )
     return sentences
 
@@ -146,7 +155,7 @@ def _warnings(summary: dict[str, Any], settings: Settings) -> list[str]:
     return found
 
 
-def _methods(summary: dict[str, Any], settings: Settings) -> str:
+def _methods(summary: dict[str, Any], settings: Settings, views: list[str]) -> str:
     grouped = summary["groups"] < sum(summary["classes"].values())
     together = f", which kept each of {summary['groups']} groups within one fold" if grouped else ""
     if summary["gap"]:
@@ -158,7 +167,7 @@ def _methods(summary: dict[str, Any], settings: Settings) -> str:
     sentences = [
         f"Performance was estimated by stratified {summary['folds']}-fold cross-validation"
         f"{together}. All filters, templates and tuning were fitted within each training set.",
-        *dict.fromkeys(describe_classifier(name, settings, cycles) for name in names),
+        *dict.fromkeys(describe_classifier(name, settings, cycles, views) for name in names),
         f"The baselines ({'; '.join(summary['baselines'])}) used the same folds.",
         "Intervals are Wilson's (1927), for the sample size that the spread of groups implies.",
     ]
