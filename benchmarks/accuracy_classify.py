@@ -230,6 +230,8 @@ def planted(kind, rng):
         X[y == 1, :90:34] += 0.8 * wave
     elif kind == "a patch":
         X[np.ix_(y == 1, np.abs(coords - 4).max(axis=1) <= 1)] += 0.4 * wave
+    elif kind == "scattered":
+        X[y == 1] += 0.15 * rng.normal(size=X.shape[1:])
     elif kind == "power":
         X[y == 1, :20] *= 1.15
     elif kind == "coupling":
@@ -266,7 +268,7 @@ def ablation():
         return {k: 100 * (v - (k != "all") * errors["all"]) for k, v in errors.items()}
 
     def cases():
-        for kind in ("three sites", "a patch", "power", "coupling", "delay"):
+        for kind in ("three sites", "a patch", "scattered", "power", "coupling", "delay"):
             for seed in range(REPLICATES):
                 X, y, coords = planted(kind, np.random.default_rng(seed))
                 yield kind, rises(bw.ElasticClassifier(coords), X, y, slice(40), slice(40, None))

@@ -32,8 +32,8 @@ class ElasticClassifier(CurveClassifier):
 
     X is (n_samples, n_sites, n_times), with NaN for a missing value. Each view of a sample gets a
     ridge regression: local shape; connectivity; the pattern over sites; the whole curves; their
-    spectrum; and each region's noise-weighted mean, before and after elastic registration. The
-    views' scores for held-out groups then decide how they are weighed (stacking; Breiman, 1996).
+    spectrum; and each region's noise-weighted mean, compared by warping and by quantiles, and
+    after elastic registration. The views' scores for held-out groups then decide how they are weighed (stacking; Breiman, 1996).
 
     Parameters
     ----------
@@ -107,8 +107,8 @@ class ElasticClassifier(CurveClassifier):
         def prepare(name: str) -> ContrastRidge | KernelRidge:
             if name in _SELECTIVITY:
                 return ContrastRidge(features[name], design, _SELECTIVITY[name])
-            penalty, radial = _PENALTY.get(name, _USUAL_PENALTY), name == "region means"
-            return KernelRidge(features[name], self._groups, design, penalty, radial)
+            penalty = _PENALTY.get(name, _USUAL_PENALTY)
+            return KernelRidge(features[name], self._groups, design, penalty)
 
         names = list(features)
         self._ridges = dict(

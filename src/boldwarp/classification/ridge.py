@@ -38,18 +38,14 @@ class KernelRidge:
     permutation tests. `penalty` is relative to the kernel's mean diagonal.
     """
 
-    def __init__(
-        self, features: Floats, groups: Ints, design: Floats, penalty: float, radial: bool = False
-    ) -> None:
+    def __init__(self, features: Floats, groups: Ints, design: Floats, penalty: float) -> None:
         self.features = flat = features.reshape(len(features), -1)
         self.centre = flat.mean(axis=0)
         flat -= self.centre
-        self.squares = np.einsum("ij,ij->i", flat, flat).astype(float)
-        self.width = 2 * self.squares.mean() + 1e-20 if radial else None
         n, axes, inverse = len(flat), _axes(design), np.linalg.pinv(design, 1e-9)
         self.plain = _Leftover(groups, axes)
-        if radial or flat.shape[1] >= n:
-            kernel = self._kernel(flat)
+        if flat.shape[1] >= n:
+            kernel = (flat @ flat.T).astype(float, copy=False)
             self.explained = inverse @ kernel
             kernel = residuals(residuals(kernel, design).T, design)
             self.penalty = penalty * kernel.trace() / n + 1e-10
@@ -68,21 +64,13 @@ class KernelRidge:
         """Return what scoring needs of new samples: their kernel with the training samples."""
         flat = features.reshape(len(features), -1)
         flat -= self.centre
-        return self._kernel(flat) - design @ self.explained
+        return flat @ self.features.T - design @ self.explained
 
     def fit(self, targets: Floats) -> tuple[Floats, Coefficients]:
         """Return the held-out scores for `targets` (n, n_classes), and the whole fit."""
         left = self.ridge(targets)
         scores = self.plain.held_out(self.plain(targets)) - self.ridge.held_out(left)
         return scores, Coefficients(left / self.penalty)
-
-    def _kernel(self, centred: Floats) -> Floats:
-        products = (centred @ self.features.T).astype(float, copy=False)
-        if self.width is None:
-            return products
-        squares = np.einsum("ij,ij->i", centred, centred)[:, None]
-        # Less 1, which the design would take off anyway, at the cost of some precision.
-        return np.expm1((2 * products - squares - self.squares) / self.width)
 
 
 class _Leftover:

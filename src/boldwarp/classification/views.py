@@ -98,7 +98,7 @@ class Views:
     def _views(
         self, scaled: Floats, signals: Floats, folded: Floats, betas: Floats | None
     ) -> dict[str, Floats]:
-        views = {"spectrum": _band_powers(scaled), "region means": folded}
+        views = {"spectrum": _band_powers(scaled)}
         if self.tangents is not None and self.responses is not None:
             views["connectivity"] = self.tangents(signals)
             views["evoked covariance"] = self.responses(coarsen(signals))

@@ -18,7 +18,6 @@ _VIEWS = {
     "warped distance": "the likeness of the regions' mean curves under warping",
     "quantiles": "the spread of the regions' mean curves in stretches of time",
     "spectrum": "each site's power at slow and fast rhythms",
-    "region means": "the regions' mean curves",
     "elastic": "the regions' mean curves once aligned",
     "amplitude": "the level and height of the regions' responses",
     "curves": "the curves as they are",
