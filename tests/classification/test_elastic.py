@@ -145,6 +145,15 @@ def test_the_stack_follows_a_clear_view_and_averages_faint_ones():
     assert np.mean([shares(np.full(8, 0.3)).max() for _ in range(20)]) < 0.5
 
 
+def test_the_curves_are_overwritten_only_on_request(bumps):
+    y = np.arange(20) % 2
+    X, kept = bumps(y), bumps(y)
+    expected = bw.ElasticClassifier().fit(X, y).predict_proba(X)
+    np.testing.assert_array_equal(X, kept)
+    found = bw.ElasticClassifier(copy_X=False).fit(X, y).predict_proba(kept)
+    np.testing.assert_allclose(found, expected)
+
+
 def test_a_class_may_have_one_sample(bumps):
     y = np.arange(3)
     model = bw.ElasticClassifier().fit(bumps(y, step=2), y)

@@ -33,7 +33,8 @@ class ElasticClassifier(CurveClassifier):
     X is (n_samples, n_sites, n_times), with NaN for a missing value. Each view of a sample gets a
     ridge regression: local shape; connectivity; the pattern over sites; the whole curves; their
     spectrum; and each region's noise-weighted mean, compared by warping and by quantiles, and
-    after elastic registration. The views' scores for held-out groups then decide how they are weighed (stacking; Breiman, 1996).
+    after elastic registration. The views' scores for held-out groups then decide how they are
+    weighed (stacking; Breiman, 1996).
 
     Parameters
     ----------
@@ -43,6 +44,7 @@ class ElasticClassifier(CurveClassifier):
     time : the sampling times, if they are uneven.
     priors : "observed" gives probabilities for the training set's class frequencies; "equal" for
         classes that are equally common, which makes `predict` aim at balanced accuracy.
+    copy_X : if False, `fit` may overwrite X, which saves a copy of it.
 
     Attributes
     ----------
@@ -68,6 +70,7 @@ class ElasticClassifier(CurveClassifier):
         *,
         time: ArrayLike | None = None,
         priors: str = "observed",
+        copy_X: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         self.coords = coords
@@ -75,6 +78,7 @@ class ElasticClassifier(CurveClassifier):
         self.cycles = cycles
         self.time = time
         self.priors = priors
+        self.copy_X = copy_X
         self.n_jobs = n_jobs
 
     def fit(
@@ -102,7 +106,7 @@ class ElasticClassifier(CurveClassifier):
         self._views = Views(
             None if self.regions is None else self._regions, self._coords, self.cycles
         )
-        features = self._views.learn(curves, _checked_betas(betas, curves))
+        features = self._views.learn(curves, _checked_betas(betas, curves), not self.copy_X)
 
         def prepare(name: str) -> ContrastRidge | KernelRidge:
             if name in _SELECTIVITY:

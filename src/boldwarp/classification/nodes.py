@@ -24,8 +24,9 @@ class SiteScaler:
         varies = spread > 1e-12 * np.abs(self.level)
         self.gain = np.divide(1.0, spread, out=np.zeros_like(spread), where=varies)
 
-    def __call__(self, curves: Floats) -> Floats:
-        scaled = np.empty(curves.shape, self.dtype)
+    def __call__(self, curves: Floats, overwrite: bool = False) -> Floats:
+        reusable = overwrite and curves.dtype == self.dtype and curves.flags.writeable
+        scaled = curves if reusable else np.empty(curves.shape, self.dtype)
         for sample, out in zip(curves, scaled, strict=True):
             np.multiply(sample - self.level, self.gain, out=out, casting="same_kind")
         return scaled

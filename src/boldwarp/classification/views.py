@@ -37,10 +37,10 @@ class Views:
     def __init__(self, regions: list[Ints] | None, coords: Floats | None, cycles: float) -> None:
         self.regions, self.neighbours, self.cycles = regions, _neighbours(coords), cycles
 
-    def learn(self, curves: Floats, betas: Floats | None = None) -> dict[str, Floats]:
-        """Fit to `curves`, and return their views."""
+    def learn(self, curves: Floats, betas: Floats | None, overwrite: bool) -> dict[str, Floats]:
+        """Fit to `curves`, and return their views, one of which may `overwrite` them."""
         self.scale = SiteScaler(curves)
-        scaled = self.scale(curves)
+        scaled = self.scale(curves, overwrite)
         self.nodes = Nodes(scaled, self.regions)
         signals = self.nodes(scaled)
         connected = signals.shape[1] > 1 and signals.shape[2] >= FEWEST_TIMES

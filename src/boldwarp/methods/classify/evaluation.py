@@ -53,7 +53,10 @@ def held_out(
         old, new = ({k: v[at] for k, v in known.items() if v is not None} for at in (train, out))
         if not isinstance(model, Baseline):
             old["groups"] = samples.inner_groups(train)
-        fitted = clone(model).fit(features[train], samples.codes[train], **old)
+        fitted = clone(model)
+        if hasattr(fitted, "copy_X"):  # the training samples are a copy already
+            fitted.set_params(copy_X=False)
+        fitted.fit(features[train], samples.codes[train], **old)
         if isinstance(fitted, Baseline):
             predicted[out], values = fitted.decide(features[out], **new)
         elif hasattr(fitted, "predict_proba"):
