@@ -11,7 +11,7 @@ import boldwarp as bw
 from boldwarp.classification.betas import trial_betas
 from boldwarp.classification.shuffles import exchanged
 from boldwarp.methods.classify.checks import labelled, outer_folds
-from boldwarp.methods.classify.evaluation import shuffled_labels
+from boldwarp.methods.classify.evaluation import held_out, shuffled_labels
 from boldwarp.methods.classify.settings import Settings
 from boldwarp.stats.design import response
 
@@ -29,8 +29,13 @@ def slow_noise(seed):
 
 
 def test_blocks_in_one_run_of_slow_noise_are_not_told_apart():
-    runs = (epochs(slow_noise(seed), np.arange(60) // 5 % 2) for seed in range(6))
-    errors = [bw.analyse(run, "classify", permutations=0).summary["error"] for run in runs]
+    errors = []
+    for seed in range(20):  # one run's error varies by about 10 points
+        data = epochs(slow_noise(seed), np.arange(60) // 5 % 2)
+        samples = labelled(data, Settings())
+        folds = outer_folds(samples, Settings(), seed)
+        run = held_out(bw.ElasticClassifier(), data.curves, samples, folds, betas=trial_betas(data))
+        errors.append((run.predicted != samples.codes).mean())
     assert np.mean(errors) > 0.42
 
 
