@@ -53,6 +53,13 @@ def test_interleaved_slices_with_one_response_have_one_delay(bench, preprocessin
     assert slice_spread(bw.analyse(ignored, "register", **settings), ignored) > 1
 
 
+@pytest.mark.parametrize("noise", [0.003, 0.03])
+def test_latency_gives_one_delay_to_a_clean_response_of_another_shape(bench, noise):
+    raw_scan(bench, noise=noise)
+    dataset = bench.read(bids=".")
+    assert slice_spread(bw.analyse(dataset, "latency"), dataset) < 0.1
+
+
 def test_bayes_gives_interleaved_slices_one_delay(bench):
     raw_scan(bench, 41, noise=0.03)
     dataset = bench.read(bids=".")

@@ -25,6 +25,11 @@ LEAST_FREEDOM = 3.0
 _OWN, _NEARBY = 9.0, 4.0
 _SURE = 12.0  # a neighbourhood's mean squared z that noise hardly reaches
 _FIELD_VALUES = 1_500_000  # sites times null fields that are smoothed, as far as 12 fields allow
+# In curves that are mostly response, a steep spectrum is the response's own, and not a filter's.
+_MOSTLY_RESPONSE = 0.75
+# No response has quite the model's shape. Noise counts as at least this share of its power, or
+# clean data would be timed by their faintest details, which differ between slices.
+_MISFIT = 0.01
 
 
 @dataclass(frozen=True)
@@ -111,13 +116,20 @@ def _whitened(spectra: Spectra, neighbours: Neighbours) -> tuple[list[Block], Fl
     blocks = spectra.blocks(np.zeros(n_sites, int), np.ones((1, size)))
     timing = _start(blocks, spectra, np.ones(n_sites), neighbours)
     power, freedom = np.empty((n_sites, size), np.float32), np.zeros(size)
+    response = np.empty(n_sites)
     for block in blocks:
-        power[block.sites] = (
-            spectra.residuals(block, linearise(block, spectra, timing).fitted()) ** 2
-        )
+        fitted = linearise(block, spectra, timing).fitted()
+        power[block.sites] = spectra.residuals(block, fitted) ** 2
+        response[block.sites] = np.sum(fitted @ block.gram * fitted, axis=1)
         columns = usual_columns(block, spectra.reference, timing)
         freedom += block.freedom(columns) * len(block.sites) / n_sites
+    shares = response / np.maximum(response + power.sum(axis=1), 1e-20)
+    if not spectra.passband.all() and shares.mean() > _MOSTLY_RESPONSE:
+        spectra.passband[:] = True
+        return _whitened(spectra, neighbours)
     classes, shapes = spectra.classify(power, freedom)
+    least = _MISFIT / size * np.bincount(classes, response) / np.bincount(classes)
+    shapes = np.maximum(shapes, least[:, None])
     levels = (power @ (1 / shapes).T.astype(np.float32))[np.arange(n_sites), classes]
     return spectra.blocks(classes, shapes), np.maximum(levels / max(freedom.sum(), 1), 1e-12)
 
