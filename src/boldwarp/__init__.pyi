@@ -2,6 +2,7 @@ from ._utils.errors import InputError as InputError
 from .bayes.estimator import BayesianRegistration as BayesianRegistration
 from .changepoints.change import change_test as change_test
 from .changepoints.curves import elastic_change_test as elastic_change_test
+from .changepoints.find import find_changes as find_changes
 from .classification.elastic import ElasticClassifier as ElasticClassifier
 from .classification.svc import SpatialFunctionalSVC as SpatialFunctionalSVC
 from .classification.svc import SpatialFunctionalSVCCV as SpatialFunctionalSVCCV

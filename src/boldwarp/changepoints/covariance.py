@@ -1,24 +1,28 @@
-"""The prewhitened permutation test of the covariance."""
+"""Series whose mean changes when a covariance does, and the permutation test of one change."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.validation import Floats, Ints
-from boldwarp.changepoints.cusum import Cusum, batch_sums, binned, levels_at
+from boldwarp.changepoints.cusum import Cusum, batch_sums
 from boldwarp.changepoints.kernels import gather
-from boldwarp.changepoints.location import IntervalFit
+from boldwarp.changepoints.repair import filled, on_every_frame
 from boldwarp.changepoints.resampling import Null, permutations
+from boldwarp.changepoints.search import Search
+from boldwarp.changepoints.segments import Segments, drift_terms
 from boldwarp.changepoints.series import leading_series, principal_directions, residuals
 from boldwarp.changepoints.sieve import sieve_null
-from boldwarp.changepoints.spectrum import filled, oversampling
+from boldwarp.changepoints.spectrum import oversampling
+from boldwarp.changepoints.waves import DRIFT_DEGREE, binned
 from boldwarp.stats.autoregression import Autoregression
 
-_FEWEST_ROWS = 24
+_FEWEST_ROWS = 20
+_FEWEST_THINNED = 40
 _EDGE_ROWS = 4
-_MOST_SHIFTS = 4
-_PLAIN_SHIFT = 40.0  # a squared z-score, beyond what the search finds in noise
+_PLAIN_STEP = 0.02  # the chance of removing a step that is not there
 _SIZE_WEIGHT = 0.4  # gives size and shape about the same spread under the null
 
 
@@ -28,25 +32,32 @@ def products(series: Floats) -> Floats:
     return series[:, rows] * series[:, columns]
 
 
-def without_mean_change(series: Floats, frames: Ints, count: int) -> Floats:
-    """Remove a line, the interval that best fits the leading components, and other plain ones."""
-    levels = levels_at(frames, detrend=True, epidemic=True, brief=True)
-    leading, design = leading_series(series, count), [np.ones(levels.n), levels.line]
-    for found in range(_MOST_SHIFTS):
-        fit = IntervalFit(leading, levels)
-        if found and fit.explained() < _PLAIN_SHIFT * fit.noise():
-            break
-        design.append(fit.contrast())
-        basis = np.linalg.qr(np.column_stack(design))[0]
-        leading = leading - basis @ (basis.T @ leading)
-    return residuals(series, basis, "constant but for a line and steps")
+def without_mean_changes(
+    series: Floats, frames: Ints, rng: np.random.Generator, removed: Floats | None = None
+) -> Floats:
+    """Remove a smooth drift and every plain step, which would pass for a change in covariance."""
+    series = residuals(series, drift_terms(frames, 1), "a straight line")
+    search = Search(series, frames, True, rng, removed=removed)
+    rows = search.steps(_PLAIN_STEP)
+    terms = drift_terms(frames, DRIFT_DEGREE, removed)
+    noise = (
+        Segments.fit(series, rows, terms).noise
+        if len(rows)
+        else series - terms @ (terms.T @ series)
+    )
+    varies = noise.std(axis=0) > 1e-7 * series.std(axis=0)
+    if not varies.any():
+        raise InputError("The series is only drift and steps, so it has no covariance to test.")
+    # A regression takes most of the noise from the frames at which its terms are extreme.
+    return noise[:, varies] / np.sqrt(np.maximum(1 - np.square(terms).sum(axis=1), 0.25))[:, None]
 
 
 @dataclass(frozen=True)
 class Innovations:
     """Standardised prediction errors u at `frames`, which are `thinning` apart.
 
-    With s = |u|^2 + d / 2, their covariance is split into a size, log s, and a shape, u u' / s.
+    Their covariance is split into a size, log(|u|^2 + d / 2), and a shape, u u' over |u|^2 plus half
+    its running median.
     Noise whose level comes and goes moves the size alone, and an outlier hardly moves either.
     """
 
@@ -57,11 +68,13 @@ class Innovations:
     def size_and_shape(self) -> tuple[Floats, Floats]:
         """Return the size, (n, 1), and the shape, (n, d (d + 1) / 2), with mean variance 1."""
         d = self.errors.shape[1]
-        softened = np.square(self.errors).sum(axis=1, keepdims=True) + d / 2
+        squares = np.square(self.errors).sum(axis=1, keepdims=True)
+        usual = ndimage.median_filter(squares[:, 0], 15, mode="mirror")[:, None]
+        softened = squares + usual / 2 + 1e-12
         on_diagonal = products(np.eye(d)).any(axis=0)
         shape = products(self.errors) * np.where(on_diagonal, 0.5**0.5, 1) / softened
         shape -= on_diagonal * shape[:, on_diagonal].mean(axis=1, keepdims=True)
-        return _standardised(np.log(softened)), _standardised(shape)
+        return _standardised(np.log(squares + d / 2)), _standardised(shape)
 
     def features(self) -> Floats:
         """The series whose mean changes when the covariance does."""
@@ -100,47 +113,33 @@ class Innovations:
         return (1 + 2 * squares.sum()) / (1 + 2 * squares @ np.maximum(1 - lags / width, 0))
 
 
-def innovations(series: Floats, frames: Ints, count: int) -> Innovations:
-    """Thin out filtered frames, remove the mean's changes, keep `count` components, prewhiten."""
-    thinning = oversampling(filled(leading_series(series, count), frames))
+def innovations(series: Floats, frames: Ints, count: int, thinned: bool) -> Innovations:
+    """Keep `count` components and prewhiten each; if `thinned`, at a low-pass filter's own rate."""
+    thinning = 1
+    if thinned:
+        whole = filled(on_every_frame(leading_series(series, count), frames))
+        thinning = min(oversampling(whole), len(frames) ** 2 // len(whole) // _FEWEST_THINNED)
+        thinning = max(thinning, 1)
     if thinning > 1:
-        kept = _thinned(frames, thinning)
+        kept = np.flatnonzero((frames - frames[0]) % thinning == thinning // 2)
+        kept = kept[_EDGE_ROWS:-_EDGE_ROWS]  # a filter leaves transients at the ends
         series, frames = series[kept], frames[kept]
-    series = without_mean_change(series, frames, count)
     if series.shape[1] > count:
         # Directions chosen on rows that are nearly independent favour no part of the scan.
         persistence = (series[1:] * series[:-1]).sum() / np.square(series).sum()
         series = series @ principal_directions(series[1:] - persistence * series[:-1], count)
-    errors = _prediction_errors(series)
+    # A higher order would amplify whatever leaks into a band that a filter has emptied.
+    errors = Autoregression.fit(series.T).whiten(series.T).T[1:]
     # A frame that follows a gap was predicted from too far back.
-    follows = np.diff(frames, prepend=frames[0])[-len(errors) :] == thinning
-    errors, frames = errors[follows], frames[-len(errors) :][follows]
-    if len(errors) < _FEWEST_ROWS - 4:
+    follows = np.diff(frames) == thinning
+    errors, frames = errors[follows], frames[1:][follows]
+    if len(errors) < _FEWEST_ROWS:
         raise InputError(
             f"Only {len(errors)} frames follow a frame that is not missing, too short to calibrate "
             "a test of the covariance; drop fewer frames."
         )
     errors = errors[:, errors.std(axis=0) > 0]
     return Innovations((errors - errors.mean(axis=0)) / errors.std(axis=0), frames, thinning)
-
-
-def _thinned(frames: Ints, thinning: int) -> Ints:
-    """Every `thinning`-th frame, but none at the ends, where a filter leaves transients."""
-    kept = np.flatnonzero((frames - frames[0]) % thinning == thinning // 2)
-    if len(kept) < _FEWEST_ROWS:
-        raise InputError(
-            f"The series is so smooth that its {len(frames)} frames hold only {len(kept)} separate "
-            f"values, too short to calibrate a test of the covariance: at least {_FEWEST_ROWS} "
-            "are needed. Use the data from before any low-pass filter."
-        )
-    edge = min(_EDGE_ROWS, (len(kept) - _FEWEST_ROWS) // 2)
-    return kept[edge : len(kept) - edge]
-
-
-def _prediction_errors(series: Floats) -> Floats:
-    """Each column's errors under an autoregression, of the one order that suits them on average."""
-    model = Autoregression.fit(series.T, min(10, len(series) // 10), select=True)
-    return model.whiten(series.T).T[model.reflections.shape[1] :]
 
 
 def _standardised(columns: Floats) -> Floats:

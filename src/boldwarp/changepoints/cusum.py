@@ -52,19 +52,17 @@ class Cusum:
 class Levels:
     """The regression of a series on a constant, a line if `detrend`, and one interval [a, b)."""
 
-    def __init__(
-        self, time: Floats | Ints, detrend: bool, epidemic: bool, brief: bool = False
-    ) -> None:
+    def __init__(self, time: Floats | Ints, detrend: bool, epidemic: bool) -> None:
         self.n, self.epidemic = len(time), epidemic
         centred = time - time.mean()
         self.line = centred / np.linalg.norm(centred) * detrend
         self.line_sums = np.concatenate([[0.0], self.line.cumsum()])
-        self._shortest = 2 if brief else max(round(0.05 * self.n), 1)
+        self._shortest = max(round(0.05 * self.n), 1)
 
     def weights(self, a: Ints | int, b: Ints | int) -> Floats:
         """What turns |C_b - C_a|^2 into the sum of squares that [a, b) explains; 0 if not allowed.
 
-        An interval holds 5% to 95% of the series, or if `brief` as few as two rows. As [0, b) is
+        An interval holds 5% to 95% of the series. As [0, b) is
         the same model as [b, n), a > 0.
         """
         length = np.subtract(b, a)
@@ -90,14 +88,14 @@ class Levels:
         return self.line_sums[b] - self.line_sums[a]
 
 
-def levels_at(time: Floats | Ints, detrend: bool, epidemic: bool, brief: bool = False) -> Levels:
+def levels_at(time: Floats | Ints, detrend: bool, epidemic: bool) -> Levels:
     """Return `Levels`, shared between series with the same frames, as a cohort's are."""
-    return _levels(np.asarray(time, np.float64).tobytes(), detrend, epidemic, brief)
+    return _levels(np.asarray(time, np.float64).tobytes(), detrend, epidemic)
 
 
 @lru_cache(maxsize=16)
-def _levels(time: bytes, detrend: bool, epidemic: bool, brief: bool) -> Levels:
-    return Levels(np.frombuffer(time), detrend, epidemic, brief)
+def _levels(time: bytes, detrend: bool, epidemic: bool) -> Levels:
+    return Levels(np.frombuffer(time), detrend, epidemic)
 
 
 def as_batch(series: ArrayLike) -> Floats:
@@ -117,9 +115,3 @@ def difference_scale(series: Floats) -> Floats:
     """Each column's root mean squared first difference: a noise level that a step barely moves."""
     steps = series[1:] - series[:-1]
     return np.sqrt(np.einsum("t...,t...->...", steps, steps) / len(steps) + 1e-300)
-
-
-def binned(series: Floats | Ints, width: int) -> Floats:
-    """Return the means of consecutive runs of `width` rows, without the remainder."""
-    count = len(series) // width
-    return series[: count * width].reshape(count, width, *series.shape[1:]).mean(axis=1)

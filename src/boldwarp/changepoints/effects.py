@@ -1,28 +1,60 @@
-"""What a change in the mean does to each site, and to the correlations between them."""
+"""What a change does to each site, and to the correlations between them."""
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from boldwarp._utils.validation import Floats
+from boldwarp._utils.validation import Floats, Ints
+from boldwarp.changepoints.change import regressors_at
+from boldwarp.changepoints.segments import Segments, drift_terms
 from boldwarp.data.dataset import Layout
+from boldwarp.geometry.interpolation import fill_gaps
 
 _MOST_NODES = 400
 _SAMPLED_NODES = 40
 
 
-def shift_map(series: Floats, start: int, stop: int, detrend: bool) -> Floats:
+def shift_maps(
+    series: Floats, changes: Ints, degree: int, removed: ArrayLike | None = None
+) -> Floats:
+    """Return each column's level after each change less that before it, (n_changes, n_columns).
+
+    A drift of `degree` and the `removed` regressors are fitted too. Missing frames are skipped.
+
+    >>> shift_maps(np.array([[0.0], [1], [7], [8], [4], [np.nan]]), np.array([2, 4]), 1).round(4)
+    array([[ 5.],
+           [-5.]])
+    """
+    if not len(changes):
+        return np.empty((0, series.shape[1]))
+    frames = np.flatnonzero(~np.isnan(series).all(axis=1))
+    values, rows = series[frames].astype(float), np.searchsorted(frames, changes)
+    seen = np.add.reduceat(~np.isnan(values), np.r_[0, rows]) > 0
+    values = np.nan_to_num(fill_gaps(values.T, frames.astype(float)).T)
+    terms = drift_terms(frames, degree, regressors_at(removed, frames, len(series)))
+    levels = Segments.fit(values - values[0], rows, terms).levels
+    return np.diff(np.where(seen, levels, np.nan), axis=0)
+
+
+def spread_maps(series: Floats, changes: Ints) -> Floats:
+    """Return each column's standard deviation after each change less that before it."""
+    if not len(changes):
+        return np.empty((0, series.shape[1]))
+    labels = np.searchsorted(changes, np.arange(len(series)), "right")
+    return np.diff(pd.DataFrame(series, dtype=float).groupby(labels).std().to_numpy(), axis=0)
+
+
+def spell_map(series: Floats, start: int, stop: int, degree: int) -> Floats:
     """Return Delta, each column's level in rows [start, stop) less that outside them.
 
-    If `detrend`, a line is fitted with it. Missing values are skipped.
-
-    >>> shift_map(np.array([[0.0], [1], [7], [8], [4], [np.nan]]), 2, 4, detrend=True).round(6)
+    >>> spell_map(np.array([[0.0], [1], [7], [8], [4], [np.nan]]), 2, 4, degree=1).round(6)
     array([5.])
     """
-    return _coefficients(series, _design(len(series), start, stop, detrend))[-1]
+    return _coefficients(series, _design(len(series), start, stop, degree))[-1]
 
 
 def connectivity(
-    series: Floats, layout: Layout, start: int, stop: int, detrend: bool
+    series: Floats, layout: Layout, start: int, stop: int, degree: int
 ) -> pd.DataFrame:
     """Return the correlation of each pair of nodes, before and after the change is removed.
 
@@ -30,7 +62,7 @@ def connectivity(
     changed frames: so a shift passes for connectivity. The nodes are the sites; or the regions, if
     the sites are too many; or else some sites, spread evenly from the lowest Delta to the highest.
     """
-    design = _design(len(series), start, stop, detrend)
+    design = _design(len(series), start, stop, degree)
     names, regions = layout.sites["site"].to_numpy(), layout.regions
     if len(names) > _MOST_NODES and 1 < len(regions) <= _MOST_NODES:
         names = np.array(list(regions))
@@ -50,10 +82,11 @@ def connectivity(
     return table
 
 
-def _design(n: int, start: int, stop: int, detrend: bool) -> Floats:
+def _design(n: int, start: int, stop: int, degree: int) -> Floats:
     frames = np.arange(n)
-    line = [frames / n - 0.5] if detrend else []
-    return np.column_stack([np.ones(n), *line, (frames >= start) & (frames < stop)])
+    return np.column_stack(
+        [np.ones(n), drift_terms(frames, degree), (frames >= start) & (frames < stop)]
+    )
 
 
 def _coefficients(series: Floats, design: Floats) -> Floats:

@@ -10,7 +10,7 @@ from boldwarp.changepoints.sieve import long_run_variances
 
 # Twice the log likelihood ratio at a true change point has the distribution function
 # (1 - exp(-x / 2))^2. This is its 95% point.
-_DROP = -2 * np.log(1 - np.sqrt(0.95))
+DROP = -2 * np.log(1 - np.sqrt(0.95))
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,9 @@ class IntervalFit:
         """
         start, stop, n, noise = self.start, self.stop, self.levels.n, self.noise()
         # An interval that may as well begin with the series is one lasting change at its end.
-        if start <= n // 10 and self._starts(n)[stop] > max(self.explained() - _DROP * noise, 0):
+        if start <= n // 10 and self._starts(n)[stop] > max(self.explained() - DROP * noise, 0):
             start, stop = stop, n
-        drop = _DROP * noise * (1.0 if pooled else self._imbalance())
+        drop = DROP * noise * (1.0 if pooled else self._imbalance())
         floor = self._starts(stop)[start] - drop
         starts, stops = (
             np.flatnonzero((profile >= floor - 1e-9 * abs(floor)) & (profile > 0)).tolist()

@@ -8,10 +8,10 @@ from boldwarp._utils.validation import Floats, Ints, as_floats
 from boldwarp.changepoints.cusum import difference_scale
 from boldwarp.stats.principal import principal_axes
 
-_FEWEST_FRAMES = 30
+FEWEST_FRAMES = 30
 
 
-def observed_series(scores: ArrayLike) -> tuple[Floats, Ints, int]:
+def observed_series(scores: ArrayLike, fewest: int = FEWEST_FRAMES) -> tuple[Floats, Ints, int]:
     """Return the centred rows that are not missing, their frame numbers, and the frame count.
 
     Constant and empty columns are dropped, and empty rows. Any other NaN takes its row with it, or
@@ -32,19 +32,19 @@ def observed_series(scores: ArrayLike) -> tuple[Floats, Ints, int]:
         if columns.mean() > rows[recorded].mean():
             series, rows = series[:, columns], recorded
     frames = np.flatnonzero(rows)
-    check_length(len(frames), len(values))
+    check_length(len(frames), len(values), fewest)
     series = series[frames]
     series -= series[0]  # leaves exact zeros in a constant column, as its mean might not
     series /= np.abs(series).max(initial=0) or 1.0
     return residuals(series, np.ones((len(series), 1)), "constant"), frames, len(values)
 
 
-def check_length(observed: int, total: int) -> None:
+def check_length(observed: int, total: int, fewest: int = FEWEST_FRAMES) -> None:
     """Refuse a series that has too few observed frames."""
-    if observed < _FEWEST_FRAMES:
+    if observed < fewest:
         raise InputError(
             f"The series has {observed} frames or curves{' without NaN' * (observed < total)}, "
-            f"too short to calibrate a test: at least {_FEWEST_FRAMES} are needed."
+            f"too short to calibrate a test: at least {fewest} are needed."
         )
 
 

@@ -7,12 +7,12 @@ from boldwarp.changepoints.cusum import (
     Cusum,
     as_batch,
     batch_sums,
-    binned,
     difference_scale,
     levels_at,
 )
 from boldwarp.changepoints.kernels import add_outer, autoregress, gather, widest_pairs
 from boldwarp.changepoints.resampling import Null, permutations
+from boldwarp.changepoints.waves import binned
 from boldwarp.stats.autoregression import Autoregression
 
 _BURN_IN = 28
