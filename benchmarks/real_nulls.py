@@ -1,4 +1,4 @@
-"""Stationary copies of real scans, and the nuisances that scans come with. Time is the first axis."""
+"""Stationary copies of real scans, and the nuisances that scans come with. Time comes first."""
 
 from functools import cache
 
@@ -81,7 +81,9 @@ NUISANCES = {
     "band-passed": filtered,
     "band-passed + white": lambda rng, x: filtered(rng, x) + 0.2 * rng.normal(size=x.shape),
     "24 motion terms": lambda rng, x: regressed(x, motion_terms(rng, len(x))),
-    "band-passed, then motion": lambda rng, x: regressed(filtered(rng, x), motion_terms(rng, len(x))),
+    "band-passed, then motion": lambda rng, x: regressed(
+        filtered(rng, x), motion_terms(rng, len(x))
+    ),
     "spikes": spiked,
     "scrubbed": scrubbed,
     "band-passed, then scrubbed": lambda rng, x: scrubbed(rng, filtered(rng, x)),

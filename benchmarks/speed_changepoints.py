@@ -87,8 +87,32 @@ def resampling_cases():
         peers = {"plain numpy": Sampled(partial(plain_bootstrap, scores, few), few / RESAMPLES)}
         label = f"{n} x {d}{', not reduced' * bool(options)}, {RESAMPLES:,} resamples"
         for kind in ("mean",) if options else ("mean", "covariance"):
-            ours = partial(bw.change_test, scores, kind, n_resamples=RESAMPLES, **options)
-            yield Case(f"change_test, {kind}", label, ours, peers)
+            ours = partial(
+                bw.change_test, scores, kind, "epidemic", n_resamples=RESAMPLES, **options
+            )
+            yield Case(f"change_test, epidemic, {kind}", label, ours, peers)
+
+
+def search_cases():
+    import ruptures
+
+    def all_three(series):
+        return [bw.change_test(series, kind) for kind in ("mean", "covariance")], bw.find_changes(
+            series
+        )
+
+    def pelt(series):
+        penalty = 2 * series.shape[1] * np.log(len(series))
+        return ruptures.Pelt(min_size=5).fit(series).predict(pen=penalty)[:-1]
+
+    for n, d in ((300, 100), (10_000, 8), (100_000, 8)):
+        series = NOISES["ar0.3"](np.random.default_rng(0), (n, d))
+        series += np.arange(n)[:, None] * 5 // n % 2
+        peers = {"ruptures (PELT)": partial(pelt, series)} if n <= 300 else {}
+        yield Case(
+            "find_changes", f"{n:,} x {d}, 4 changes", partial(bw.find_changes, series), peers
+        )
+        yield Case("both tests and find_changes", f"{n:,} x {d}", partial(all_three, series))
 
 
 def elastic_cases():
@@ -120,5 +144,5 @@ def elastic_cases():
 
 
 def cases():
-    for group in (fpca_cases, separable_cases, resampling_cases, elastic_cases):
+    for group in (fpca_cases, separable_cases, resampling_cases, search_cases, elastic_cases):
         yield from group()

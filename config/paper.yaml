@@ -43,7 +43,7 @@ analyses:
   # The talk
   surface-pca: {method: surface_study}
   surface-pca-hard: {method: surface_study, signal: patches, noise: 3, noise_passes: 4}
-  change-cohort: {method: changepoints, dataset: resting-cohort}
+  change-cohort: {method: changepoints, dataset: resting-cohort, alternative: epidemic}
   change-power: {method: change_study, table: power, replicates: 750, batch_size: 250}
   change-size: {method: change_study, table: size, replicates: 200}
   change-size-block:

@@ -1,6 +1,7 @@
 """The `changepoints` and `change_study` methods, in memory and through the workflow."""
 
 import json
+from dataclasses import replace
 
 import nibabel as nib
 import numpy as np
@@ -10,9 +11,7 @@ import pytest
 import boldwarp as bw
 from boldwarp.changepoints.cohort import decided
 from boldwarp.data.dataset import Dataset
-from boldwarp.methods.changepoints.analysis import analyse
 from boldwarp.methods.changepoints.figures import plots
-from boldwarp.methods.changepoints.settings import Settings
 from boldwarp.paper.change_study import analysis as change_study
 from boldwarp.paper.change_study import figures as study_figures
 from boldwarp.paper.change_study.cohort import scored
@@ -25,7 +24,7 @@ from boldwarp.simulation.settings import RestingSettings
 
 
 def run(dataset, **changes):
-    return analyse(dataset, Settings(**{"resamples": 999} | changes), 1)
+    return bw.analyse(dataset, "changepoints", seed=1, **{"resamples": 999} | changes)
 
 
 def cohort(**changes):
@@ -149,3 +148,26 @@ def test_a_cohort_of_files_end_to_end(tmp_path, run_study, command):
     planned = command("boldwarp", "run", "study.yaml", "--dry-run")
     log = planned.stdout + planned.stderr
     assert "rule change_tests" in log
+
+
+def test_every_change_gets_its_row_its_date_and_its_map():
+    series = np.random.default_rng(0).normal(size=(6, 200))
+    series[:2] += np.repeat([0, 4, 10], [60, 70, 70])
+    data = replace(table_of(series, "abcdef"), time_unit="day", time_origin="2020-01-01")
+    result = run(data, tests=["mean"])
+    assert result.tables["segments"]["start_date"].tolist()[1:] == ["2020-03-01", "2020-05-10"]
+    expected = np.outer([4, 6], np.arange(6) < 2)
+    assert result.maps["delta_mean"] == pytest.approx(expected, abs=1)
+    assert "changed twice" in result.findings[0]
+    assert "2020-05-10" in result.findings[0]
+    assert {"changes", "delta_mean"} <= {plot.name for plot in plots(result)}
+
+
+def test_a_partial_last_year_is_left_out():
+    curves = 10 * np.sin(np.arange(60) / 10) + np.random.default_rng(0).normal(size=(41, 60))
+    curves[-1, 40:] = np.nan
+    part, whole = (
+        run(table_of(x, range(1950, 1950 + len(x))), elastic=False) for x in (curves, curves[:-1])
+    )
+    assert part.summary["excluded"] == ["1990"]
+    assert part.tables["tests"]["p"].tolist() == whole.tables["tests"]["p"].tolist()

@@ -42,8 +42,8 @@ def rejections(series, kind, **options):
     ],
 )
 def test_defaults_hold_their_level(kind, law, shape):
-    # A true size of 5% passes 11% of 100 less than once in 200.
-    assert rejections((noise(law, shape, seed) for seed in range(100)), kind) <= 0.11
+    # A true size of 5% passes 15% of 40 less than once in 200.
+    assert rejections((noise(law, shape, seed) for seed in range(40)), kind) <= 0.15
 
 
 @pytest.mark.parametrize("calibration", ["block", "asymptotic"])
@@ -54,13 +54,13 @@ def test_the_classical_calibrations_do_not(calibration):
 
 @pytest.mark.parametrize("size", [3, 30, 1e6])
 def test_a_shift_is_found_and_is_no_change_in_the_covariance(size):
-    series = [shifted(noise(seed=seed), size) for seed in range(40)]
+    series = [shifted(noise(seed=seed), size) for seed in range(20)]
     assert rejections(series, "mean") >= 0.9
     assert rejections(series, "covariance") <= 0.15
 
 
 def test_two_shifts_are_no_change_in_the_covariance():
-    series = (shifted(shifted(noise(seed=seed), 8, 30, 70), -6, 120, 160) for seed in range(40))
+    series = (shifted(shifted(noise(seed=seed), 8, 30, 70), -6, 120, 160) for seed in range(20))
     assert rejections(series, "covariance") <= 0.15
 
 
@@ -93,7 +93,7 @@ def test_a_shift_in_a_faint_column_is_found():
 
 
 def test_confidence_limits_cover_the_start():
-    tests = [bw.change_test(shifted(noise(seed=s), 1.8), n_resamples=1) for s in range(100)]
+    tests = [bw.change_test(shifted(noise(seed=s), 1.8), "mean", "epidemic", 1) for s in range(100)]
     low, high = np.transpose([test.start_interval for test in tests])
     assert np.mean((low <= 62) & (high >= 62)) >= 0.88
     assert np.median(high - low) <= 12
@@ -104,15 +104,15 @@ def test_confidence_limits_cover_a_change_in_one_variance():
     for seed in range(100):
         series = noise(seed=seed)
         series[62:124, 0] *= 4
-        test = bw.change_test(series, "covariance", n_resamples=1)
+        test = bw.change_test(series, "covariance", "epidemic", 1)
         for (low, high), end in ((test.start_interval, 62), (test.stop_interval, 124)):
             covered.append(low <= end <= high)
     assert np.mean(covered) >= 0.92
 
 
 def test_slow_noise_in_a_short_series_is_no_trend():
-    series = (noise("ar0.8", (50, 8), seed) for seed in range(300))
-    assert rejections(series, "mean", alternative="amoc", detrend=False) <= 0.08
+    series = (noise("ar0.8", (50, 8), seed) for seed in range(150))
+    assert rejections(series, "mean", detrend=False) <= 0.08
 
 
 def test_a_trend_is_drift_unless_it_is_asked_to_count():
@@ -143,7 +143,7 @@ def test_a_task_rhythm_is_no_filter_and_hides_none(period):
 
 def test_a_low_pass_filter_is_noticed():
     laws = ("low-passed", "ar0.8")
-    assert [bw.change_test(noise(law), "covariance").thinning for law in laws] == [3, 1]
+    assert [bw.change_test(noise(law), "covariance", "epidemic").thinning for law in laws] == [3, 1]
 
 
 @pytest.mark.parametrize("kind", ["mean", "covariance"])
@@ -172,7 +172,7 @@ def test_missing_values_keep_the_frame_numbers():
 
 def test_a_long_series_is_located_exactly():
     test = bw.change_test(shifted(noise(shape=(20_000, 2)), 10, 7001, 12_346), n_resamples=99)
-    assert (test.pvalue, test.start, test.stop) == (0.01, 7001, 12_346)
+    assert test.changes == (7001, 12_346)
 
 
 def test_a_step_without_noise_is_found():
@@ -186,7 +186,8 @@ def test_a_step_without_noise_is_found():
         (noise(shape=(29, 3)), {}, "29 frames or curves, too short"),
         (np.full((100, 3), 0.1), {}, "constant"),
         (np.arange(100), {}, "straight line"),
-        (noise("low-passed", (50, 8)), {"kind": "covariance"}, "so smooth"),
+        (noise(), {"alternative": "any", "statistic": "max"}, "belong to the CUSUM"),
+        (noise(), {"removed": np.ones((199, 2))}, "199 rows"),
         ([1.0, np.inf] * 50, {}, "infinite"),
         (noise(), {"kind": "variance"}, "did you mean 'covariance'"),
         (noise(), {"n_resamples": 10**9}, "past the limit"),

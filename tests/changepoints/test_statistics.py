@@ -10,7 +10,7 @@ from scipy import signal
 from boldwarp.changepoints import classical, kernels
 from boldwarp.changepoints.covariance import products
 from boldwarp.changepoints.cusum import Cusum, Levels, batch_sums
-from boldwarp.changepoints.effects import connectivity, shift_map
+from boldwarp.changepoints.effects import connectivity, spell_map
 from boldwarp.changepoints.location import IntervalFit
 from boldwarp.changepoints.resampling import Null
 from boldwarp.data.dataset import Layout
@@ -110,14 +110,14 @@ def test_the_interval_is_the_least_squares_one(detrend):
 def test_a_shift_adds_its_outer_product_to_the_covariance():
     series = np.random.default_rng(0).normal(size=(50, 4))
     series[10:30] += [1, -2, 0, 3]
-    delta = shift_map(series, 10, 30, detrend=False)
+    delta = spell_map(series, 10, 30, degree=False)
     inside = np.isin(np.arange(50), range(10, 30))[:, None]
     within = np.cov(series - inside * delta, rowvar=False, bias=True)
     overall = within + 0.4 * 0.6 * np.outer(delta, delta)
     np.testing.assert_allclose(np.cov(series, rowvar=False, bias=True), overall, **EXACT)
     sites = pd.DataFrame({"site": list("abcd"), "region": "all"})
     layout = Layout(time=np.arange(50.0), sites=sites, samples=pd.DataFrame())
-    links = connectivity(series, layout, 10, 30, detrend=False)
+    links = connectivity(series, layout, 10, 30, degree=False)
     for stage, matrix in (("before", overall), ("after", within)):
         correlation = matrix / np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal()))
         np.testing.assert_allclose(links[stage], correlation[np.triu_indices(4, 1)], **EXACT)

@@ -12,6 +12,7 @@ from boldwarp.changepoints.outcome import Outcome, Question
 from boldwarp.changepoints.search import Search
 from boldwarp.changepoints.series import residuals
 from boldwarp.changepoints.trend import trend_pvalues
+from boldwarp.stats.pvalues import resampling_pvalue
 
 _TREND_SHARE = 0.3  # of the level, where a trend in the mean counts as a change
 _CUSUM_SHARE = 0.7  # of the level, for the covariance
@@ -41,13 +42,15 @@ def _steps(question: Question, share: float) -> Outcome:
         trend = trend_pvalues(search.columns)[0] / _TREND_SHARE
         pvalue = min(pvalue, max(trend, 1 / (question.n_resamples + 1)))
     gradual = pvalue <= question.alpha and not stepped
-    rows = search.steps(question.alpha, whole) if stepped else search.guess(whole)
+    passed = whole if resampling_pvalue(whole.null.observed, replicates) <= question.alpha else None
+    rows = search.steps(question.alpha, passed) if stepped else np.zeros(0, int)
+    rows = rows if len(rows) else search.guess(whole)
     if gradual:
         sums = np.cumsum(search.columns, axis=0)[:-1]
         rows = np.square(sums).sum(axis=1).argmax(keepdims=True) + 1
     placed, limits = search.placed(rows, rounds=3 if stepped else 1)
     rows = rows if gradual else placed
-    limits = np.column_stack([np.minimum(limits[:, 0], rows), np.maximum(limits[:, 1], rows)])
+    limits = np.array([[1, len(search.frames) - 1]]) if gradual else limits
     return Outcome(
         pvalue,
         whole.null.observed,

@@ -24,7 +24,7 @@ _BLIND = (
     "of many confounds. A change in the mean lies in those waves, so the test cannot tell whether "
     "there was one. Use the data from before that step."
 )
-_FEWEST_FOR_ANY = 12  # frames, for the mean
+FEWEST_FOR_ANY = 12  # frames, for the mean
 _CLEAR_TREND = 0.01
 
 
@@ -47,6 +47,7 @@ class ChangeTest:
         is a change.
     trend : "linear" or "curved" if the mean clearly drifts, apart from any steps; otherwise None.
     gradual : the change was found as a trend, and is dated where the series crosses its mean.
+        Its limits then span the series.
     blind : a filter or a regression has removed most of any change in the mean, or the series has
         under 30 frames.
     thinning : an "epidemic" or "amoc" test of a low-passed covariance used one frame in this many.
@@ -85,6 +86,7 @@ def change_test(
     n_components: int = 8,
     alpha: float = 0.05,
     stop_after: int | None = None,
+    min_frames: int = FEWEST_FRAMES,
 ) -> ChangeTest:
     """Test whether the mean or the covariance of a series changes, and find where.
 
@@ -109,6 +111,7 @@ def change_test(
     alpha : the level at which `conclusion` is drawn, and the chance of any false change.
     stop_after : stop resampling once this many replicates have reached the statistic. The p-value
         stays valid, with a relative error of about 1 / sqrt(stop_after).
+    min_frames : a shorter series is refused. The default test of the mean can go down to 12.
 
     Examples
     --------
@@ -126,7 +129,8 @@ def change_test(
     check_limit("resamples", n_resamples, "n_resamples")
     alpha = number(alpha, "alpha", 0, 1)
     stop_after = None if stop_after is None else count(stop_after, "stop_after")
-    fewest = _FEWEST_FOR_ANY if (kind, alternative) == ("mean", "any") else FEWEST_FRAMES
+    fewest = count(min_frames, "min_frames", FEWEST_FOR_ANY)
+    fewest = fewest if (kind, alternative) == ("mean", "any") else max(fewest, FEWEST_FRAMES)
     series, frames, n_times = observed_series(scores, fewest)
     regressors, rng = regressors_at(removed, frames, n_times), np.random.default_rng(random_state)
     filtered = kind == "mean" and is_blind(series, frames, regressors)

@@ -19,6 +19,8 @@ def decided(tests: pd.DataFrame, alpha: float) -> pd.DataFrame:
     table.insert(5, "conclusion", list(map(conclusion, changed, tests["high_passed"])))
     for name in table.columns[table.columns.str.match("start_|stop_")]:
         table[name] = table[name].where(changed)
+    for name in table.columns.intersection(["changes", "gradual"]):
+        table[name] *= changed
     return table
 
 

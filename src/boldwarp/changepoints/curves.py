@@ -1,14 +1,16 @@
 """Changes in a sequence of curves, split into amplitude and phase."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from boldwarp._utils.validation import Floats, as_floats, as_time
+from boldwarp._utils.inputs import checked_axis, unpacked
+from boldwarp._utils.validation import Floats, as_floats
 from boldwarp.changepoints.change import ChangeTest, change_test
+from boldwarp.changepoints.repair import completed
 from boldwarp.changepoints.series import check_length
 from boldwarp.fpca.ordinary import FPCA
 from boldwarp.registration.estimator import ElasticRegistration
@@ -22,8 +24,8 @@ class ElasticChangeTest:
 
     amplitude: ChangeTest | None
     phase: ChangeTest | None
-    aligned: Floats
-    warps: Floats
+    aligned: Floats = field(repr=False)
+    warps: Floats = field(repr=False)
 
 
 def elastic_change_test(
@@ -32,7 +34,7 @@ def elastic_change_test(
     registration: ElasticRegistration | None = None,
     **options: Any,
 ) -> ElasticChangeTest:
-    """Test a sequence of curves, (n_curves, n_times), for a change in shape and one in timing.
+    """Test a sequence of curves, (n_curves, n_times), for changes in shape and in timing.
 
     The curves are registered without regard to their order. `change_test` then gets the leading
     principal components, to 90% of the variance, of the aligned curves for amplitude and of the
@@ -43,8 +45,8 @@ def elastic_change_test(
     registration : the settings to register with; by default, no penalty and no smoothing. A
         penalty would leave part of a change in timing in the aligned curves, and aligning noise
         does no harm here, as it is aligned alike before and after any change.
-    options : for `change_test`. Here the defaults are `alternative="amoc"` and `detrend=False`,
-        so that a gradual change counts.
+    options : for `change_test`. Here the default is `detrend=False`, so that a gradual change
+        counts. Each test's `changes` lists all that it found.
 
     Examples
     --------
@@ -55,15 +57,19 @@ def elastic_change_test(
     >>> result.amplitude.conclusion, result.phase.conclusion, result.phase.start
     ('no change', 'change', 30)
     """
-    values = as_floats(curves, "curves", 2, allow_nan=True)
+    model = clone(registration or ElasticRegistration(penalty=0, smoothing=None))
+    given, axis = unpacked(curves, model.time if time is None else time, "curves")
+    values = as_floats(given, "curves", 2, allow_nan=True)
+    axis = checked_axis(axis, values, "curves")
+    grid = axis.grid
+    values = completed(values, grid)
     recorded = ~np.isnan(values).all(axis=1)
     check_length(int(recorded.sum()), len(values))
-    model = clone(registration or ElasticRegistration(penalty=0, smoothing=None))
-    grid = as_time(model.time if time is None else time, values.shape[1])
     model.set_params(time=grid).fit(values[recorded])
     aligned, warps = np.full((2, *values.shape), np.nan)
     aligned[recorded], warps[recorded] = model.aligned_, model.warps_
-    options = {"alternative": "amoc", "detrend": False, **options}
+    cusum = options.get("statistic", "sum") != "sum" or options.get("calibration", "auto") != "auto"
+    options = {"alternative": "amoc" if cusum else "any", "detrend": False, **options}
 
     def test(functions: Floats) -> ChangeTest | None:
         if not np.ptp(functions[recorded], axis=0).any():
@@ -75,4 +81,4 @@ def elastic_change_test(
         scores[recorded] = found
         return change_test(scores, **options)
 
-    return ElasticChangeTest(test(aligned), test(warps), aligned, warps)
+    return ElasticChangeTest(test(aligned), test(warps), aligned, warps * axis.sign)

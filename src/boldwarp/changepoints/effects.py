@@ -98,3 +98,20 @@ def _coefficients(series: Floats, design: Floats) -> Floats:
         rows = seen[:, column]
         coefficients[:, column] = np.linalg.pinv(design[rows]) @ series[rows, column]
     return coefficients
+
+
+def level_course(series: Floats, shifts: Floats) -> Floats:
+    """Return `series` along the pattern that its `shifts` share most, in one column's units."""
+    pattern = np.linalg.svd(np.nan_to_num(shifts), full_matrices=False)[2][0]
+    pattern *= np.copysign(len(pattern) ** -0.5, pattern.sum())
+    centred = pd.DataFrame(series).pipe(lambda frame: frame - frame.mean()).to_numpy()
+    return np.where(np.isnan(centred).all(axis=1), np.nan, np.nan_to_num(centred) @ pattern)
+
+
+def spread_course(scores: Floats, start: int, stop: int) -> Floats:
+    """Return the blend of standardised `scores` whose spread [start, stop) alters most."""
+    scores = scores[:, ~np.isnan(scores).all(axis=0)]
+    inside, outside = scores[start:stop], np.delete(scores, slice(start, stop), axis=0)
+    first, second = (np.nan_to_num(pd.DataFrame(part).cov()) for part in (inside, outside))
+    values, vectors = np.linalg.eigh(first - second)
+    return scores @ vectors[:, np.abs(values).argmax()]

@@ -30,6 +30,9 @@ class Evidence:
         self._coefficients, n_bins = coefficients.T, self.waves.n_bins
         power = self._coefficients**2
         spectra = np.stack([Spectra.fit(own, self.waves) for own in power], axis=1)
+        # Replicates are equally noisy throughout, so the data pay more where they are louder.
+        self._loudness = _loudness(bins := binned(series, self.width))
+        spectra *= np.minimum(_quiet_share(bins) * self._loudness.max(axis=1), 1)[:, None]
         self._groups = [slice(j, j + 1) for j in range(min(favoured, len(power)))]
         self._groups += [slice(0, len(power))] * (len(power) > 1)
         self._priors = self._log_priors(-(power / spectra + np.log(spectra)).sum(axis=2))
@@ -37,8 +40,6 @@ class Evidence:
         whitened = self.waves.steps / np.sqrt(spectra[..., None]).astype(np.float32)
         self._grams = np.array([[own.T @ own for own in account] for account in whitened])
         self._gap = -(-SHORTEST // self.width)
-        # Replicates are equally noisy throughout, so the data pay more where they are louder.
-        self._loudness = _loudness(binned(series, self.width))
         ends = np.minimum(np.arange(n_bins), np.arange(n_bins, 0, -1)) * self.width < margin
         self._loudness[:, ends] *= _TRANSIENT
         observed, paths = self._weigh(np.ones((1, len(coefficients)), np.float32), self._loudness)
@@ -58,7 +59,7 @@ class Evidence:
         return rule.settled(self._path) * self.width
 
     def _log_priors(self, fits: Floats) -> Floats:
-        """Twice each group's and spectrum's log weight, from the `fits` (3, n_columns) without steps."""
+        """Twice each group's and spectrum's log weight, from `fits` (3, n_columns) of no steps."""
         priors = np.array([fits[:, group].sum(axis=1) for group in self._groups]) - _SPECTRUM_COSTS
         priors -= 2 * np.logaddexp.reduce(priors / 2, axis=1, keepdims=True)
         priors[-1] -= _JOINT_COST * (len(priors) > 1)
@@ -89,6 +90,15 @@ def _combined(factors: Floats) -> Floats:
     return np.logaddexp.reduce(factors / 2)
 
 
+def _quiet_share(series: Floats) -> Floats:
+    """A generous bound on the share of each column's moves that is noise and not jumps.
+
+    Many large steps raise the whole spectrum, and would hide in it.
+    """
+    moves = np.square(np.diff(series, axis=0))
+    return np.maximum(4 * np.median(moves, axis=0) / 0.455 / moves.mean(axis=0), 0.05)
+
+
 def _loudness(series: Floats) -> Floats:
     """Each column's local over its mean noise variance, (n_columns, n_bins), where clearly over 1.
 
@@ -98,4 +108,5 @@ def _loudness(series: Floats) -> Floats:
     moves = np.square(np.diff(series.T, prepend=series.T[:, 1:2]))
     ceiling = np.array([ndimage.rank_filter(own, -3, window) for own in moves])
     local = ndimage.uniform_filter1d(np.minimum(moves, ceiling), window)
-    return np.maximum(local / local.mean(axis=1, keepdims=True) - 0.7, 1.0)
+    ratios = ndimage.maximum_filter1d(local / local.mean(axis=1, keepdims=True), window // 2)
+    return np.clip(4 * ratios - 7, 1, np.maximum(ratios, 1))  # chance alone reaches about 2

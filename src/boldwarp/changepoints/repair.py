@@ -5,20 +5,55 @@ from scipy import linalg, ndimage
 
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.changepoints.evidence import SHORTEST
+from boldwarp.changepoints.segments import drift_terms
+from boldwarp.changepoints.waves import DRIFT_DEGREE
+from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.stats.autoregression import Autoregression
 
 _SPIKE = 3.5  # standard deviations from the running median
+_LEVEL_WINDOW = 21
 _ORDER = 6
+_PARTIAL = 0.1  # the share of its points that a curve may lack
 
 
 def spikes(series: Floats) -> np.ndarray:
     """Return where (n_times, n_columns) leaves its running median, which follows a step, by far."""
-    medians = [ndimage.median_filter(own, 2 * SHORTEST - 1, mode="mirror") for own in series.T]
-    strays = np.abs(series - np.transpose(medians))
+    strays = np.abs(series - _running_medians(series, 2 * SHORTEST - 1))
+    moves = np.diff(series, axis=0, prepend=series[1:2])
     # The upper quartile, as a smooth series often is its own median.
     rank = 3 * len(series) // 4
-    moves = np.partition(np.abs(np.diff(series, axis=0)), rank, axis=0)[rank] / 2**0.5
-    return strays > _SPIKE / 1.15 * np.maximum(np.partition(strays, rank, axis=0)[rank], moves)
+    usual = np.partition([strays, np.abs(moves) / 2**0.5], rank, axis=1)[:, rank].max(axis=0) / 1.15
+    # Next to a step against a slope, the median lags by that slope's rise over half its window.
+    return strays > np.maximum(_SPIKE * usual, (SHORTEST + 1) * np.abs(_running_medians(moves, 21)))
+
+
+def noise_levels(series: Floats) -> Floats:
+    """Return each row's noise level, shared by the columns: 1 unless it clearly differs from most.
+
+    It is a running median of second differences, which neither steps nor drifts move.
+    """
+    bends = np.square(np.diff(series, 2, axis=0))
+    logs = np.log((bends / (np.median(bends, axis=0) + 1e-300)).mean(axis=1) + 1e-6)
+    local = ndimage.median_filter(logs, _LEVEL_WINDOW, mode="mirror")
+    # A running median errs by about half of one value's typical distance from it.
+    error = np.median(np.abs(logs - local)) * 0.55 * np.sqrt(2 * np.log(len(logs)))
+    local -= np.median(local)
+    if np.abs(local).max() < 1.1 * error:
+        return np.ones(len(series))
+    local = ndimage.uniform_filter1d(local - local.clip(-error / 3, error / 3), SHORTEST)
+    return np.exp(np.pad(local, 1, "edge") / 2)
+
+
+def levelled(series: Floats, frames: Ints, levels: Floats) -> Floats:
+    """Return `series` with its shocks divided by `levels`, as louder noise would pass for steps."""
+    terms = np.column_stack([np.ones(len(series)), drift_terms(frames, DRIFT_DEGREE)])
+    drift = terms @ np.linalg.lstsq(terms / levels[:, None], series / levels[:, None])[0]
+    model = Autoregression.fit((series - drift).T)
+    return drift + model.colour(model.whiten((series - drift).T) / levels).T
+
+
+def _running_medians(series: Floats, window: int) -> Floats:
+    return np.transpose([ndimage.median_filter(own, window, mode="mirror") for own in series.T])
 
 
 def on_every_frame(series: Floats, frames: Ints) -> Floats:
@@ -58,3 +93,20 @@ def filled(series: Floats, rng: np.random.Generator | None = None) -> Floats:
         factor = linalg.cholesky_banded(bands, lower=True), True
         whole[missing, column] = levels[column] - linalg.cho_solve_banded(factor, pull)
     return whole
+
+
+def completed(curves: Floats, time: Floats) -> Floats:
+    """Return a sequence of curves, (n_curves, n_times), in which each is whole or wholly missing.
+
+    A curve that lacks clearly more than most, such as a last year that ends in September, is left
+    out. Other gaps are bridged along the mean curve, so that none flattens a season.
+    """
+    missing = np.isnan(curves)
+    if not missing.any():
+        return curves
+    lacking = missing.mean(axis=1)
+    usual = np.quantile(lacking[lacking < 1], 0.8) if (lacking < 1).any() else 0.0
+    kept = (lacking <= usual + _PARTIAL) & (lacking < 1)
+    counts = (~missing[kept]).sum(axis=0)
+    mean = fill_gaps(np.nansum(curves[kept], axis=0) / np.where(counts, counts, np.nan), time)
+    return np.where(kept[:, None], mean + fill_gaps(curves - mean, time), np.nan)

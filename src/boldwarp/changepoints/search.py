@@ -10,9 +10,9 @@ import numpy as np
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.changepoints.directions import whitened
 from boldwarp.changepoints.evidence import SHORTEST, Evidence
-from boldwarp.changepoints.repair import filled, on_every_frame, spikes
+from boldwarp.changepoints.repair import filled, levelled, noise_levels, on_every_frame, spikes
 from boldwarp.changepoints.segments import Segments, drift_terms
-from boldwarp.changepoints.waves import DRIFT_DEGREE
+from boldwarp.changepoints.waves import DRIFT_DEGREE, MOST_BINS
 
 _DIRECTIONS = 4
 _WINDOW, _WIDER = 200, 6  # frames in the shortest windows of a long series; the next are wider
@@ -63,12 +63,13 @@ class Search:
     def steps(self, alpha: float, whole: Evidence | None = None) -> Ints:
         """Return the rows at which the series changes, testing the rest after each find.
 
-        Half of `alpha` is for the tests, and half for the steps that come with a real one. Given
-        the `whole` series' evidence, its best step is returned if no other is.
+        Half of `alpha` is for the tests, and half for the steps that come with a real one. `whole`
+        is the whole series' evidence, if that has passed its test already.
         """
         rows = tried = np.zeros(0, int)
-        view = self._view(self.series)
-        for count, share in self._scales():
+        view, scales = self._view(self.series), self._scales()
+        # Windows go first only where the whole series' bins are too coarse to place a change.
+        for count, share in scales if len(view) > 2 * MOST_BINS else scales[::-1]:
             level = alpha / 2 * share
             for _ in range(_MOST_ROUNDS):
                 if count == 1 and whole is not None and not len(rows):
@@ -81,12 +82,15 @@ class Search:
                     ]
                 # A step that was moved when it was placed must not be found again.
                 fresh = np.setdiff1d(np.concatenate([rows[:0], *found]), tried)
-                more, tried = self._joined(rows, fresh), np.r_[tried, fresh - 1, fresh, fresh + 1]
+                more = self._joined(rows, fresh, blur=2 * len(view) // count // MOST_BINS)
                 if len(more) == len(rows):
                     break
-                fit = self.fit(self.placed(more)[0])
+                fit, tried = (
+                    self.fit(self.placed(more)[0]),
+                    np.r_[tried, fresh - 1, fresh, fresh + 1],
+                )
                 rows, view = fit.rows, self._view(self._turned(fit.noise + fit.drift))
-        return rows if len(rows) or whole is None else self.guess(whole)
+        return rows
 
     def guess(self, whole: Evidence) -> Ints:
         """Return the rows of the whole series' likeliest steps, real or not."""
@@ -114,7 +118,10 @@ class Search:
         return whitened(series, self.detrend)
 
     def _view(self, series: Floats) -> Floats:
-        """The most promising directions of `series`, at every frame, without spikes."""
+        """The most promising directions of `series`, at every frame, evenly noisy."""
+        # Few columns show their level too roughly to divide by it; `Evidence` allows for it then.
+        if not self.products and series.shape[1] > 2 and np.ptp(levels := noise_levels(series)):
+            series = self._turned(levelled(series, self.frames, levels))
         view = series[:, :_DIRECTIONS]
         # A step without any noise leaves only rounding errors, which must not look like more.
         view = view + 1e-7 * view.std(axis=0) * self.rng.standard_normal(view.shape)
@@ -125,15 +132,18 @@ class Search:
 
         Filtered data have none: windows would find only what leaks into the band that was emptied.
         """
-        counts, count = [], -(-(self.frames[-1] - self.frames[0] + 1) // _WINDOW)
-        while count >= 3 and not self.margin:
+        length = self.frames[-1] - self.frames[0] + 1
+        counts, count = [], -(-length // _WINDOW)
+        while count >= 2 and length > MOST_BINS and not self.margin:
             counts.append(count)
             count = (count - 1) // _WIDER  # so that the windows' edges differ from scale to scale
         shares = [(count, _WINDOWS_SHARE / len(counts) / count) for count in counts]
         return [*shares, (1, 1 - _WINDOWS_SHARE * bool(counts))]
 
     def _windows(self, view: Floats, count: int) -> Iterator[tuple[int, Evidence]]:
-        for first, last in pairwise(np.linspace(0, len(view), count + 1).astype(int)):
+        for start, stop in pairwise(np.linspace(0, len(view), count + 1).astype(int)):
+            # They overlap, as none can see a change at its own edge.
+            first, last = max(start - 2 * SHORTEST, 0), min(stop + 2 * SHORTEST, len(view))
             margin = self.margin if first == 0 or last == len(view) else 0
             yield first, self._evidence(view[first:last], min(margin, (last - first) // 4))
 
@@ -145,10 +155,10 @@ class Search:
         pvalue, replicates = evidence.null.pvalue(self.rng, _QUICK_RESAMPLES, stop_after=4)
         return pvalue * np.exp(-max(evidence.null.observed - replicates.max(), 0) / 2)
 
-    def _joined(self, rows: Ints, offsets: Ints) -> Ints:
-        """Add the rows at `offsets` from the first frame, but none next to a known change."""
+    def _joined(self, rows: Ints, offsets: Ints, blur: int = 0) -> Ints:
+        """Add the rows at `offsets` from the first frame, but none within `blur` of a known one."""
         edges = np.r_[0, rows, len(self.frames)]
         for row in np.searchsorted(self.frames - self.frames[0], offsets):
-            if np.abs(edges - row).min() >= SHORTEST - 2:
+            if np.abs(edges - row).min() >= SHORTEST - 2 and not (np.abs(rows - row) <= blur).any():
                 edges = np.insert(edges, np.searchsorted(edges, row), row)
         return edges[1:-1]

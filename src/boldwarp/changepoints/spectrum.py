@@ -70,6 +70,6 @@ def _is_high_passed(series: Floats) -> bool:
             slow, faster = power[2 : last + 1], power[last + 3 : 2 * last + 16]
             ratio = slow.mean() / np.minimum(faster, 3 * median_to_mean * np.median(faster)).mean()
             sizes = freedom * independent * np.array([len(slow), len(faster)])
-            if ratio < _BLINDED and special.fdtr(*sizes, ratio) < 1e-3:
+            if ratio < _BLINDED and special.fdtr(*sizes, ratio / 0.8) < 1e-3:
                 return True
     return False

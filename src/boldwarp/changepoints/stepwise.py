@@ -42,7 +42,7 @@ class Stepwise:
             path = np.append(path, strengths.argmax())
 
     def _strengths(self, path: Ints) -> Floats:
-        """Each bin's squared z-score over what it must reach, in the group where that is highest."""
+        """Each bin's squared z-score over what it must reach, in its best group."""
         squares = [self._squared_scores(own, path) for own in self.coefficients] / self.loudness
         level = self.level / self.waves.n_bins / len(self.groups)
         ratios = []

@@ -10,14 +10,12 @@ from boldwarp._utils.errors import InputError
 from boldwarp.changepoints.cohort import change_locations, decided, location_density
 from boldwarp.data.dataset import Dataset
 from boldwarp.data.result import Result
-from boldwarp.methods.changepoints import findings as wording
 from boldwarp.methods.changepoints.samples import TESTS, analyse_part
 from boldwarp.methods.changepoints.settings import Settings
-from boldwarp.methods.references import cited
 
 
 def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None = None) -> Result:
-    """Test every sample of `dataset` for a change. The workflow does this part by part."""
+    """Test every sample of `dataset` for changes. The workflow does this part by part."""
     return gather([analyse_part(dataset, settings, seed, n_jobs)], settings, seed, n_jobs)
 
 
@@ -42,22 +40,21 @@ def gather(parts: Sequence[Result], settings: Settings, seed: int, n_jobs: int |
     if example is not None:
         arrays["quiet_null"] = _arrays_of(homes[example], example)["null"]
     tables = {"tests": table} | own.tables
+    for name in ("segments", "deltas"):
+        if pieces := [part.tables[name] for part in parts if name in part.tables]:
+            tables[name] = _of_changes(pd.concat(pieces, ignore_index=True), table)
     if len(homes) > 1:
         locations = tables["locations"] = change_locations(table)
         density = location_density(locations[locations["test"] == ranked["test"].iloc[0]])
         arrays = arrays if density is None else arrays.assign(density=density)
     if excluded:
         tables["exclusions"] = pd.DataFrame(excluded, columns=["name", "reason"])
-    methods = wording.methods(settings, table)
-    assert home.layout is not None
     return Result(
-        findings=wording.findings(table, settings, home.layout),
-        warnings=wording.warnings(table, settings, excluded),
-        methods=methods,
-        references=cited(methods),
         summary={
             "sequence": settings.sequence,
             "alternative": settings.alternative,
+            "trend": settings.trend,
+            "basis": settings.basis,
             "samples": len(homes),
             "excluded": [name for name, _ in excluded],
             "featured": featured,
@@ -72,20 +69,28 @@ def gather(parts: Sequence[Result], settings: Settings, seed: int, n_jobs: int |
 
 
 def sample_outputs(parts: Sequence[Result], result: Result) -> Iterator[tuple[str, Result]]:
-    """Yield each changed sample of a cohort with its Delta map, in its own space, and its links."""
+    """Yield each changed sample of a cohort with its Delta maps and its links."""
     for part in parts if result.summary["samples"] > 1 else ():
-        for sample in part.maps:
+        for sample in part.summary.get("samples", ()):
             if (own := _own_outputs(part, sample, result.tables["tests"])).maps:
                 yield sample, own
 
 
+def _of_changes(rows: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of those samples and tests whose change stands after the correction."""
+    return rows.merge(table.loc[table["conclusion"] == "change", ["sample", "test"]])
+
+
 def _own_outputs(part: Result, sample: str, table: pd.DataFrame) -> Result:
-    row = table[(table["sample"] == sample) & (table["test"] == "mean")]
-    if sample not in part.maps or not (row["conclusion"] == "change").any():
-        return Result()
-    links = part.tables["connectivity"]
-    tables = {"connectivity": links[links["sample"] == sample].drop(columns="sample")}
-    return Result(tables=tables, maps={"delta": part.maps[sample]}, layout=part.layout)
+    changed = set(table["test"][(table["sample"] == sample) & (table["conclusion"] == "change")])
+    names = [f"delta_{test}" for test in TESTS if test in changed] + ["delta"] * ("mean" in changed)
+    number = part.summary["samples"].index(sample)
+    maps = {name: part.maps[key] for name in names if (key := f"{number}_{name}") in part.maps}
+    tables = {}
+    if "delta" in maps:
+        links = part.tables["connectivity"]
+        tables["connectivity"] = links[links["sample"] == sample].drop(columns="sample")
+    return Result(tables=tables, maps=maps, layout=part.layout)
 
 
 def _arrays_of(part: Result, sample: str) -> xr.Dataset:

@@ -21,7 +21,7 @@ def resolved(settings: Settings, dataset: Dataset) -> Settings:
     frames = sequence == "frames"
     automatic = {
         "sequence": sequence,
-        "alternative": "epidemic" if frames else "amoc",
+        "alternative": "any" if not _names_cusum(settings) else "epidemic" if frames else "amoc",
         "trend": "drift" if frames else "change",
         "basis": "separable" if isinstance(dataset.geometry, Volume) else "ordinary",
     }
@@ -33,8 +33,17 @@ def problems(layout: Layout, settings: Settings) -> Iterator[str]:
     """Yield a message for each setting that does not fit the data."""
     if settings.basis == "separable" and not isinstance(layout.geometry, Volume):
         yield "basis: separable components need volumes; choose ordinary."
+    if settings.alternative == "any" and _names_cusum(settings):
+        yield (
+            "alternative: `statistic` and `calibration` belong to the CUSUM tests; leave them out, "
+            "or choose epidemic or amoc."
+        )
     if settings.sequence == "curves" and not isinstance(layout.geometry, Table):
         yield "sequence: curves needs a table, but the dataset holds images; choose frames."
+
+
+def _names_cusum(settings: Settings) -> bool:
+    return (settings.statistic, settings.calibration) != ("sum", "auto")
 
 
 def as_one_sequence(dataset: Dataset) -> Dataset:

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num, num2date
 from matplotlib.figure import Figure
 
 from boldwarp.data.dataset import Layout
 from boldwarp.data.result import Result
-from boldwarp.plotting.maps import map_figure
+from boldwarp.data.units import SECONDS
+from boldwarp.plotting.maps import draw_map, map_figure
 from boldwarp.plotting.style import (
     BLACK,
     BLUE,
@@ -19,11 +21,13 @@ from boldwarp.plotting.style import (
     ORANGE,
     RED,
     Plot,
+    new_figure,
     panels,
     wrapped_panels,
 )
 
 _MOST_NAMES = 25
+_MOST_MAPS = 6
 
 
 def plots(result: Result) -> Iterator[Plot]:
@@ -35,6 +39,10 @@ def plots(result: Result) -> Iterator[Plot]:
     frames = result.summary["sequence"] == "frames"
     axis = layout.time_label if frames else "curve"
     change = changes.get("mean", changes.get("covariance"))
+    # Results that were stored before all changes were sought have no segments.
+    segments = result.tables.get("segments", own[:0]).query("sample == @name")
+    if len(segments):
+        yield _changes(result, segments, axis)
     yield _components(result, name, change, axis)
     if change is not None and change.test == "mean":
         yield _single_component(result, name, change, axis)
@@ -51,6 +59,9 @@ def plots(result: Result) -> Iterator[Plot]:
         yield Plot(
             "delta", map_figure(result.maps["delta"], layout, label, diverging=True), caption
         )
+    yield from _delta_maps(result, segments, layout)
+    if len(deltas := result.tables.get("deltas", own[:0]).query("sample == @name")):
+        yield _delta_curves(deltas, segments, layout)
     if len(result.tables.get("connectivity", ())):
         yield _connectivity(result.tables["connectivity"], name)
     if len(locations := result.tables.get("locations", pd.DataFrame())):
@@ -73,6 +84,94 @@ def _stacked(result: Result, heights: list[float], change: Any, axis: str) -> tu
     axes[-1].set_xlabel(axis)
     figure.align_ylabels()
     return figure, axes
+
+
+def _changes(result: Result, segments: pd.DataFrame, axis: str) -> Plot:
+    tests, layout = segments.groupby("test", sort=False), result.layout
+    assert layout is not None
+    figure, axes = _stacked(result, [1.9] * len(tests), None, axis)
+    position = result.arrays["position"].values
+    for panel, (test, rows) in zip(axes, tests, strict=False):
+        course = result.arrays["course"].sel(test=test).values
+        panel.plot(position, course, color=BLUE, linewidth=0.8)
+        for row in rows.itertuples():
+            part = course[row.start_frame : row.stop_frame]
+            spread = 2 * np.nanstd(part) * np.array([-1, 1]) if test == "covariance" else 0
+            panel.hlines(np.nanmean(part) + spread, row.start_time, row.stop_time, color=RED)
+            if row.segment:
+                limits = row.start_time_low, row.start_time_high
+                if row.start_frame_high - row.start_frame_low < 0.9 * len(position):  # not a trend
+                    panel.axvspan(*limits, color=ORANGE, alpha=0.3, linewidth=0)
+                panel.axvline(row.start_time, color=BLACK, linewidth=0.8)
+        units = {"covariance": "standard deviations", "phase": layout.time_label}
+        panel.set(title=test, ylabel=units.get(str(test), layout.value_label))
+    if "start_date" in segments:
+        _date_ticks(axes[-1], layout)
+    caption = (
+        f"{segments['sample'].iloc[0]}: every change (black) with its 95% limits (shaded), in the "
+        "combination of the data that changes most. Red is each segment's mean or, for the "
+        "covariance, two standard deviations either side of it."
+    )
+    return Plot("changes", figure, caption)
+
+
+def _date_ticks(panel: Axes, layout: Layout) -> None:
+    """Label a shared axis of times with the dates that they stand for."""
+    origin = date2num(np.datetime64(layout.time_origin))
+    days = SECONDS[str(layout.time_unit)] / SECONDS["day"]
+    locator = AutoDateLocator()
+    ticks = locator.tick_values(*num2date(origin + days * layout.time[[0, -1]]))
+    ticks = ticks[
+        (ticks >= origin + days * layout.time[0]) & (ticks <= origin + days * layout.time[-1])
+    ]
+    panel.set_xticks((ticks - origin) / days, ConciseDateFormatter(locator).format_ticks(ticks))
+    panel.set_xlabel("date")
+
+
+def _named(change: Any) -> str:
+    """A change by its curve or date, or else by its time."""
+    return str(
+        getattr(change, "start_curve", getattr(change, "start_date", f"{change.start_time:g}"))
+    )
+
+
+def _delta_maps(result: Result, segments: pd.DataFrame, layout: Layout) -> Iterator[Plot]:
+    for test, what in (("mean", "level"), ("covariance", "standard deviation")):
+        if (deltas := result.maps.get(f"delta_{test}")) is None or len(layout.sites) == 1:
+            continue
+        changes = list(segments[segments["test"] == test].itertuples())[1:]
+        shown = np.sort(np.argsort([-change.delta_rms for change in changes])[:_MOST_MAPS])
+        reach = np.nanpercentile(np.abs(deltas[shown]), 99) or 1.0
+        columns = min(len(shown), 2)
+        rows = -(-len(shown) // columns)
+        figure = new_figure((5.0 * columns, 3.8 * rows))
+        parts = figure.subfigures(rows, columns, squeeze=False).flat
+        for part, index in zip(parts, shown, strict=False):
+            label = f"Δ: {layout.value_label}"
+            draw_map(part, deltas[index], layout, label, diverging=True, limits=(-reach, reach))
+            part.suptitle(f"change {index + 1}, at {_named(changes[index])}")
+        which = "each change" if len(shown) == len(changes) else "the largest changes"
+        caption = (
+            f"Each site's {what} after {which} in the {test}, less that before it. Changes were "
+            "found in the same data, so the maps are descriptions and not tests of each site."
+        )
+        yield Plot(f"delta_{test}", figure, caption)
+
+
+def _delta_curves(deltas: pd.DataFrame, segments: pd.DataFrame, layout: Layout) -> Plot:
+    tests = deltas.groupby("test", sort=False)
+    figure, axes = wrapped_panels(len(tests), 2, (3.6, 2.8))
+    for panel, (test, rows) in zip(axes, tests, strict=True):
+        changes = segments[segments["test"] == test].iloc[1:].nlargest(_MOST_MAPS, "delta_rms")
+        for change in changes.sort_values("segment").itertuples():
+            own = rows[rows["change"] == change.segment]
+            panel.plot(own["time"], own["delta"], linewidth=0.9, label=f"at {_named(change)}")
+        panel.axhline(0, color=GREY, linewidth=0.8)
+        units = {"covariance": f"sd of {layout.value_label}", "phase": layout.time_label}
+        unit = units.get(str(test), layout.value_label)
+        panel.set(title=test, xlabel=layout.time_label, ylabel=f"Δ: {unit}")
+        panel.legend()
+    return Plot("deltas", figure, "The curves after each change less those before it.")
 
 
 def _components(result: Result, name: str, change: Any, axis: str) -> Plot:

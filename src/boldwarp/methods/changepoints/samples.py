@@ -13,16 +13,27 @@ from boldwarp._utils.parallel import thread_map
 from boldwarp._utils.seeds import derive_seed
 from boldwarp._utils.validation import Floats
 from boldwarp.changepoints.change import BlindTestWarning, ChangeTest, change_test
-from boldwarp.changepoints.effects import connectivity, shift_map
+from boldwarp.changepoints.effects import (
+    connectivity,
+    level_course,
+    shift_maps,
+    spell_map,
+    spread_course,
+    spread_maps,
+)
+from boldwarp.changepoints.find import drift_degree
+from boldwarp.changepoints.repair import completed
 from boldwarp.changepoints.series import observed_series, principal_directions
 from boldwarp.data.dataset import Dataset
 from boldwarp.data.result import Result
 from boldwarp.fpca.frames import box_mask
-from boldwarp.geometry.interpolation import fill_gaps, trapezoid_weights
-from boldwarp.methods.changepoints.checks import as_one_sequence, curve_positions, resolved
+from boldwarp.geometry.interpolation import trapezoid_weights
+from boldwarp.methods.changepoints.checks import as_one_sequence, resolved
 from boldwarp.methods.changepoints.settings import Settings
+from boldwarp.methods.changepoints.tables import FrameAxis
 
 TESTS = ("mean", "covariance", "amplitude", "phase")
+SOURCES = {"mean": "curves", "amplitude": "aligned", "phase": "warps"}  # among the arrays
 # Leaves a p-value a relative error of 7%, and spares most resamples of a scan without a change.
 _STOP_AFTER = 200
 _KEPT_REPLICATES = 2000
@@ -35,10 +46,12 @@ class _Sample:
 
     name: str
     length: int = 0
+    partial: list[str] = field(default_factory=list)
     tests: dict[str, ChangeTest] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     arrays: dict[str, Any] = field(default_factory=dict)
-    delta: Floats | None = None
+    deltas: dict[str, Floats] = field(default_factory=dict)  # of each test, a row per change
+    spell: Floats | None = None
     connectivity: pd.DataFrame | None = None
 
 
@@ -50,7 +63,6 @@ def analyse_part(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | 
     settings = resolved(settings, dataset)
     if settings.sequence == "curves":
         dataset = as_one_sequence(dataset)
-    positions = dataset.time if settings.sequence == "frames" else curve_positions(dataset)
     with warnings.catch_warnings(action="ignore", category=BlindTestWarning):  # the table says it
         samples = thread_map(
             lambda index: _analyse_sample(dataset, index, settings, seed),
@@ -59,14 +71,29 @@ def analyse_part(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | 
             "Change tests",
         )
     for sample in samples:
+        excluded += [[name, "It lacks too much of its cycle."] for name in sample.partial]
         for reason in dict.fromkeys(sample.failures.values()):
             tests = " and ".join(test for test, why in sample.failures.items() if why == reason)
             excluded.append([f"{sample.name} ({tests})", reason])
     if not (samples := [sample for sample in samples if sample.tests]):
         return Result(summary={"excluded": excluded})
-    names = None if settings.sequence == "frames" else [*dataset.sites["site"], None]
-    rows = [_row(sample, test, positions, names) for sample in samples for test in sample.tests]
-    tables = {"tests": pd.DataFrame(rows)}
+    of_frames = settings.sequence == "frames"
+    axis = FrameAxis.of(dataset, of_frames)
+    tested = [(sample, name, test) for sample in samples for name, test in sample.tests.items()]
+    segments = [
+        axis.segments(s.name, name, test, s.length, s.deltas[name]) for s, name, test in tested
+    ]
+    tables = {
+        "tests": pd.DataFrame([axis.row(s.name, name, test, s.length) for s, name, test in tested]),
+        "segments": pd.concat(segments, ignore_index=True),
+    }
+    maps = {}
+    for number, sample in enumerate(samples):
+        own = {f"delta_{name}": values for name, values in sample.deltas.items() if len(values)}
+        own |= {} if sample.spell is None else {"delta": sample.spell}
+        maps |= {f"{number}_{name}": values for name, values in own.items()}
+    if not of_frames:
+        tables["deltas"], maps = _delta_curves(samples, dataset.time), {}
     if links := [
         s.connectivity.assign(sample=s.name) for s in samples if s.connectivity is not None
     ]:
@@ -79,8 +106,8 @@ def analyse_part(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | 
             "samples": [s.name for s in samples],
         },
         tables=tables,
-        maps={sample.name: sample.delta for sample in samples if sample.delta is not None},
-        arrays=arrays.assign_coords(position=positions, test=list(TESTS)),
+        maps=maps,
+        arrays=arrays.assign_coords(position=axis.positions, test=list(TESTS)),
         layout=dataset,
     )
 
@@ -88,8 +115,11 @@ def analyse_part(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | 
 def _analyse_sample(dataset: Dataset, index: int, settings: Settings, seed: int) -> _Sample:
     sample = _Sample(str(dataset.samples["sample"].iloc[index]))
     frames, detrend = settings.sequence == "frames", settings.trend == "drift"
-    series = dataset.curves[index].T if frames else dataset.curves[index]
+    given = dataset.curves[index].T if frames else dataset.curves[index]
+    series = given if frames else completed(given.astype(float), dataset.time)
     recorded = ~np.isnan(series).all(axis=1)
+    if not frames:
+        sample.partial = dataset.sites["site"][~recorded & ~np.isnan(given).all(axis=1)].tolist()
     sample.length = len(series) - int(recorded[::-1].argmax())  # a shorter run is padded with NaN
     options = {
         key: getattr(settings, key) for key in ("alternative", "statistic", "calibration", "alpha")
@@ -102,10 +132,13 @@ def _analyse_sample(dataset: Dataset, index: int, settings: Settings, seed: int)
     except InputError as error:
         sample.failures = dict.fromkeys(settings.tests, str(error))
         return sample
+    removed = dataset.removed_from(index)[: sample.length] if frames else None
     for kind in settings.tests:
         state = derive_seed(seed, sample.name, kind)
         try:
-            test = change_test(scores[: sample.length], kind, random_state=state, **options)
+            test = change_test(
+                scores[: sample.length], kind, random_state=state, removed=removed, **options
+            )
             sample.tests[kind] = test
         except InputError as error:
             sample.failures[kind] = str(error)
@@ -121,18 +154,46 @@ def _analyse_sample(dataset: Dataset, index: int, settings: Settings, seed: int)
         kept = test.null_distribution[:_KEPT_REPLICATES]
         null[TESTS.index(name), : len(kept)] = kept
     sample.arrays["null"] = ("test", "replicate"), null
-    if frames and (mean := sample.tests.get("mean")) and mean.conclusion == "change":
-        sample.delta = shift_map(series, mean.start, mean.stop, detrend)
-        sample.connectivity = connectivity(series, dataset, mean.start, mean.stop, detrend)
+    _add_effects(sample, series, removed, detrend)
+    if frames and (mean := sample.tests.get("mean")) and mean.changes:
+        degree = drift_degree(mean, detrend)
+        sample.spell = spell_map(series, mean.start, mean.stop, degree)
+        sample.connectivity = connectivity(series, dataset, mean.start, mean.stop, degree)
     return sample
+
+
+def _add_effects(sample: _Sample, series: Floats, removed: Floats | None, detrend: bool) -> None:
+    """Add the size of each change everywhere, and for each test one series that shows them."""
+    courses = np.full((len(TESTS), len(series)), np.nan)
+    for name, test in sample.tests.items():
+        values = sample.arrays[SOURCES[name]][1] if name in ("amplitude", "phase") else series
+        changes, own = np.array(test.changes, int), values[: sample.length]
+        if name == "covariance":
+            sample.deltas[name] = spread_maps(own, changes)
+            courses[1] = spread_course(sample.arrays["scores"][1], test.start, test.stop)
+        else:
+            sample.deltas[name] = shift_maps(own, changes, drift_degree(test, detrend), removed)
+            if len(changes):
+                courses[TESTS.index(name)] = level_course(values, sample.deltas[name])
+    sample.arrays["course"] = ("test", "position"), courses
+
+
+def _delta_curves(samples: list[_Sample], time: Floats) -> pd.DataFrame:
+    """In a sequence of curves, each change's Delta is a curve."""
+    rows = [
+        (sample.name, name, number, *point)
+        for sample in samples
+        for name, deltas in sample.deltas.items()
+        for number, delta in enumerate(deltas, 1)
+        for point in zip(time, delta, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["sample", "test", "change", "time", "delta"])
 
 
 def _scores(series: Floats, recorded: np.ndarray, dataset: Dataset, settings: Settings) -> Floats:
     """What `change_test` gets; it finds ordinary principal components itself."""
     if settings.sequence == "curves":
-        return (
-            fill_gaps(series.astype(float), dataset.time) * trapezoid_weights(dataset.time) ** 0.5
-        )
+        return series * trapezoid_weights(dataset.time) ** 0.5
     if settings.basis == "ordinary":
         return series
     from boldwarp.fpca.separable import SeparableFPCA  # brings in scikit-learn
@@ -187,18 +248,3 @@ def _add_elastic_tests(
                 sample.tests[name] = test
     sample.arrays["aligned"] = ("position", "time"), aligned
     sample.arrays["warps"] = ("position", "time"), warps
-
-
-def _row(sample: _Sample, name: str, positions: Floats, curves: list[Any] | None) -> dict[str, Any]:
-    test = sample.tests[name]
-    edges = np.append(positions, 2 * positions[-1] - positions[-2])
-    row = {"sample": sample.name, "test": name, "statistic": test.statistic, "p": test.pvalue}
-    for end, frame, (low, high) in (
-        ("start", test.start, test.start_interval),
-        ("stop", test.stop, test.stop_interval),
-    ):
-        row |= {f"{end}_frame": frame, f"{end}_frame_low": low, f"{end}_frame_high": high}
-        row |= {f"{end}_time": edges[frame]} | ({f"{end}_curve": curves[frame]} if curves else {})
-    resamples = len(test.null_distribution)
-    about = {"resamples": resamples, "high_passed": test.blind, "thinning": test.thinning}
-    return row | {"frames": sample.length} | about

@@ -7,8 +7,9 @@ from boldwarp.methods.base import Cost, MethodSettings, Split
 
 
 class Settings(MethodSettings):
-    """Test each scan, or a sequence of curves, for a change in its mean and its covariance."""
+    """Test each scan, or a sequence of curves, for changes in its mean and its covariance."""
 
+    reads_offsets = True  # a change is not timed within a volume
     cost = Cost(memory_per_mb=4)
     split = Split(rule="change_tests", cost=Cost(memory_per_mb=14, minutes_per_mb=0.1))
 
@@ -23,22 +24,22 @@ class Settings(MethodSettings):
     elastic: bool = setting(
         "For a sequence of curves, also test amplitude and phase separately.", default=True
     )
-    alternative: Literal["auto", "epidemic", "amoc"] = setting(
-        "A change and a return (epidemic), or at most one change (amoc). With auto, epidemic for"
-        " frames and amoc for curves.",
+    alternative: Literal["auto", "any", "epidemic", "amoc"] = setting(
+        "Any number of changes, or the CUSUM test for a change and a return (epidemic) or for at "
+        "most one change (amoc). With auto, any, unless `statistic` or `calibration` is set.",
         default="auto",
     )
     trend: Literal["auto", "drift", "change"] = setting(
-        "Whether a linear trend is drift, to be ignored, or a change. With auto, drift for "
+        "Whether a smooth trend is drift, to be ignored, or a change. With auto, drift for "
         "frames and a change for curves.",
         default="auto",
     )
     statistic: Literal["sum", "max"] = setting(
-        "The sum or the maximum over all possible intervals.", default="sum"
+        "For a CUSUM test, the sum or the maximum over all possible intervals.", default="sum"
     )
     calibration: Literal["auto", "block", "asymptotic"] = setting(
-        "With auto, a sieve bootstrap for the mean and prewhitened permutation for the "
-        "covariance. The other two reject far too often, and are for comparison.",
+        "For a CUSUM test. With auto, a sieve bootstrap for the mean and prewhitened permutation "
+        "for the covariance. The other two reject far too often, and are for comparison.",
         default="auto",
     )
     basis: Literal["auto", "separable", "ordinary"] = setting(
@@ -48,7 +49,10 @@ class Settings(MethodSettings):
         "Separable components along each axis of a volume.", default=4, minimum=1
     )
     components: int = setting(
-        "The number of leading components that are tested.", default=8, minimum=1, maximum=128
+        "The leading components whose covariance is tested, or whose mean by a CUSUM test.",
+        default=8,
+        minimum=1,
+        maximum=128,
     )
     resamples: int = setting(
         "The most resamples per test. A cohort needs at least its size divided by `alpha`.",

@@ -79,7 +79,7 @@ def _size_cells(settings: Settings, seed: int) -> Iterator[dict[str, Any]]:
             options: dict[str, Any] = decisive(0.05, rng) | {"calibration": calibration}
             if calibration != "auto" and kind == "mean":  # as in the talk: every score, as it is
                 options |= {"n_components": d, "detrend": False}
-            pvalue = change_test(scores, kind, **options).pvalue
+            pvalue = change_test(scores, kind, "epidemic", **options).pvalue
             yield {"noise": noise, "test": kind, "basis": basis, "d": d, "p": pvalue}
 
 
