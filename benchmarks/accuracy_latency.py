@@ -47,7 +47,9 @@ def planted_events(rng, repeats=6):
             )
             glm, known = scans.derivative_glm([curves], t, [events])[0], np.isfinite(fit.delay_[0])
             delay, error, truth = fit.delay_[0, known], fit.delay_error_[0, known], truth[known]
-            errors = [rms(own[0, known] - truth) for own in (glm, alone.delay_, fit.delay_)]
+            errors = [
+                rms(own[0, known] - truth) for own in (glm.clip(-3, 3), alone.delay_, fit.delay_)
+            ]
             z, covered = fit.amplitude_ / fit.amplitude_error_, abs(delay - truth) < 1.96 * error
             scores.append(
                 [

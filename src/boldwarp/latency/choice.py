@@ -1,7 +1,7 @@
 """What a scan is timed against, with the range of delays and the drifts that suit it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -71,6 +71,8 @@ def by_learning(
     neighbours: Neighbours,
     reach: float | None,
     high_pass: float | None,
+    *,
+    find_period: bool = False,
 ) -> Choice:
     """Time the sites against their own mean cycle, if they have one, or else their slow signal."""
     duration, step = min(run.duration for run in runs), max(run.step for run in runs)
@@ -88,9 +90,11 @@ def by_learning(
         return Choice(
             "period", runs, of_series("period", series, runs, reach, period), series, period
         )
-    if period := signals.find_period(curves, runs):
+    if find_period and (period := signals.find_period(curves, runs)):
         del curves  # a whole scan, which the next step makes anew
-        return by_learning(min(period, duration), runs, neighbours, reach, high_pass)
+        cycle = by_learning(min(period, duration), runs, neighbours, reach, high_pass)
+        # It is still the scan's own signal, and lines up with other subjects' under that name.
+        return replace(cycle, reference=replace(cycle.reference, conditions=["signal"]))
     if len(curves[0]) < 2:
         raise InputError("One curve shares no signal; give events, a period or a regressor.")
     reach = reach or min(REACH, duration / 4)

@@ -49,6 +49,7 @@ class LatencyModel(PlotMixin, BaseEstimator):
         a quarter of a period, and for a regressor a quarter of the run unless it repeats sooner.
     high_pass : drifts slower than this many hertz are in the model. By default 1/128, or less if a
         response is that slow.
+    find_period : with no reference, use the cycle of a clear line in the spectrum, if there is one.
     fdr : the false discovery rate, over all sites and conditions.
     random_state : the seed of the null fields that give the errors.
 
@@ -90,6 +91,7 @@ class LatencyModel(PlotMixin, BaseEstimator):
         hrf: str = "spm",
         max_delay: float | None = None,
         high_pass: float | None = None,
+        find_period: bool = True,
         fdr: float = 0.05,
         random_state: int | None = 0,
     ) -> None:
@@ -105,6 +107,7 @@ class LatencyModel(PlotMixin, BaseEstimator):
         self.hrf = hrf
         self.max_delay = max_delay
         self.high_pass = high_pass
+        self.find_period = find_period
         self.fdr = fdr
         self.random_state = random_state
 
@@ -172,7 +175,9 @@ class LatencyModel(PlotMixin, BaseEstimator):
             return by_events(events, runs, choice(self.hrf, "hrf", HRFS), reach, high_pass)
         if self.period is not None or self.regressor is None:
             period = None if self.period is None else number(self.period, "period", 0)
-            return by_learning(period, runs, neighbours, reach, high_pass)
+            return by_learning(
+                period, runs, neighbours, reach, high_pass, find_period=self.find_period
+            )
         values = inputs.per_run(self.regressor, len(runs), "regressor", 1)
         times = inputs.per_run(self.regressor_time, len(runs), "regressor_time", 1)
         series = [

@@ -36,7 +36,7 @@ def stimulus(summary: dict[str, Any], condition: str) -> str:
         return "the events" if condition in ("event", "events") else repr(condition)
     words = {"regressor": "the regressor", "signal": "the scan's shared slow signal"}
     own = words.get(summary["reference"]) or f"the {summary['period']:.3g} s cycle"
-    return own + condition.removeprefix(summary["reference"]).replace("_", " in ", 1)
+    return own + "".join(condition.partition("_")[1:]).replace("_", " in ", 1)
 
 
 def _interval(row: Any, measure: str, sign: str = "+") -> str:
@@ -151,8 +151,8 @@ def _group(result: Result, noun: str, alpha: float) -> Iterator[str]:
                 (condition, effect), ["later", "earlier", "sites"]
             ].astype(int)
             sentence += (
-                f" It is above zero in {later:,} and below in {earlier:,} of the {sites:,} {noun} "
-                "tested."
+                f" Tested one by one, it is above zero in {later:,} and below in {earlier:,} of "
+                f"{sites:,} {noun}."
                 if later or earlier
                 else f" None of the {sites:,} {noun} tested shows it on its own."
             )

@@ -39,7 +39,7 @@ def group_result(cohort: Cohort, settings: GroupSettings, seed: int) -> Result:
     maps = _maps(sites, len(cohort.layout.sites), conditions, differences, list(design))
     own = {f"subject_{key}": table for key, table in tables.items()}
     found = {"effects": _effect_table(sites, settings.alpha), "regions": regions, "subjects": fits}
-    if "responses" in tables:
+    if "responses" in tables and cohort.summary["reference"] != "signal":  # each has its own
         found["responses"] = _mean_responses(tables["responses"])
     summary = cohort.summary | {
         "conditions": conditions,

@@ -33,6 +33,7 @@ def fit_scan(scan: Dataset, settings: Settings, seed: int) -> Result:
         scan,
         use_events=settings.reference == "auto" and settings.period is None and not series,
         graph=regional_graph(scan) if settings.spatial else None,
+        find_period=settings.reference == "auto",
         random_state=seed,
         **{name: getattr(settings, name) for name in shared} | series,
     ).fit(scan.curves)

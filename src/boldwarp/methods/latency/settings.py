@@ -41,7 +41,7 @@ class Settings(GroupSettings):
 
     reference: Literal["auto", "signal"] = setting(
         "With auto, sites are timed against the `period` or `regressor` if one is set, else the "
-        "events, else the scan's own slow signal. With signal, events are ignored.",
+        "events, else the scan's own slow signal. With signal, events and rhythms are ignored.",
         default="auto",
     )
     conditions: list[str] | None = setting(
