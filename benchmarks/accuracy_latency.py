@@ -89,7 +89,7 @@ def invented_tasks(rng):
 
 def beside_rapidtide(rng):
     """The scan's own signal, from a NIfTI file to a map of delays."""
-    rows, shape = [], (20, 20, 13)
+    rows, shape = [], (16, 16, 12)
     for noise in (1, 2, 4):
         curves, _, _, truth = scans.resting(rng, noise, shape)
         with tempfile.TemporaryDirectory() as folder:
@@ -215,7 +215,7 @@ def whole_brain(rng):
     show([row], ["our CPU", "nilearn's", "peak GB", "RMSE"])
 
 
-def cohorts(rng, repeats=40):
+def cohorts(rng, repeats=20):
     """Any discovery among the mean, two groups and a covariate, in 20 subjects with no effect."""
     found, t = [], 2.0 * np.arange(177)
     for i in range(repeats):

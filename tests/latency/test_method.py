@@ -90,3 +90,11 @@ def test_the_localizer_responds_where_it_should(shared_data):
         assert row["responding"] > least
         assert row["amplitude"] > 0
         assert 4 < row["time_to_peak"] < 6
+
+
+def test_register_does_without_events_that_cannot_serve(plant):
+    curves = np.interp(plant.time - np.linspace(-2, 2, 9)[:, None], *plant.wave())
+    data = bw.as_dataset(curves + 0.1 * plant.noise(9), tr=2, events={"onset": [5000]})
+    result = bw.analyse(data, "register")
+    np.testing.assert_allclose(result.maps["delay"], np.linspace(-2, 2, 9), atol=0.15)
+    assert "No event lies within the run" in result.warnings[0]

@@ -157,3 +157,23 @@ def test_patches_of_noise_do_not_weaken_the_prior_where_there_is_a_response(plan
     )
     errors = [np.nanstd((fit.delay_[0] - delays)[active]) for fit in (alone, pooled)]
     assert errors[1] < 0.6 * errors[0]
+
+
+def test_rest_is_the_baseline_and_a_column_can_name_the_runs(plant):
+    starts = {1: np.arange(0, 400, 20), 2: np.arange(10, 400, 20)}
+    events = pd.concat(
+        pd.DataFrame({"run": run, "onset": own, "duration": 20, "trial_type": ["Rest", "a"] * 10})
+        for run, own in starts.items()
+    )
+    seconds = [(own[1::2, None] + np.arange(0.25, 20, 0.5)).ravel() for own in starts.values()]
+    curves = [plant.evoked(pd.DataFrame({"onset": s, "trial_type": "a"}), [-1, 2]) for s in seconds]
+    fit = bw.LatencyModel(plant.time, events=events).fit(np.array(curves))
+    np.testing.assert_allclose(fit.delay_, [[-1, 2]], atol=0.05)
+
+
+def test_scattered_gaps_in_many_sites_are_bridged(plant):
+    events = plant.events()
+    curves = 3 * plant.evoked(events, np.ones(1500)) + plant.noise(1500)
+    curves[plant.rng.random(curves.shape) < 0.02] = np.nan
+    fit = bw.LatencyModel(plant.time, events=events).fit(curves)
+    assert 0.92 < covered(fit.delay_, fit.delay_error_, 1) < 0.98

@@ -72,5 +72,5 @@ def check_design(runs: Sequence[Run], reference: Reference) -> None:
         raise InputError(
             f"The conditions {listed(names[mixed])} cannot be separated: their events coincide, "
             "follow one another at a short fixed interval, or together fill the whole run. Merge "
-            "them into one trial_type, or remove the events of the one that is the baseline."
+            "them into one trial_type, or call the one that is the baseline 'rest'."
         )

@@ -36,7 +36,8 @@ class LatencyModel(PlotMixin, BaseEstimator):
     Parameters
     ----------
     time : the time of each volume, in seconds.
-    events : a table with onset, and perhaps duration, trial_type and modulation; or one per run.
+    events : a table with onset, and perhaps duration, trial_type and modulation. For several runs,
+        a list of them, or one with a column run.
     period : the length of a cycle of a repeating stimulus, whose response is learned.
     regressor : a series that the sites follow, or one per run. It is at `regressor_time`, at the
         times of its own index, or at `time`.

@@ -9,8 +9,13 @@ import pandas as pd
 from boldwarp._utils.errors import InputError, suggestion
 from boldwarp._utils.messages import listed
 from boldwarp._utils.validation import Floats, as_floats, as_time
+from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.latency.runs import LEAST_TIMES, Run
 from boldwarp.latency.signals import slower_than
+
+# Events of these types mark the baseline. With the others they would fill the run.
+BASELINES = ("rest", "baseline", "fixation", "null", "off")
+_MOST_PATTERNS = 1000
 
 
 def per_run(value: Any, n_runs: int, name: str, ndim: int) -> list[Any]:
@@ -47,14 +52,30 @@ def as_runs(curves: Floats, time: Floats, offsets: Any, confounds: Any) -> list[
         table = table.dropna(axis=1, how="all").bfill().ffill().iloc[kept]
         columns = as_floats(np.c_[np.ones(len(table)), table], "confounds", 2)
         columns[:, 1:] -= columns[:, 1:].mean(axis=0)
-        runs.append(Run(values[:, kept], time[kept], own, columns))
+        runs.append(Run(_few_patterns(values[:, kept], time[kept]), time[kept], own, columns))
     return runs
+
+
+def _few_patterns(curves: Floats, time: Floats) -> Floats:
+    """Each pattern of gaps has a design of its own, so if there are very many, they are bridged."""
+    gaps = np.isnan(curves)
+    shared = gaps.all(axis=0)
+    odd = np.packbits(gaps[(gaps != shared).any(axis=1)], axis=1)
+    if len(odd) <= _MOST_PATTERNS or len(np.unique(odd, axis=0)) <= _MOST_PATTERNS:
+        return curves
+    return np.where(shared, np.nan, fill_gaps(curves, time))
 
 
 def as_events(events: Any, runs: Sequence[Run], wanted: Any) -> list[pd.DataFrame]:
     """Return each run's events, of the `wanted` conditions and any others, that can show in it."""
+    keys = [key for key in ("run", "sample") if key in getattr(events, "columns", ())]
+    if keys and len(runs) > 1:
+        events = [own for _, own in events.groupby(keys[0], sort=keys[0] == "run")]
     tables = [_event_table(own) for own in per_run(events, len(runs), "events", 2)]
     kinds = sorted(set(pd.concat(tables)["trial_type"]))
+    stimuli = [kind for kind in kinds if kind.casefold() not in BASELINES or kind in (wanted or ())]
+    if stimuli:
+        tables, kinds = [table[table["trial_type"].isin(stimuli)] for table in tables], stimuli
     if unknown := [name for name in wanted or [] if name not in kinds]:
         raise InputError(f"conditions: no event is {unknown[0]!r}; {suggestion(unknown[0], kinds)}")
     kept = []

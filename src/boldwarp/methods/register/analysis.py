@@ -79,6 +79,7 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None)
     )
     if scan:
         summary |= {"reference": scan.found.reference, "responses": scan.found.names}
+        summary["unused_events"] = scan.unused_events
         if len(scan.found.names) > 1:
             maps["response"] = scan.response_map(len(dataset.sites))
     return Result(

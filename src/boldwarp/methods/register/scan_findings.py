@@ -36,6 +36,8 @@ def findings(result: Result) -> list[str]:
 
 def warnings(summary: dict[str, Any]) -> list[str]:
     """Return what a reader of the delay map must not miss."""
+    if summary["unused_events"]:
+        return [f"The events were not used. {summary['unused_events']}"]
     if len(summary["responses"]) < 2 or not summary["has_signal"]:
         return []
     if summary["reference"] == "events":

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from boldwarp._utils.errors import InputError
 from boldwarp._utils.seeds import derive_seed
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.data.dataset import Dataset
@@ -22,9 +23,13 @@ from boldwarp.registration.options import Plan
 
 @dataclass(frozen=True)
 class Scan:
-    """The responses of all curves, flattened over samples and sites."""
+    """The responses of all curves, flattened over samples and sites.
+
+    `unused_events` says why the dataset's events could not serve, if they could not.
+    """
 
     found: Responses
+    unused_events: str | None = None
 
     def split(self, members: dict[str, Ints]) -> dict[str, Ints]:
         """Split each group by its responses. Curves that follow none stay with the commonest."""
@@ -79,7 +84,14 @@ def time_scan(dataset: Dataset, settings: Settings, plan: Plan, seed: int) -> Sc
         own = dataset if len(together) == 1 else dataset.select_samples(rows)
         own_seed = derive_seed(seed, "responses", name)
         model = model_of(own, use_events=events, graph=graph, random_state=own_seed, **options)
-        fits.append((rows, strongest_responses(model, own.curves)))
+        try:
+            fits.append((rows, strongest_responses(model, own.curves)))
+        except InputError as error:
+            if not events:
+                raise
+            # Curves can be aligned without their events, so the reader is warned instead.
+            without = time_scan(replace(dataset, events=None), settings, plan, seed)
+            return replace(without, unused_events=f"{name}: {error}")
     return Scan(_joined(fits, (n_samples, n_sites)))
 
 
