@@ -69,7 +69,14 @@ def lattice():
 
 
 def noise():
-    header = ["Noise", "Bands cover", "Warp error / none", "Delays cover", "Slope on the delay"]
+    header = [
+        "Noise",
+        "Bands cover",
+        "Warp error / none",
+        "Delays cover",
+        "Slope, noise 0.05",
+        "Slope, 0.15",
+    ]
     yield "16 curves, 20 data sets, two short chains.\n\n" + markdown(header, [])
     long, short = 2.0 * np.arange(50), 2.0 * np.arange(18)
     brief = {"n_chains": 2, "min_ess": 0, "max_rhat": 9, "random_state": SEED}
@@ -95,9 +102,10 @@ def noise():
                 np.polyfit(delays, fit.delay_, 1)[0],
             )
             rows.append([scores["coverage"], scores["error"] / np.std(warps - long), inside, slope])
-        bands, error, inside, slope = np.mean(rows, axis=0)
+        bands, error, inside, _ = np.mean(rows, axis=0)
+        slopes = (f"{np.mean(rows[level::2], axis=0)[-1]:.2f}" for level in (0, 1))
         name = draw.__name__ + ", filtered" * filtered
-        yield _row(name, f"{bands:.1%}", f"{error:.2f}", f"{inside:.1%}", f"{slope:.2f}")
+        yield _row(name, f"{bands:.1%}", f"{error:.2f}", f"{inside:.1%}", *slopes)
 
 
 def shapes():
