@@ -92,6 +92,18 @@ def test_bad_input_is_named():
         bw.SeparableFPCA((2, 2)).fit(data)
     with pytest.raises(bw.InputError, match="mask has shape"):
         bw.SeparableFPCA(mask=np.ones((4, 4, 5))).fit(data)
-    data[7, 1, 1, 1] = np.nan
+    data[7, 1, 1, 1] = np.inf
     with pytest.raises(bw.InputError, match="Frame 7"):
         bw.SeparableFPCA().fit(data)
+
+
+def test_missing_frames_and_values_count_for_nothing():
+    data = volumes((20, 6, 7, 8)) + 1000
+    kept = np.delete(data, [0, 9], axis=0)
+    kept[3, 1, 2, 3] = np.delete(kept[:, 1, 2, 3], 3).mean()
+    data[[0, 9]] = data[4, 1, 2, 3] = np.nan
+    gappy, whole = bw.SeparableFPCA(2).fit(data), bw.SeparableFPCA(2).fit(kept)
+    scores = gappy.transform(data)
+    assert np.isnan(scores[[0, 9]]).all()
+    np.testing.assert_allclose(np.delete(scores, [0, 9], axis=0), whole.transform(kept), atol=1e-8)
+    np.testing.assert_allclose(gappy.explained_variance_ratio_, whole.explained_variance_ratio_)

@@ -16,11 +16,11 @@ class Frames:
     """Iterating gives blocks (frames, *shape) that are zero outside the mask.
 
     `source` is an array with time first; or a nibabel image, its `dataobj` or its path, with time
-    last; or, given a mask, an array (n_times, voxels in the mask). Without a mask, voxels that are
-    NaN throughout count as outside it.
+    last; or, given a mask, an array (n_times, voxels in the mask). NaN is replaced by `fill`, by
+    default each voxel's mean or, if it has none, 0. A pass marks the frames wholly `missing`.
     """
 
-    def __init__(self, source: Any, mask: Any = None) -> None:
+    def __init__(self, source: Any, mask: Any = None, fill: Floats | None = None) -> None:
         source = _opened(source)
         self.time_last = hasattr(source, "dataobj") or getattr(source, "is_proxy", False)
         source = getattr(source, "dataobj", source)
@@ -41,21 +41,37 @@ class Frames:
                 "resample it, and check that an array has time on its first axis."
             )
         self.dtype = np.result_type(self.data.dtype, np.float32)
+        self.fill, self.missing = fill, np.zeros(self.count, bool)
 
     def __iter__(self) -> Iterator[Floats]:
+        for first, block in self._blocks():
+            if not np.isfinite(block).all():
+                if (infinite := np.isinf(block)).any():
+                    raise InputError(
+                        f"Frame {first + np.argwhere(infinite)[0, 0]} of X holds infinity; "
+                        "mark a missing value with NaN, or mask those voxels."
+                    )
+                gaps = np.isnan(block)
+                inside = gaps.reshape(len(block), -1) if self.mask is None else gaps[:, self.mask]
+                self.missing[first : first + len(block)] = inside.all(axis=1)
+                if self.fill is None:
+                    self.fill = self._observed_mean()
+                block = np.where(gaps, self.fill.astype(self.dtype), block)
+            yield block
+
+    def _blocks(self) -> Iterator[tuple[int, Floats]]:
         step = max(BLOCK_VALUES // math.prod(self.shape), 1)
-        outside = None if self.mask is None else ~self.mask
         for first in range(0, self.count, step):
             block = self._read(slice(first, first + step))
-            if first == 0 and outside is None and np.isnan(block[0]).any():
-                outside = np.isnan(block[0])
-            if outside is not None:
-                if self.mask is None and not np.isnan(block[:, outside]).all():
-                    raise _not_finite(0)
-                block = np.where(outside, 0, block)
-            if not (finite := np.isfinite(block)).all():
-                raise _not_finite(first + np.argwhere(~finite)[0, 0])
-            yield block
+            yield first, block if self.mask is None else np.where(self.mask, block, 0)
+
+    def _observed_mean(self) -> Floats:
+        sums, counts = np.zeros((2, *self.shape))
+        for _, block in self._blocks():
+            seen = np.isfinite(block)
+            sums += block.sum(axis=0, dtype=np.float64, where=seen)
+            counts += seen.sum(axis=0)
+        return sums / np.maximum(counts, 1)
 
     def _read(self, frames: slice) -> Floats:
         if self.time_last:
@@ -78,12 +94,6 @@ def box_mask(voxels: Ints) -> tuple[np.ndarray, Ints]:
     mask = np.zeros(voxels.max(axis=0) + 1, bool)
     mask[*voxels.T] = True
     return mask, np.lexsort(voxels.T[::-1])
-
-
-def _not_finite(frame: int) -> InputError:
-    return InputError(
-        f"Frame {frame} of X holds NaN or infinity; drop that frame, or mask those voxels."
-    )
 
 
 def _opened(source: Any) -> Any:

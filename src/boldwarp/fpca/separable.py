@@ -30,7 +30,8 @@ class SeparableFPCA(PlotMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
     memory does not grow with their number. Components come in order of `eigenvalues_`.
 
     X is an array (n_times, nx, ny) or (n_times, nx, ny, nz); a 4-D nibabel image, its `dataobj`
-    or its path; or, given `mask`, an array (n_times, voxels in the mask).
+    or its path; or, given `mask`, an array (n_times, voxels in the mask). NaN means missing:
+    a value counts as its voxel's mean, and a frame with no values has NaN for scores.
 
     Parameters
     ----------
@@ -88,17 +89,17 @@ class SeparableFPCA(PlotMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
         order = np.argsort(-products, axis=None, kind="stable")[:most]
         self.indices_ = np.column_stack(np.unravel_index(order, products.shape))
         self.n_components_ = self._n_features_out = len(order)
-        variance = total / (frames.count - 1)
+        variance = total / (np.sum(~frames.missing) - 1)
         self.eigenvalues_ = products.ravel()[order] * variance
         scores = self._scores(frames)
-        self.explained_variance_ = scores.var(axis=0, ddof=1)
+        self.explained_variance_ = scores[~frames.missing].var(axis=0, ddof=1)
         self.explained_variance_ratio_ = self.explained_variance_ / variance
         return scores
 
     def transform(self, X: Any) -> Floats:
         """Return the scores of the images X, (n_times, n_components)."""
         check_is_fitted(self)
-        frames = Frames(X, self.mask)
+        frames = Frames(X, self.mask, self.mean_)
         if frames.shape != self.mean_.shape:
             raise InputError(
                 f"X has images of shape {frames.shape}, but {self.mean_.shape} was fitted."
@@ -118,6 +119,7 @@ class SeparableFPCA(PlotMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        tags.input_tags.allow_nan = True
         return tags
 
     def _per_axis(self, shape: tuple[int, ...]) -> list[int]:
@@ -133,7 +135,9 @@ class SeparableFPCA(PlotMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
     def _scores(self, frames: Frames) -> Floats:
         grids = [_along_axes(block - self.mean_, self.axis_components_) for block in frames]
-        return np.concatenate(grids)[:, *self.indices_.T]
+        scores = np.concatenate(grids)[:, *self.indices_.T]
+        scores[frames.missing] = np.nan
+        return scores
 
     def _expand(self, scores: Floats) -> Floats:
         grid = np.zeros((len(scores), *map(len, self.axis_components_)))

@@ -126,9 +126,8 @@ def _modes(modes: dict[str, Floats], dataset: Dataset) -> Result:
 def _separable(images: Floats, dataset: Dataset, settings: Settings, n_jobs: int | None) -> Fit:
     assert isinstance(dataset.geometry, Volume)
     mask, order = box_mask(dataset.sites[["i", "j", "k"]].to_numpy())
-    filled = np.where(np.isnan(images), np.nanmean(images, axis=0), images)
     model = SeparableFPCA(max(settings.components, 5), mask=mask)
-    scores = model.fit_transform(filled[:, order])
+    scores = model.fit_transform(images[:, order])
     # Real images are not separable, so the eigenvalues' products rank the components poorly.
     kept = np.argsort(-model.explained_variance_, kind="stable")[: settings.components]
     picks = np.equal.outer(kept, np.arange(model.n_components_))
