@@ -19,3 +19,6 @@ analyses:
   modes: {method: fpca, dataset: peaks, kind: elastic}
   networks: {method: fpca, dataset: cortex}
   groups: {method: compare, dataset: patients, covariates: [age]}
+  age: {method: regress, dataset: patients, target: age}
+  unusual: {method: outliers, dataset: peaks}
+  kinds: {method: cluster, dataset: patients, clusters: 2}

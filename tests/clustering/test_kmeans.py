@@ -46,8 +46,7 @@ def test_one_varied_population_stays_whole(seed):
 
 def test_an_even_spread_seldom_has_a_valley():
     rng = np.random.default_rng(0)
-    clouds = (rng.random((60, 30)) / np.arange(1, 31) ** 2 for _ in range(200))
-    assert np.mean([valley_pvalue(cloud) < 0.01 for cloud in clouds]) <= 0.04
+    assert np.mean([valley_pvalue(rng.random(60)) < 0.02 for _ in range(500)]) <= 0.03
 
 
 def test_early_and_late_curves_differ_in_phase_alone():

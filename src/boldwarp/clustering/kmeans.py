@@ -23,7 +23,7 @@ from boldwarp.registration.align import optimal_warps
 from boldwarp.registration.estimator import ElasticRegistration
 
 MOST_FITTED = 1000  # templates and their number come from a random sample of this many curves
-APART = 0.01  # the p-value below which two clusters count as apart
+APART = 0.02  # the p-value below which two clusters count as apart
 _PENALTY = 0.2  # lighter, and one shape is bent into another; heavier, and timing splits a shape
 _MOST_PASSES, _PATIENCE, _ANCHORS = 10, 3, 30
 
@@ -52,11 +52,15 @@ class _Partition:
 
     def pvalue(self) -> float:
         """The valley test's p-value for the two clusters that are least apart."""
-        pvalues = [0.0]
-        for pair in combinations(np.argsort(-np.bincount(self.labels), stable=True), 2):
-            # Both are aligned to the larger one's template, since two templates would part them.
-            pvalues.append(valley_pvalue(self.features[pair[0], np.isin(self.labels, pair)]))
-        return max(pvalues)
+        squares, sizes = self.squares, np.bincount(self.labels)[self.labels]
+        # A curve draws its own centre towards itself, which alone would open a valley in noise.
+        squares[self.labels, np.arange(len(sizes))] *= (sizes / np.maximum(sizes - 1, 1)) ** 2
+        if squares.max() <= 1e-12 * np.sum(self.centers**2):  # copies, but for rounding
+            return float(len(squares) > 1)
+        # The difference of two squared distances is a curve's place on the line between centres.
+        pairs = combinations(range(len(squares)), 2)
+        places = ((squares[a] - squares[b])[np.isin(self.labels, (a, b))] for a, b in pairs)
+        return max(map(valley_pvalue, places), default=0.0)
 
 
 class ElasticKMeans(PlotMixin, ClusterMixin, BaseEstimator):
@@ -204,13 +208,13 @@ class ElasticKMeans(PlotMixin, ClusterMixin, BaseEstimator):
         if self.kind_ == "phase":
             return self.registration_
         # Tuned on a mixture of shapes, the penalty would say little about any one of them.
-        given = self.registration_.penalty
-        fixed = {"penalty": _PENALTY if isinstance(given, str) else given}
-        return (
-            clone(self.registration_)
-            .set_params(**fixed, smoothing=self._split.dof)
-            .fit(lone(curves))
-        )
+        fit, split = clone(self.registration_), self._split
+        if isinstance(fit.penalty, str):
+            fit.set_params(penalty=_PENALTY)
+        if isinstance(fit.smoothing, str):
+            dof = split.dof and min(split.dof, len(split.unit) - 1) / split.n_cycles
+            fit.set_params(smoothing=dof and max(dof, 3.0))
+        return fit.fit(lone(curves))
 
     def _warps(self, registration: ElasticRegistration, curves: Floats) -> Floats:
         return self.axis_.sign * registration.warp(lone(curves))

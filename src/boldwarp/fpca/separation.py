@@ -108,7 +108,11 @@ class Separation:
         self.complete = Completion(curves, axis.grid)
         curves = self.complete(curves)
         fit = quiet_fit(fresh_registration(registration, axis.time, n_jobs, **defaults), curves)
-        self.registration, self.dof = fit, fit.smoothing_
+        self.registration, self.n_cycles = (
+            fit,
+            np.ptp(axis.grid) / (fit.period or np.ptp(axis.grid)),
+        )
+        self.dof = fit.smoothing_ and fit.smoothing_ * self.n_cycles  # it smooths one cycle
         self.parts = Parts(curves, fit.aligned_.reshape(curves.shape), axis.sign * fit.warps_)
         # Registration keeps what the curves share, and takes their differences for noise. Here
         # those are the subject, so smoothing and weights that it chose by itself are reconsidered.
@@ -183,7 +187,7 @@ def _shape_dof(curves: Floats, smoother: Smoother, unit: Floats) -> float:
         if lost.mean() <= 1 - _KEPT_VARIANCE:
             break
         dof *= 1.25
-    return min(dof, most)
+    return max(min(dof, most), 3.0)
 
 
 def _channel_weights(curves: Floats, smooth: Floats) -> Floats:

@@ -32,7 +32,7 @@ def describe(result: Result, settings: Settings) -> Result:
     if settings.clusters == "auto":
         methods += (
             " The number of clusters was the largest for which every two had a valley of density "
-            "along their first principal axis (binomial test, p < 0.01)."
+            "on the line between their centres (binomial test, p < 0.02)."
         )
     findings = list(_findings(result, settings))
     return replace(result, findings=findings, warnings=warnings, methods=methods)
