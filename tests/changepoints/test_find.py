@@ -58,7 +58,7 @@ def test_limits_cover_the_changes_and_few_are_false():
 
 @pytest.mark.parametrize(("power", "trend"), [(1, "linear"), (2, "curved")])
 def test_a_drift_is_reported_and_is_no_step(power, trend):
-    drift = np.outer(np.linspace(-1, 1, 200) ** power, np.linspace(-1.5, 1.5, 20))
+    drift = np.outer(np.linspace(-1, 1, 200) ** power, np.linspace(-2.5, 2.5, 20))
     tests = [bw.find_changes(noise(seed=seed) + drift).test for seed in range(20)]
     assert sum(test.conclusion == "change" for test in tests) <= 3
     assert sum(test.trend == trend for test in tests) >= 18

@@ -15,7 +15,8 @@ from boldwarp.changepoints.trend import trend_pvalues
 from boldwarp.stats.pvalues import resampling_pvalue
 
 _TREND_SHARE = 0.3  # of the level, where a trend in the mean counts as a change
-_CUSUM_SHARE = 0.7  # of the level, for the covariance
+# Of the level, for the covariance. A tenth is spare, as real noise makes the CUSUM liberal.
+_CUSUM_SHARE, _STEPS_SHARE = 0.6, 0.3
 
 
 def any_change(question: Question) -> Outcome:
@@ -26,10 +27,10 @@ def any_change(question: Question) -> Outcome:
     """
     if question.kind == "mean":
         return _steps(question, 1.0 if question.detrend else 1 - _TREND_SHARE)
-    steps, spell = _steps(question, 1 - _CUSUM_SHARE), one_change(question, Cusum(), "auto")
+    steps, spell = _steps(question, _STEPS_SHARE), one_change(question, Cusum(), "auto")
     pvalue = min(steps.pvalue, spell.pvalue / _CUSUM_SHARE, 1.0)
     # The search may go on wherever its own test passes, as the level is held already.
-    searched = steps.pvalue * (1 - _CUSUM_SHARE) <= question.alpha and len(steps.rows) > 1
+    searched = steps.pvalue * _STEPS_SHARE <= question.alpha and len(steps.rows) > 1
     return replace(steps if searched or steps.pvalue < spell.pvalue else spell, pvalue=pvalue)
 
 

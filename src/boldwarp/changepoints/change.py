@@ -218,12 +218,15 @@ def _reported(question: Question, outcome: Outcome, n_times: int) -> ChangeTest:
 
 
 def _trend(question: Question, rows: np.ndarray) -> str | None:
-    """The kind of drift that is clear once the steps at `rows` are taken out."""
-    series = question.series
-    if len(rows):
-        fit = Segments.fit(series, rows, drift_terms(question.frames, 1))
-        series = fit.noise + fit.drift
-    if series.std() < 1e-6 * question.series.std():
-        return None
-    line, curved = trend_pvalues(series)
-    return "curved" if curved < _CLEAR_TREND else "linear" if line < _CLEAR_TREND else None
+    """The kind of drift that is clear, both with the steps at `rows` and without them."""
+    pvalues = np.array(trend_pvalues(question.series))
+    if len(rows) and pvalues.min() < _CLEAR_TREND:
+        line = drift_terms(question.frames, 1)
+        fit = Segments.fit(question.series, rows, line)
+        if fit.noise.std() < 1e-6 * question.series.std():
+            return None
+        # Only the line's rise within the segments tells it from the steps.
+        within = sum(len(part) * part.var() for part in np.split(line, rows))
+        pvalues = np.maximum(pvalues, trend_pvalues(fit.noise + within**0.5 * fit.drift))
+    line_is_clear, curve_is_clear = pvalues < _CLEAR_TREND
+    return "curved" if curve_is_clear else "linear" if line_is_clear else None

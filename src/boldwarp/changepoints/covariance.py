@@ -118,7 +118,8 @@ def innovations(series: Floats, frames: Ints, count: int, thinned: bool) -> Inno
     thinning = 1
     if thinned:
         whole = filled(on_every_frame(leading_series(series, count), frames))
-        thinning = min(oversampling(whole), len(frames) ** 2 // len(whole) // _FEWEST_THINNED)
+        usable = len(whole) * (len(frames) / len(whole)) ** 3  # a row needs the two before it
+        thinning = min(oversampling(whole), int(usable) // _FEWEST_THINNED)
         thinning = max(thinning, 1)
     if thinning > 1:
         kept = np.flatnonzero((frames - frames[0]) % thinning == thinning // 2)
@@ -128,11 +129,14 @@ def innovations(series: Floats, frames: Ints, count: int, thinned: bool) -> Inno
         # Directions chosen on rows that are nearly independent favour no part of the scan.
         persistence = (series[1:] * series[:-1]).sum() / np.square(series).sum()
         series = series @ principal_directions(series[1:] - persistence * series[:-1], count)
-    # A higher order would amplify whatever leaks into a band that a filter has emptied.
-    errors = Autoregression.fit(series.T).whiten(series.T).T[1:]
-    # A frame that follows a gap was predicted from too far back.
-    follows = np.diff(frames) == thinning
-    errors, frames = errors[follows], frames[1:][follows]
+    # A higher order would amplify whatever leaks into a band that a filter has emptied. Thinning
+    # closes that band, but leaves the rhythm of a narrow one.
+    order, slots = 1 + (thinning > 1), (frames - frames[0]) // thinning
+    spread = on_every_frame(series, slots).T
+    errors = Autoregression.fit(spread, order).whiten(spread).T[slots]
+    # A frame that follows a gap was predicted from too little.
+    follows = np.flatnonzero(slots[order:] - slots[:-order] == order) + order
+    errors, frames = errors[follows], frames[follows]
     if len(errors) < _FEWEST_ROWS:
         raise InputError(
             f"Only {len(errors)} frames follow a frame that is not missing, too short to calibrate "

@@ -101,8 +101,11 @@ def _coefficients(series: Floats, design: Floats) -> Floats:
 
 
 def level_course(series: Floats, shifts: Floats) -> Floats:
-    """Return `series` along the pattern that its `shifts` share most, in one column's units."""
-    pattern = np.linalg.svd(np.nan_to_num(shifts), full_matrices=False)[2][0]
+    """Return `series` along a pattern that shows all its `shifts`, in one column's units."""
+    pattern = np.zeros(series.shape[1])
+    for shift in np.nan_to_num(shifts):
+        pattern += np.copysign(1 / (np.linalg.norm(shift) + 1e-300), pattern @ shift) * shift
+    pattern /= np.linalg.norm(pattern) + 1e-300
     pattern *= np.copysign(len(pattern) ** -0.5, pattern.sum())
     centred = pd.DataFrame(series).pipe(lambda frame: frame - frame.mean()).to_numpy()
     return np.where(np.isnan(centred).all(axis=1), np.nan, np.nan_to_num(centred) @ pattern)

@@ -73,12 +73,12 @@ def find_changes(
     (array([ 50, 150, 230]), array([ 2.,  2., -3.]))
     """
     of_mean = str(kind).casefold() == "mean"
-    bends = bends and of_mean
+    bends = bends and of_mean and np.size(series) > FEWEST_FOR_ANY
     level = number(alpha, "alpha", 1e-4, 1) / (1 + bends)
     resamples = max(round(10 / level) - 1, 199)
     options = {"n_resamples": resamples, "stop_after": 20, "min_frames": FEWEST_FOR_ANY} | options
     test = change_test(series, kind, alpha=level, **options)
-    values = np.ma.filled(np.ma.asarray(series, float), np.nan)
+    values: Floats = np.ma.filled(np.ma.asarray(series, float), np.nan)
     flat, found = values.reshape(len(values), -1), test.change_intervals
     frames, limits = np.array(test.changes, int), np.array(found, int).reshape(-1, 2)
     degree = drift_degree(test, options.get("detrend", True))
@@ -86,12 +86,10 @@ def find_changes(
     deltas = shift_maps(flat, frames, degree, removed) if of_mean else spread_maps(flat, frames)
     bent = np.zeros(len(frames), bool)
     if bends:
-        more = _bends(flat, frames, level, options)
-        order = np.argsort(np.r_[frames, more[0]])
-        frames, limits, deltas, bent = (
-            np.concatenate(pair)[order]
-            for pair in zip((frames, limits, deltas, bent), more, strict=True)
-        )
+        turns, spans, slopes = _bends(flat, frames, level, options)
+        order = np.argsort(np.r_[frames, turns])
+        bent, frames = order >= len(frames), np.r_[frames, turns][order]
+        limits, deltas = np.r_[limits, spans][order], np.r_[deltas, slopes][order]
     index, segments = _index(series, len(values)), segment_table(frames, limits, len(values))
     segments["label"] = index[segments["start"]]
     deltas = deltas.reshape(len(frames), *values.shape[1:])
@@ -100,16 +98,16 @@ def find_changes(
 
 def _bends(
     series: Floats, steps: Ints, level: float, options: dict[str, Any]
-) -> tuple[Ints, Ints, Floats, NDArray[np.bool_]]:
+) -> tuple[Ints, Ints, Floats]:
     """The frames, limits and sizes of the changes in slope that are not at one of `steps`."""
-    slopes = np.diff(series, axis=0)
+    slopes, options = np.diff(series, axis=0), options | {"detrend": False, "removed": None}
     # Differences lack slow waves by their nature.
     with warnings.catch_warnings(action="ignore", category=BlindTestWarning):
-        test = change_test(slopes, alpha=level, **options | {"detrend": False, "removed": None})
+        test = change_test(slopes, alpha=level, **options)
     frames = np.array(() if test.gradual else test.changes, int)
     limits = np.array(test.change_intervals, int).reshape(-1, 2)[: len(frames)]
     apart = (np.abs(frames[:, None] - steps) > SHORTEST).all(axis=1)
-    return frames[apart], limits[apart], shift_maps(slopes, frames, 0)[apart], apart[apart]
+    return frames[apart], limits[apart], shift_maps(slopes, frames, 0)[apart]
 
 
 def drift_degree(test: ChangeTest, detrend: bool) -> int:

@@ -89,7 +89,7 @@ class Autoregression:
 
         After the start or a gap, a value is predicted from the fewer values that there are.
         """
-        errors = np.nan
+        errors = np.full(1, np.nan)
         for order, (weights, variance) in enumerate(self._predictors()):
             missed = series + np.zeros_like(variance)[..., None]
             for lag in range(1, order + 1):
@@ -97,7 +97,7 @@ class Autoregression:
             missed[..., :order] = np.nan
             missed /= np.sqrt(np.maximum(variance, 1e-300))[..., None]
             errors = np.where(np.isnan(missed), errors, missed)
-        return np.asarray(errors)
+        return errors
 
     def colour(self, errors: Floats) -> Floats:
         """Undo `whiten` where there are no gaps: white noise becomes a stationary draw."""

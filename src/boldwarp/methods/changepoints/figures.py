@@ -145,11 +145,12 @@ def _delta_maps(result: Result, segments: pd.DataFrame, layout: Layout) -> Itera
         columns = min(len(shown), 2)
         rows = -(-len(shown) // columns)
         figure = new_figure((5.0 * columns, 3.8 * rows))
+        unit = " s" * (layout.time_unit == "s" and not layout.time_origin)
         parts = figure.subfigures(rows, columns, squeeze=False).flat
         for part, index in zip(parts, shown, strict=False):
             label = f"Δ: {layout.value_label}"
             draw_map(part, deltas[index], layout, label, diverging=True, limits=(-reach, reach))
-            part.suptitle(f"change {index + 1}, at {_named(changes[index])}")
+            part.suptitle(f"change {index + 1}, at {_named(changes[index])}{unit}")
         which = "each change" if len(shown) == len(changes) else "the largest changes"
         caption = (
             f"Each site's {what} after {which} in the {test}, less that before it. Changes were "

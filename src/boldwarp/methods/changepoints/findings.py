@@ -101,8 +101,8 @@ def _place(change: dict[Any, Any], layout: Layout, limits: bool = True) -> str:
 def _size(change: dict[Any, Any], layout: Layout, settings: Settings) -> str:
     """How large a change is, in the data's own unit."""
     unit = layout.time_label if change["test"] == "phase" else layout.value_label
-    unit = f"the standard deviation of {unit}" if change["test"] == "covariance" else unit
-    size = f"{change['delta_mean']:+.3g} in {unit}"
+    what = ["standard deviation"] * (change["test"] == "covariance") + [unit] * (unit != "value")
+    size = f"{change['delta_mean']:+.3g}" + f" in {' of '.join(what)}" * bool(what)
     if settings.sequence == "frames" and len(layout.sites) == 1:
         return size
     where = "along the curve" if settings.sequence == "curves" else "over sites"
@@ -197,7 +197,7 @@ def _tests(settings: Settings) -> str:
     if "covariance" in settings.tests:
         text += (
             f" For the covariance, the products of up to {settings.components} prewhitened "
-            "principal components were tested, and 70% of the level went to the epidemic CUSUM "
+            "principal components were tested, and 60% of the level went to the epidemic CUSUM "
             "test (Aston and Kirch, 2012)."
         )
     return text

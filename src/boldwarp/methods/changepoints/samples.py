@@ -87,7 +87,7 @@ def analyse_part(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | 
         "tests": pd.DataFrame([axis.row(s.name, name, test, s.length) for s, name, test in tested]),
         "segments": pd.concat(segments, ignore_index=True),
     }
-    maps = {}
+    maps: dict[str, Floats] = {}
     for number, sample in enumerate(samples):
         own = {f"delta_{name}": values for name, values in sample.deltas.items() if len(values)}
         own |= {} if sample.spell is None else {"delta": sample.spell}
@@ -117,7 +117,7 @@ def _analyse_sample(dataset: Dataset, index: int, settings: Settings, seed: int)
     frames, detrend = settings.sequence == "frames", settings.trend == "drift"
     given = dataset.curves[index].T if frames else dataset.curves[index]
     series = given if frames else completed(given.astype(float), dataset.time)
-    recorded = ~np.isnan(series).all(axis=1)
+    recorded = np.isnan(series).sum(axis=1) < series.shape[1]
     if not frames:
         sample.partial = dataset.sites["site"][~recorded & ~np.isnan(given).all(axis=1)].tolist()
     sample.length = len(series) - int(recorded[::-1].argmax())  # a shorter run is padded with NaN
