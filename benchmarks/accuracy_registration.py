@@ -1,23 +1,19 @@
 """Do the defaults leave noise alone, and recover real warps and delays?
 
-Run as `python benchmarks/accuracy_registration.py [STUDY ...]`. All take about four CPU minutes.
+Run as `python benchmarks/accuracy_registration.py [STUDY ...]`. All take about five CPU minutes.
 """
 
 import sys
 import warnings
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 from harness import markdown
-from scipy.ndimage import gaussian_filter
 from scipy.stats import gamma
 from speed_registration import fdasrsf_warps
-from warped_curves import SHAPES, ar_noise, block_scan, noise_kinds, warped
+from warped_curves import SHAPES, ar_noise, noise_kinds, warped
 
 import boldwarp as bw
-from boldwarp.methods.register.analysis import analyse
-from boldwarp.methods.register.settings import Settings
 from boldwarp.registration.scores import mean_correlation
 
 
@@ -171,58 +167,9 @@ def _is_warped(curves):
     return np.isfinite(bw.ElasticRegistration().fit(curves).penalty_)
 
 
-def delays(repeats=5):
-    rows = []
-    for noise, rho in ((0.3, 0.3), (1.0, 0.3), (2.0, 0.3), (1.0, 0.7)):
-        for period in (None, 48):
-            scores = [_delay_scores(noise, rho, period, 100 + seed) for seed in range(repeats)]
-            found, false, *cells = np.mean(scores, axis=0)
-            counts = f"{found:.0f}", f"{false:.1%}"
-            rows.append([noise, rho, period or "none", *counts, *(f"{x:.2f}" for x in cells)])
-    print(
-        f"\nDelays of up to 3 s in 300 of 6,000 voxels (TR 2 s, response sd 1), {repeats} scans:\n"
-    )
-    header = ["Noise", "AR", "period", "Found", "False", "Slope", "RMSE (s)", "Stated error (s)"]
-    print(markdown(header, rows))
-
-
-def smoothed_noise(repeats=20):
-    rows, (x, y, z) = [], np.indices((10, 10, 10)).reshape(3, -1)
-    extents = {"none": x < 0, "block": (x < 5) & (y < 5) & (z < 4), "one slice": x == 0}
-    for sd, period, extent in product((1.0, 2.0), (None, 48), extents):
-        found, active = 0, extents[extent]
-        for seed in range(400, 400 + repeats):
-            scan = block_scan(1000, 1000, 0.0, seed)[0]
-            noise = ar_noise((1000, 96), 0.4, np.random.default_rng(seed)).reshape(10, 10, 10, 96)
-            noise = gaussian_filter(noise, (sd, sd, sd, 0)).reshape(1000, 96)
-            curves = 0.7 * active[:, None] * scan.curves + noise / noise.std(axis=1, keepdims=True)
-            scan = replace(scan, curves=curves, sites=scan.sites.assign(x=x, y=y, z=z))
-            marked = analyse(scan, Settings(period=period), 0, None).maps["responsive"]
-            found += marked[active].mean() > 0.5 if active.any() else marked.any()
-        rows.append([sd, period or "none", extent, f"{found} of {repeats}"])
-    print("\nA response of sd 0.7 in 100 of 1,000 voxels, in smoothed noise of sd 1:\n")
-    print(markdown(["Smoothing sd (voxels)", "period", "Response", "Scans where found"], rows))
-
-
-def _delay_scores(noise, rho, period, seed):
-    scan, truth = block_scan(6000, 300, noise, seed, rho=rho)
-    maps = analyse(scan, Settings(period=period), 0, None).maps
-    found = np.isfinite(maps["delay"])
-    hits = np.flatnonzero(found[:300])
-    delay, truth = maps["delay"][hits], truth[hits]
-    slope, error = np.polyfit(truth, delay, 1)[0], np.sqrt(np.mean((delay - truth) ** 2))
-    return (
-        len(hits),
-        found[300:].sum() / found.sum(),
-        slope,
-        error,
-        maps["delay_error"][hits].mean(),
-    )
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    studies = noise_alone, noisy_warps, against_fdasrsf, clean_warps, small_or_no_warps, delays
-    for study in (*studies, any_noise, table_delays, smoothed_noise):
+    studies = noise_alone, noisy_warps, against_fdasrsf, clean_warps, small_or_no_warps
+    for study in (*studies, any_noise, table_delays):
         if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
             study()

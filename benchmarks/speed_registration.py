@@ -95,7 +95,8 @@ def kinds_of_warp(n_curves, n_times):
 
     shapes = [SHAPES[name](bw.invert_warps(truth)) for name in ("two sines", "chirp", "blocks")]
     three = np.stack(shapes, axis=1) + noise
-    yield Case("Three channels", size, ours(three), {"one channel": ours(curves)}, against(truth))
+    alone = Sampled(lambda: [ours(three[:, k])() for k in range(3)][-1], 3.0)
+    yield Case("Three channels", size, ours(three), {"one of them": alone}, against(truth))
 
     shape = SHAPES["two sines"](time) * 0.86 / SHAPES["two sines"](time).std()
     peers = {
@@ -105,6 +106,8 @@ def kinds_of_warp(n_curves, n_times):
         ),
     }
     yield Case("A given template", size, ours(curves, template=shape), peers, against(truth))
+    classic = ours(curves, template=shape, penalty=0, smoothing=None)
+    yield Case("A given template, classic", size, classic, peers, against(truth))
 
     marks = truth[:, [n_times // 3, 2 * n_times // 3]]
     peer = {

@@ -165,7 +165,8 @@ class ElasticRegistration(PlotMixin, OneToOneFeatureMixin, TransformerMixin, Bas
         check_is_fitted(self)
         if self._delays is None:
             aligned, missing = (_with_channels(x) for x in (self.aligned_, self.missing_))
-            self._delays = self._model.delays(aligned, missing, self.axis_.sign * self.warps_)
+            warps = self.warps_ if self.axis_.sign > 0 else -self.warps_
+            self._delays = self._model.delays(aligned, missing, warps)
         return self._delays
 
     def _warps(self, curves: Floats, landmarks: ArrayLike | None) -> Floats:

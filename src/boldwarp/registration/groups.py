@@ -122,6 +122,13 @@ def _joined(curves: Floats, time: Floats) -> Floats:
     return np.where(alone[..., None], bridged(curves, time), curves) if alone.any() else curves
 
 
+def _completed(curves: Floats, time: Floats) -> Floats:
+    """Let gaps follow the mean. A straight line through a long one would count as disagreement."""
+    mean = central_curve(curves, time)
+    rest = mean + fill_gaps(curves - mean, time)
+    return np.where(np.isnan(curves), rest, curves) * ~np.isnan(curves).all(axis=-1, keepdims=True)
+
+
 def _exact(warps: Floats, time: Floats) -> Floats:
     """Undo the rounding of times that a warp leaves in place, which would widen gaps."""
     return np.where(warps == time.astype(warps.dtype), time, warps)
@@ -140,8 +147,11 @@ def _cautious(
 def agreement(curves: Floats, warps: Floats, model: Registration) -> dict[str, float]:
     """Return how well the curves agree before and after, averaged over their channels."""
     time = model.frame.time
-    before, warps = fill_gaps(curves, time), _exact(warps, time)
-    after = model.frame.apply(before, warps)
+    warps = _exact(warps, time)
+    before, after = (
+        _completed(x, time)
+        for x in (bridged(curves, time), model.frame.apply(bridged(curves, time), warps))
+    )
 
     def of_channel(before: Floats, after: Floats) -> dict[str, float]:
         amplitude, phase = scores.variance_shares(after, warps, time)

@@ -33,7 +33,7 @@ CHUNK_VALUES, CENTRE_VALUES = 100_000, 1_000_000
 OVERLAP = 0.05  # the share of their energy that SRVFs must have in common
 # Warping pure noise leaves more than this share of it, and gains less than this much evidence, plus
 # one for each curve.
-SLIGHT_NOISE, FITTED_NOISE = 0.1, 20.0
+SLIGHT_NOISE, WARPED_NOISE = 0.1, 20.0
 
 
 @dataclass(frozen=True)
@@ -235,7 +235,7 @@ def _tuned(
     elif any(auto) and not frame.rigid:
         tuned = tune(frame.enter(curves[few], _rows(marks, few))[0], base, auto, shape)
     # Curves that agree only once they are warped might be noise, which each warp can fit a little.
-    if not (plain or tuned.noise_share < SLIGHT_NOISE or tuned.evidence > FITTED_NOISE + len(few)):
+    if not (plain or tuned.noise_share < SLIGHT_NOISE or tuned.evidence > WARPED_NOISE + len(few)):
         return Registration(unshifted, replace(unwarped, evidence=tuned.evidence), False), says
     if tested and np.isinf(tuned.aligner.penalty) and shifts_pvalue > noise.FALSE_ALARMS:
         frame = unshifted

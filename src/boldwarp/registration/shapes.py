@@ -17,7 +17,7 @@ PENALTY = 1.0
 def shape_labels(curves: Floats, time: Floats, period: float | None) -> Ints:
     """Return a label for each site of `curves` (n_samples, n_sites, n_times), for its mean shape.
 
-    The clearest site leads the first label, which also holds every site too noisy to tell.
+    The first label also holds every site that is too noisy to tell.
     """
     rows = standardize(fill_gaps(curves, time))
     n_seen = np.count_nonzero(rows.any(axis=2), axis=0)
@@ -28,7 +28,10 @@ def shape_labels(curves: Floats, time: Floats, period: float | None) -> Ints:
     noise[n_seen < 2] = np.inf
     labels, rest = np.zeros(len(means), dtype=int), np.argsort(noise)
     while len(rest) > 1 and np.isfinite(noise[rest[0]]):
-        leader, others = rest[0], rest[1:]
+        # Of the clear sites the most central leads, so that the others need the least warping.
+        clear = rest[noise[rest] <= 2 * noise[rest[0]] + DIFFERENT / 10]
+        leader = clear[np.argmax(standardize(means[clear]) @ means[clear].mean(axis=0))]
+        others = rest[rest != leader]
         misfit = _misfit(means[others], means[leader], time, period)
         rest = others[misfit > DIFFERENT + NOISE_MARGIN * (noise[others] + noise[leader])]
         labels[rest] += 1

@@ -16,7 +16,7 @@ from boldwarp.registration.templates import (
 )
 from boldwarp.stats.lags import best_lags
 
-NEWTON_STEPS, TEMPLATE_PASSES = 6, 4
+NEWTON_STEPS, SETTLED = 6, 0.005  # the latter as a share of the shape's stride
 FAR_BETTER = 3.0
 
 
@@ -39,10 +39,11 @@ def best_shifts(curves: Floats, shape: Floats, time: Floats, reach: float) -> Fl
     # The search takes complete curves, so the shape itself stands in for what is missing.
     expected = fit_shapes(curves[:, clearest], shape[clearest])[0]
     whole = expected + fill_gaps(curves[:, clearest] - expected, time)
-    starts = np.zeros(len(curves)), best_lags(whole, shape[clearest], time, reach)[0]
-    (near, _, near_rest), (far, _, far_rest) = (
-        refined_lags(curves, shape, time, x) for x in starts
-    )
+    found = best_lags(whole, shape[clearest], time, reach)[0]
+    far, _, far_rest = refined_lags(curves, shape, time, found)
+    if np.abs(far).max() <= 2 * _stride(shape, time):  # too near to have slipped by a wave
+        return np.clip(far, -reach, reach)
+    near, _, near_rest = refined_lags(curves, shape, time, np.zeros(len(curves)))
     # A curve may fit the next wave about as well as its own, so a far shift must fit much better.
     better = _signal_to_misfit(curves, far_rest) > FAR_BETTER * _signal_to_misfit(curves, near_rest)
     return np.clip(np.where(better, far, near), -reach, reach)
@@ -55,9 +56,9 @@ def shift_template(curves: Floats, time: Floats, reach: float) -> Floats:
     shape = rows[np.argmax(flat @ flat.mean(axis=0))]
     if np.isnan(curves).any():
         shape = shared_shape(bridged(curves, time), time)
-    for turn in range(TEMPLATE_PASSES):
-        # The first shape is one curve's, which may itself be as early or as late as is allowed.
-        shifts = best_shifts(curves, shape, time, reach if turn else 1.5 * reach)
+    # The first shape is one curve's, which may itself be as early or as late as is allowed.
+    for limit in (1.5 * reach, reach):
+        shifts = best_shifts(curves, shape, time, limit)
         shape = shared_shape(shifted(curves, shifts - shifts.mean(), time), time)
     return shape
 
@@ -72,8 +73,7 @@ def refined_lags(
     fine = np.interp(np.arange(3 * len(time) - 2) / 3, np.arange(len(time)), time)
     shapes = interpolate_cubic(fine, time, shapes)
     slopes = np.gradient(shapes, fine, axis=-1)
-    # A step is trusted no further than the shape takes to change by its own spread.
-    stride = np.sqrt(shapes.var(axis=-1).sum() / (np.mean(slopes**2, axis=-1).sum() + 1e-300))
+    stride = _stride(shapes, fine)  # a step is trusted for half of this
     for _ in range(NEWTON_STEPS):
         at = (time - lags[:, None])[:, None]
         values = np.where(outside(at, time), np.nan, curves)
@@ -84,6 +84,8 @@ def refined_lags(
         steepness = dot(direction, direction).sum(axis=(1, 2)) + 1e-300
         step = dot(np.nan_to_num(residuals), direction).sum(axis=(1, 2)) / steepness
         lags = lags - np.clip(step, -stride / 2, stride / 2)
+        if np.abs(step).max() < SETTLED * stride:
+            break
     return lags, gains, residuals
 
 
@@ -99,3 +101,9 @@ def _signal_to_misfit(curves: Floats, residuals: Floats) -> Floats:
     overlap = centred(np.where(np.isnan(residuals), np.nan, curves))
     total, left = (np.nansum(x**2, axis=(1, 2)) for x in (overlap, residuals))
     return (total - left) / (left + 1e-6 * total + 1e-300)
+
+
+def _stride(shapes: Floats, time: Floats) -> float:
+    """The time that the shapes take to change by their own spread."""
+    steepness = np.mean((np.diff(shapes) / np.diff(time)) ** 2, axis=-1).sum()
+    return float(np.sqrt(shapes.var(axis=-1).sum() / (steepness + 1e-300)))

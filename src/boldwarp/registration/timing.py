@@ -26,7 +26,7 @@ from boldwarp.stats.spectra import from_cosines, to_cosines
 ROUNDS, STEPS = 5, 2  # linearisations, and steps of the mixed model on each
 # A first guess at the warps has fitted noise in its detail, so only this many sines of it are kept.
 FIRST_SINES = 4
-FEWEST_SINES, MOST_SINES, COEFFICIENTS_PER_SINE = 6, 64, 4
+FEWEST_SINES, MOST_SINES, COEFFICIENTS_PER_SINE = 6, 48, 5
 # Aligned noise adds to the mean, but less than this share of one curve's noise power.
 INVENTED_POWER = 0.5
 # No frequency is taken to have less than this share of the noise where the template is steep.
@@ -49,7 +49,9 @@ class Timing:
     detail: int
 
 
-def fit_timing(curves: Floats, time: Floats, start: Floats, template: Floats | None) -> Timing:
+def fit_timing(
+    curves: Floats, time: Floats, start: Floats, template: Floats | None, rounds: int = ROUNDS
+) -> Timing:
     """Fit the model, from the warps `start` on an even grid. A given `template` is held fixed."""
     problem = _Problem(curves, time, template)
     grid, even = problem.grid, np.linspace(0.0, 1.0, start.shape[1])
@@ -62,7 +64,7 @@ def fit_timing(curves: Floats, time: Floats, start: Floats, template: Floats | N
     variances: Floats = (
         np.mean(effects**2, axis=0) + (0.01 / np.arange(1, problem.n_sines + 1) ** 2) ** 2
     )
-    for turn in range(ROUNDS):
+    for turn in range(rounds):
         fit = problem.fitted(effects, fit) if turn else fit
         model, residuals, log_scale = problem.linearised(fit, effects)
         if not turn:
@@ -131,7 +133,7 @@ class _Problem:
     def set_resolution(self, fit: _Fit) -> None:
         """Choose the number of sines and of frequencies, and the weight of each stretch of time."""
         most = min(MOST_SINES, self.n_seen // 3)
-        self.n_sines = max(min(round(0.7 * self.detail(fit)), most), FEWEST_SINES)
+        self.n_sines = max(min(round(self.detail(fit) / 2), most), FEWEST_SINES)
         self.size = min(max(COEFFICIENTS_PER_SINE * self.n_sines, 24), len(self.grid), self.n_seen)
         power = np.mean(self._on_grid(fit.residuals) ** 2 / fit.scales, axis=0)
         local = uniform_filter1d(power, 2 * (len(self.grid) // self.n_sines) + 1)

@@ -23,8 +23,9 @@ from boldwarp.registration.timing import Timing, fit_timing
 # Below this share of noise in the variance, there is nothing to smooth or to search for.
 CLEAN = 1e-5
 # The log-likelihood ratio by which differences in timing must beat noise alone.
-CLEAR_EVIDENCE = 5.0
-OVERWHELMING = 3.0  # the same, per curve, past which more curves would change nothing
+CLEAR_EVIDENCE = 4.0
+FITTED_NOISE = 11.0  # the most of it that comes from fitting noise, as a rule
+OVERWHELMING = 3.0  # evidence per curve, past which more curves would change nothing
 PENALTY_STEP, MIN_PENALTY, MAX_PENALTY = 3.0, 1e-6, 1000.0
 DOF_STEP, MIN_DOF = 1.4, 4.0
 SEARCH_CURVES = 24
@@ -73,14 +74,7 @@ def tune(curves: Floats, base: Aligner, auto: Auto, template: Floats | None) -> 
 
     # Until the model has told them apart, a good part of all differences may be noise.
     pilot = _first_guess(curves, max(rough, disagreement / 3), base, auto, guess)
-    # A few curves mostly settle the matter. If not, the differences are slight, or the pilot has
-    # gone astray, and either way the better start is no warp at all.
-    few = slice(SEARCH_CURVES)
-    start = _pilot_warps(curves[few], snr[few], pilot, template)
-    timing = fit_timing(curves[few], time, start, template)
-    if timing.evidence < OVERWHELMING * len(start):
-        second = fit_timing(curves, time, np.tile([0.0, 1.0], (len(curves), 1)), template)
-        timing = max(timing, second, key=lambda fit: fit.evidence)
+    timing, few = _timing(curves, snr, pilot, template), slice(SEARCH_CURVES)
     if auto.penalty and not timing.evidence > CLEAR_EVIDENCE:
         return Tuning(replace(pilot, penalty=np.inf), timing.evidence, timing.noise_share)
 
@@ -98,6 +92,23 @@ def tune(curves: Floats, base: Aligner, auto: Auto, template: Floats | None) -> 
     if auto.penalty and search.error(best) >= 1:
         best = replace(best, penalty=np.inf)
     return Tuning(best, timing.evidence, timing.noise_share, search.savings())
+
+
+def _timing(curves: Floats, snr: Floats, pilot: Aligner, template: Floats | None) -> Timing:
+    """Fit the mixed model, from the start that suits the size of the differences in timing."""
+    start = _pilot_warps(curves[:SEARCH_CURVES], snr[:SEARCH_CURVES], pilot, template)
+    timing = fit_timing(curves[:SEARCH_CURVES], pilot.time, start, template)
+    if timing.evidence > OVERWHELMING * len(start):
+        return timing
+    # The differences are slight, or the pilot has gone astray. Either way, start from no warps.
+    unwarped = np.tile([0.0, 1.0], (len(curves), 1))
+    second = fit_timing(curves, pilot.time, unwarped, template)
+    timing = max(timing, second, key=lambda fit: fit.evidence)
+    if CLEAR_EVIDENCE < timing.evidence < FITTED_NOISE:
+        # Rounds of refitting can gain this much from noise alone. The first round cannot.
+        first = fit_timing(curves, pilot.time, unwarped, template, rounds=1)
+        timing = replace(timing, evidence=first.evidence)
+    return timing
 
 
 class _Search:
