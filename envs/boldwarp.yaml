@@ -17,8 +17,9 @@ dependencies:
   - pyyaml
   - scikit-learn
   - scipy
+  - seaborn-base
   - tqdm
   - webencodings
   - xarray
   - pip
-  - pip: [chardetng-py>=0.3.5, clevercsv>=0.8, manimgx-fonts, noto-cjk-sans-jp-regular]
+  - pip: [chardetng-py>=0.3.5, clevercsv>=0.8, manimgx-fonts==2026.9.26.post1, noto-cjk-sans-jp-regular==0.0.1]

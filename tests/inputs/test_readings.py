@@ -209,7 +209,7 @@ def test_part_of_a_timestamp_does_not_sort_even_when_it_is_named(bench):
         table(bench, text, layout="columns", time_column="day")
     text = down("a,b,c", "2024,1,30", "2024,1,31", "2024,2,1")
     assert table(bench, text, time_column=["a", "b", "c"]).time.tolist() == [0, 1, 2]
-    with pytest.raises(InputError, match=r"line 3.*'30' is past the month's end"):
+    with pytest.raises(InputError, match=r"line 3.*'30' is no day of a date"):
         table(bench, down("year,month,day", "2024,2,29", "2024,2,30", "2024,3,2"))
 
 

@@ -212,7 +212,7 @@ class ElasticKMeans(PlotMixin, ClusterMixin, BaseEstimator):
         if isinstance(fit.penalty, str):
             fit.set_params(penalty=_PENALTY)
         if isinstance(fit.smoothing, str):
-            dof = split.dof and min(split.dof, len(split.unit) - 1) / split.n_cycles
+            dof = split.dof and min(float(split.dof), len(split.unit) - 1) / split.n_cycles
             fit.set_params(smoothing=dof and max(dof, 3.0))
         return fit.fit(lone(curves))
 

@@ -12,8 +12,9 @@ from boldwarp._utils.messages import listed
 from boldwarp._utils.validation import Floats
 from boldwarp.data.dataset import Dataset, Table
 
-_NINES = [999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 32767, 1e20, 9.96921e36]
-_CODES = [*_NINES, *(-code for code in _NINES), -99, -99.9, -99.99, -32768]
+_RUNS = [float("9" * n + end) for n in range(2, 8) for end in ("", ".9", ".99")]
+_LARGE = [*_RUNS[3:], 7777, 8888, 32767, 1e20, 9.96921e36, np.finfo(float).max]
+_CODES = [*_LARGE, *(-code for code in (*_LARGE, *_RUNS, 9, 777, 888, 32768))]
 _SUMMARY = re.compile(
     r"(.+[ _])?(mean|average|avg|median|total|sum|all|overall|sd|std|stdev|sem?|min|max)", re.I
 )

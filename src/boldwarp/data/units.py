@@ -12,11 +12,11 @@ _SPELLINGS = {
     "ms": "ms|msecs?|milliseconds?",
     "s": "s|secs?|seconds?",
     "min": "mins?|minutes?",
-    "hour": "h|hrs?|hours?|stunde|heure|hora",
-    "day": "d|days?|doy|tag|jour|d[ií]a",
+    "hour": "hh?|hrs?|hours?|stunde|heure|h?ora|uur",
+    "day": "d|dy|days?|doy|[dt]ag|jour|d[ií]a|giorno",
     "week": "wks?|weeks?|woche|semaine|semana",
-    "month": "months?|monat|mois|mes",
-    "year": "y|yy(yy)?|yrs?|years?|jahr|ann[ée]e|a[ñn]o",
+    "month": "mo|months?|monat|maand|mois|mese?",
+    "year": "y|yy(yy)?|yrs?|years?|ja[ah]r|ann[ée]e|a(ñ|nn?)o",
 }
 # A month and a year are their means in the Gregorian calendar.
 SECONDS = {"ms": 0.001, "s": 1, "min": 60, "hour": 3_600, "day": 86_400, "week": 604_800}

@@ -123,7 +123,7 @@ class Separation:
             if choose:
                 self.dof = max(self.dof or 0.0, _shape_dof(curves, self._smoother, self.unit))
         smooth = self.smoothed(curves)
-        self.weights = np.ones((curves.shape[1], 1))
+        self.weights: Floats = np.ones((curves.shape[1], 1))
         if np.ptp(fit.channel_weights_):
             self.weights = _channel_weights(curves, smooth)
         # The slope of a wiggle as large as what smoothing removes, and as quick as any it keeps.
@@ -155,7 +155,7 @@ class Separation:
         if self._smoother is None or self.dof is None:
             return curves
         rows = curves.reshape(-1, len(self.unit))
-        return self._smoother.smooth(rows, self.dof, self.unit).reshape(curves.shape)
+        return self._smoother.smooth(rows, float(self.dof), self.unit).reshape(curves.shape)
 
     def shapes(self, curves: Floats, warps: Floats) -> Floats:
         """Return the softened SRVFs, on [0, 1], of the curves smoothed, weighted and aligned."""

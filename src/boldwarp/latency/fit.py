@@ -222,7 +222,7 @@ def _posterior(
     if among.any:
         # A patch of noise that has joined has any delay, and would speak against all smoothing.
         nearby = evidence.nearby[joined, condition]
-        judges = nearby >= min(_SURE, 0.6 * np.quantile(nearby, 0.99))
+        judges = nearby >= min(_SURE, 0.6 * float(np.quantile(nearby, 0.99)))
         smoother = car.Smoother(values[joined], precisions[joined], draws, among, judges)
         smoothed = smoother.at(level := smoother.best_level(level))
         mean[joined], bias, draws = smoothed.mean, smoothed.bias, smoothed.fields

@@ -35,6 +35,7 @@ FIRST, LAST, OFFSET = range(3)  # of a strip: its rows, and where its row 0 woul
 # halves the time to trace a path, and dropping wrappers saves compiling them.
 _BARE: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _inner = njit(error_model="numpy", **_BARE)
+_ALLOCATING: dict[str, Any] = _BARE | {"_nrt": True}
 
 
 @intrinsic
@@ -345,7 +346,7 @@ def _trace(
     return total
 
 
-@njit(error_model="numpy", **_BARE | {"_nrt": True})
+@njit(error_model="numpy", **_ALLOCATING)
 def _aligned_zeros(n_rows: int, n_columns: int) -> Floats:
     """Return zeros that start on a cache line, as a load that straddles two costs double."""
     room = np.zeros(n_rows * n_columns + LANES)

@@ -55,7 +55,7 @@ def fit_timing(
     """Fit the model, from the warps `start` on an even grid. A given `template` is held fixed."""
     problem = _Problem(curves, time, template)
     grid, even = problem.grid, np.linspace(0.0, 1.0, start.shape[1])
-    effects = (
+    effects: Floats = (
         (interpolate(even, start, even) - even) @ _sines(FIRST_SINES, even).T / (len(even) - 1)
     )
     fit = problem.fitted(effects)
@@ -146,19 +146,19 @@ class _Problem:
         clear = from_cosines(to_cosines(fit.template) * fit.shares)
         slope = np.gradient(interpolate_cubic(self.fine, self.grid, clear), self.fine, axis=-1)
         slopes = fit.gains * interpolate(fit.clocks[:, None], self.fine, slope)
-        weights = np.where(self.gaps, np.nan, self.profile / np.sqrt(fit.scales))
+        weights: Floats = np.where(self.gaps, np.nan, self.profile / np.sqrt(fit.scales))
         directions = (slopes * weights)[:, :, None] * _sines(effects.shape[1], self.time)
         unbiased = self.freedom**-0.5
-        residuals, shapes, directions = (
+        residuals, shapes, moves = (
             to_cosines(self._on_grid(values))[..., 1 : self.size]
             for values in (unbiased * fit.residuals * weights, fit.shapes * weights, directions)
         )
-        data = residuals + (effects[:, None, None] @ directions)[:, :, 0]
-        telling = np.mean(directions[:, :, 0] ** 2, axis=0) + 1e-300
+        data = residuals + (effects[:, None, None] @ moves)[:, :, 0]
+        telling = np.mean(moves[:, :, 0] ** 2, axis=0) + 1e-300
         levels = np.log(np.mean(residuals**2, axis=0) + 1e-14)
         floor = FLOOR * np.exp(dot(levels, telling) / telling.sum(axis=1, keepdims=True))
         log_scale = (self.size - 2) * np.log(fit.scales).sum() / 2
-        return MixedModel(data, shapes, directions, floor), residuals, log_scale
+        return MixedModel(data, shapes, moves, floor), residuals, log_scale
 
     def in_phase_likelihood(self, floor: Floats, spectra: Floats) -> float:
         """Return the log-likelihood of the best model in which all curves keep the same time."""

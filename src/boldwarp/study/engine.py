@@ -84,8 +84,7 @@ def describe(result: Result, entry: Entry) -> Result:
     """Return `result` with its sentences. They come from its numbers alone, without a new fit."""
     if registry.has_module(entry["method"], "findings"):
         findings = registry.method_module(entry["method"], "findings")
-        if hasattr(findings, "describe"):
-            result = findings.describe(result, registry.method_settings(entry))
+        result = findings.describe(result, registry.method_settings(entry))
     return replace(result, references=cited(result.methods))
 
 

@@ -159,8 +159,8 @@ def _absent_choices(settings: Settings, raw: list[Dataset], parts: list[Dataset]
 
 def _lengths(dataset: Dataset) -> Ints:
     """Each sample's number of points, without the NaN that pads a shorter run."""
-    seen = ~np.isnan(dataset.curves).all(axis=1)
-    return len(dataset.time) - seen[:, ::-1].argmax(axis=1)
+    gaps = np.isnan(dataset.curves[..., ::-1])
+    return len(dataset.time) - np.all(gaps, axis=1).argmin(axis=1)
 
 
 def _size(layout: Layout, lengths: Ints, *, rough: bool) -> str:

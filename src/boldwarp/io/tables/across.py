@@ -11,7 +11,7 @@ from boldwarp._utils.messages import listed
 from boldwarp._utils.names import words_of
 from boldwarp.data.units import SECONDS
 from boldwarp.io.tables.cells import Cells
-from boldwarp.io.tables.dates import Axis, family, text_times, unwrapped
+from boldwarp.io.tables.dates import CALENDAR, Axis, family, text_times, unwrapped
 from boldwarp.io.tables.readings import Clue, Given, Reading, counted, spans
 from boldwarp.io.tables.vocabulary import MISSING, NAMING, hint
 
@@ -61,7 +61,9 @@ def _support(cells: Cells, columns: list[int], given: Given, rivals: list[Readin
     samples = [c for c in others if cells.names[c].casefold() == "sample" and not given.about]
     counter = any(cells[c].counts for c in samples)
     naming = given.keys + [c for c in others if cells.hints[c] in NAMING and not counter]
-    leading = [c for c in words if c <= (cells.hints[0] == "index")]
+    leading = [c for c in others if c in words or cells.keys[c] in ("label", "region")]
+    leading = [c for c in leading if c <= (cells.hints[0] == "index")]
+    leading = [c for c in leading if cells[c].codes.any() or "counter" not in cells.hints]
     apart = [c for c in naming + leading if not cells[c].repeats]
     (kind, unit), names = family(cells.names[columns[-1]]), " ".join(cells.only(columns[:9]).names)
     timed = unit or kind in ("t", "time") or (kind in ("", "x") and re.search(r"\d[.,]\d", names))
@@ -72,11 +74,14 @@ def _support(cells: Cells, columns: list[int], given: Given, rivals: list[Readin
         return min(clue, Clue.FAINT)  # a few scores are covariates, and ch1, ch2, ch3 are curves
     units = [c.axis.unit or ("year" if "age" in cells.only(c.time).keys else "ms") for c in clocks]
     finer = all(SECONDS[unit or "ms"] < SECONDS[own] for own in units)
-    if (timed and finer and (naming or (unit and units))) or "subject" in cells.only(apart).hints:
+    divides = unit and units and (not kind or kind in CALENDAR)  # rain_1h and rain_3h do not
+    if (timed and finer and (naming or divides)) or "subject" in cells.only(apart).hints:
         return Clue.FINER
     dated = [c.axis.unit or "" for c in clocks if c.axis.origin or c.axis.unit == "year"]
-    if kind in _LETTERS and any(len(columns) in _DIVISIONS.get(own, ()) for own in dated):
-        return Clue.FINER if words or naming else Clue.NAMED  # such as a date beside 24 columns
+    if (unit or kind in _LETTERS) and any(len(columns) in _DIVISIONS.get(own, ()) for own in dated):
+        return (
+            Clue.FINER if words or naming or unit else Clue.NAMED
+        )  # such as a date beside 24 columns
     best = max((rival.support for rival in rivals), default=Clue.FORCED)
     return best if clue < best <= Clue.PLACE and _is_smoother_across(cells, columns) else clue
 
@@ -96,9 +101,7 @@ def _refuse_strays(cells: Cells, series: list[int], free: list[int]) -> None:
     neighbours = {series[0] - 1: series[:2], series[-1] + 1: series[:-3:-1]}
     for c in (c for c in sorted(set(free) - set(series)) if cells.numeric[c]):
         kind, unit = family(name := cells.names[c])
-        is_akin = kind is not None and (
-            kind.split()[:1] == own.split()[:1] or {kind, own} <= {*_LETTERS}
-        )
+        is_akin = {kind, own} <= {*_LETTERS} or (kind and kind.split()[0] == own.split(" ")[0])
         is_named = unit or is_akin or any(map(_VISIT.fullmatch, words_of(name)))
         if is_named or series[0] < c < series[-1] or _continues(cells, c, *neighbours.get(c, ())):
             strays.append(c)

@@ -111,9 +111,8 @@ class Cells:
 
     def only(self, columns: Sequence[int]) -> Self:
         """Return the table with only `columns`."""
-        return replace(
-            self, names=[self.names[c] for c in columns], grid=self.grid[:, list(columns)]
-        )
+        names = [self.names[c] for c in columns]
+        return replace(self, names=names, grid=self.grid[:, list(columns)])
 
     def without(self, columns: Sequence[int]) -> Self:
         """Return the table without `columns`."""
@@ -262,6 +261,11 @@ class Column:
         """Whether it only numbers the rows."""
         return self.first in ("0", "1") and bool((np.diff(self.numbers) == 1).all())
 
+    @property
+    def is_even(self) -> bool:
+        """Whether its steps are all alike."""
+        return np.allclose(steps := np.diff(self.numbers), steps[:1], 0.02)
+
 
 def first_rows(codes: Ints) -> Ints:
     """Return where each code first appears, for codes that are numbered in that order."""
@@ -275,8 +279,8 @@ def read_cells(
 
     A table with a header and no rows is refused, unless `header_only` allows it.
     """
-    path, header_line, encoding = str(path), form.get("header_line"), form.get("encoding", "auto")
-    pool, grid, delimiter = read_grid(path, separator, encoding, form.get("sheet"))
+    path, header_line = str(path), form.get("header_line")
+    pool, grid, delimiter = read_grid(path, separator, form)
     filled = (pc.binary_length(pool).to_numpy() > 0)[grid]
     if not (rows := np.flatnonzero(filled.any(axis=1))).size:
         raise InputError(f"{path} is empty.")
@@ -296,10 +300,9 @@ def read_cells(
         names = ["", *names[:-1]]  # R's write.table gives its row names no heading
     if "" in names[1:]:  # the first may be unnamed, as R and pandas write row names
         row, cell = next(pair for pair in enumerate(body.typed(names.index("", 1))) if pair[1])
-        raise InputError(
-            f"{path}, line {body.lines[row]}: {cell!r} is in a column that the header (line "
-            f"{cells.lines[0]}) does not name. Name it, or set `format: {{header_line: N}}`."
-        )
+        fault = f"{cell!r} is in a column that the header (line {cells.lines[0]}) does not name"
+        fix = "Name it, or set `format: {header_line: N}`."
+        raise InputError(f"{path}, line {body.lines[row]}: {fault}. {fix}")
     return replace(body, names=names)
 
 
@@ -318,20 +321,17 @@ def _is_data(cells: Cells) -> bool:
     if not first[0] or not all(NUMBER.fullmatch(cell) or cell in MISSING for cell in first[1:]):
         return False
     if not NUMBER.fullmatch(first[0]):  # a date, or a name, that is spelt as those below it are
-        return first[0] in MISSING or len(
-            {re.sub(r"\d+", "0", c) for c in top.typed(0)}
-        ) == 1 < len(top)
-    steps = np.diff(Cells.of("", ["names"], zip(first))[0].numbers)
-    whole = all(map(_WHOLE.fullmatch, first))
-    if len(first) > (2 if whole else 3) and steps[0] and np.allclose(steps, steps[0], 0.01):
+        spellings = {re.sub(r"\d+", "0", cell) for cell in top.typed(0)}
+        return first[0] in MISSING or len(spellings) == 1 < len(top)
+    names, whole = Cells.of("", ["names"], zip(first))[0], all(map(_WHOLE.fullmatch, first))
+    if len(first) > (2 if whole else 3) and names.is_even and not names.repeats:
         return False
-    if (
-        not whole
-        or len(set(first)) < max(len(first), 2)
-        or all(map(_WHOLE.fullmatch, top.text.ravel().tolist()))
-    ):
+    is_like_rest = all(map(_WHOLE.fullmatch, top.text.ravel().tolist()))
+    if not whole or is_like_rest or names.repeats or len(first) < 2:
         return True
-    if len(first) < 4 or (steps <= 0).any():  # else they are the labels of an atlas
+    if (
+        len(first) < 4 or (np.diff(names.numbers) <= 0).any()
+    ):  # else they are the labels of an atlas
         options = ({"format": {"header_line": line}} for line in (int(cells.lines[0]), 0))
         raise cells.fault(0, 0, "starts a row of whole numbers that may be names or data", *options)
     return False
@@ -354,7 +354,5 @@ def _column_key(name: str) -> str:
 
 def _plain(cell: str) -> str:
     """One spelling for accents and spaces, and no apostrophe from guarding against formulas."""
-    if cell.isascii() and cell.isalnum():
-        return cell
     text = " ".join(unicodedata.normalize("NFC", cell).split())
     return text[1:] if text.startswith(("'=", "'+", "'@", "'-")) else text

@@ -1,8 +1,7 @@
 """Times as people write them: numbers, dates, clocks, names such as week2, and dates in parts."""
 
-import calendar
 import re
-import warnings
+from calendar import month_abbr, month_name
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -15,19 +14,19 @@ from boldwarp._utils.validation import Floats, Ints
 from boldwarp.data.units import SECONDS, stated_unit
 from boldwarp.io.tables.cells import Cells
 
-_MONTHS = [name.casefold() for name in (*calendar.month_name[1:], *calendar.month_abbr[1:])]
-_MONTH = "|".join(_MONTHS)
+_MONTHS = {name.lower(): n for n in range(1, 13) for name in (month_name[n], month_abbr[n])}
+_MONTHS |= {"mär": 3, "mrz": 3, "mai": 5, "sept": 9, "okt": 10, "dez": 12}
+_MONTH, _YEAR, _PREFIX = "|".join(_MONTHS), r"(1[5-9]|20)\d\d", r"(?i:x|\D+_)?(?=\d)"
 CALENDAR = {
     "<month>": f"({_MONTH})$",
-    "<clock>": r"(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?$",
-    "<date>": r"(1[5-9]|20)\d\d(-\d\d\b|-?q\d)|x?\d+([-/.])\d+\3\d"
-    rf"|(\d+[ -]?)?({_MONTH})[ -]?(\d+, )?\d\d",
+    "<clock>": r"(?:(\d+) days? )?(\d+):(\d\d(?:\.\d+)?)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?$",
+    "<date>": rf"{_PREFIX}(\d+([-/.])\d+\2\d|{_YEAR}([-/m]\d\d?\b|年|-?q\d|-w\d\d)|\d\d?/{_YEAR})"
+    rf"|\d\d?-({_MONTH})$|(\w+, )?(\d+[ -]?)?({_MONTH})[ -]?(\d+, )?\d\d",
 }
+_FORMS = ("ISO8601", "%G-W%V-%u", "%Ym%m", "%b-%y", "%d-%b", "%d%b%Y:%H:%M:%S", "%Y年%m月%d日")
 _NUMBERED = re.compile(r"(.{0,80}?)(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(\D*)")
 _COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-_SERIAL_DAYS = (25_569, 55_153)  # 1970 to 2050; smaller counts may be R's or Stata's
-_RANGES = {"year": (1000, 9000), "month": (1, 12), "day": (1, 366), "hour": (0, 24), "min": (0, 60)}
-_RANGES |= {"s": (0, 60), "ms": (0, 1000)}
+_RANGES = {"year": 9_000, "month": 12, "day": 366, "hour": 24, "min": 60, "s": 60, "ms": 1_000}
 
 
 @dataclass(frozen=True)
@@ -84,22 +83,18 @@ def read_times(cells: Cells, columns: list[int]) -> Axis:
         if not first.origin:
             return Axis(time / SECONDS[unit], f"time ({unit})", unit)
         return _since_first(pd.Timestamp(first.origin) + pd.to_timedelta(time.round(3), unit="s"))
-    for column, (name, count) in zip(columns, counts.items(), strict=True):
-        low, high = _RANGES.get(name, (0, 60))
-        if (odd := (count < low) | (count > high)).any():
-            fault = f"is taken for the {name}, but is not from {low} to {high}; correct it"
-            raise cells.fault(int(np.argmax(odd)), column, f"{fault}, or set `time_column`")
     leap = np.any((counts.get("month", 0) == 2) & (counts.get("day", 0) == 29))
     months = (counts.pop("year", 2001 - leap) - 1970) * 12 + counts.pop("month", 1) - 1
+    starts = months.astype(int).astype("M8[M]")
+    days = ((starts + 1).astype("M8[D]") - starts).astype(int)
+    highest = _RANGES | ({"day": days} if "month" in parts else {})
+    for column, (name, part) in zip(columns, parts.items(), strict=True):
+        low = 1_000 if name == "year" else name in ("month", "day")
+        if (odd := (part.values < low) | (part.values > highest.get(name, 60))).any():
+            fault = f"is no {name} of a date; correct it, or set `time_column`"
+            raise cells.fault(int(np.argmax(odd)), column, fault)
     seconds = sum((n - (name in ("week", "day"))) * SECONDS[name] for name, n in counts.items())
-    offsets = np.round(np.multiply(seconds, 1e3)).astype("m8[ms]")
-    dates = pd.DatetimeIndex(months.astype(int).astype("M8[M]") + offsets)
-    if (
-        "month" in parts
-        and (absent := dates.day < counts.get("day", 1)).any()
-        and "hour" not in parts
-    ):
-        raise cells.fault(int(np.argmax(absent)), columns[-1], "is past the month's end; remove it")
+    dates = pd.DatetimeIndex(starts + np.round(np.multiply(seconds, 1e3)).astype("m8[ms]"))
     axis = _since_first(dates, "day" if counts else "month")
     return axis if "year" in parts else Axis(axis.values + dates.min().day_of_year, "day", "day")
 
@@ -115,19 +110,16 @@ def text_times(cells: Cells, column: int) -> Axis:
         fault = "is not a number, a date or a time like the others; correct it, or set"
         raise cells.fault(fits.index(False), column, f"{fault} `time_column`, `layout` or `times`")
     if kind == "<month>":
-        months = [_MONTHS.index(text) % 12 + 1.0 if text in _MONTHS else 0 for text in texts]
-        return Axis(np.array(months), "month", "month")
+        return Axis(np.array([_MONTHS.get(text, 0) for text in texts], float), "month", "month")
     if kind == "<clock>":
-        clocks = np.array(
-            [m.groups("0") if (m := re.match(CALENDAR[kind], t)) else ["0"] * 4 for t in texts]
-        )
-        hours, half = clocks[:, :3].astype(float) @ [1, 1 / 60, 1 / 3_600], clocks[:, 3]
-        return Axis(
-            np.where(half == "0", hours, hours % 12 + 12 * (half == "pm")), "time (hours)", "hour"
-        )
-    leads, numbers = zip(
-        *(m.group(1, 2) if (m := _NUMBERED.fullmatch(t)) else ("", "0") for t in texts), strict=True
-    )
+        clocks = np.array([m.groups("0") for t in texts if (m := re.match(CALENDAR[kind], t))])
+        time, half = clocks[:, :4].astype(float) @ [24, 1, 1 / 60, 1 / 3_600], clocks[:, 4]
+        if "." in clocks[0, 2] or re.search("(?<![h:m])mm?:ss", cells.names[column], re.I):
+            return Axis(time, "time (min)", "min")
+        time = np.where(half == "0", time, time % 12 + 12 * (half == "pm"))
+        return Axis(np.insert(time, [0] * ("baseline" in texts), 0), "time (hours)", "hour")
+    matches = map(_NUMBERED.fullmatch, texts)
+    leads, numbers = zip(*(m.group(1, 2) if m else ("", "0") for m in matches), strict=True)
     unit = min(filter(None, units), key=SECONDS.__getitem__, default=None)
     sizes = [SECONDS[own] / SECONDS[unit] if own and unit else 1 for own in units]
     time = np.array([number.replace(",", ".") for number in numbers], float) * sizes
@@ -135,26 +127,37 @@ def text_times(cells: Cells, column: int) -> Axis:
     marked = np.array([lead.endswith(("-", "\u2212")) or lead == "x." for lead in leads])
     signed = np.where(marked, -time, time)
     is_sign = "-" in leads or not marked[time > 0].all() or (np.diff(signed) > 0).all()
-    return Axis(signed if is_sign else time, f"time ({unit})" if unit else "time", unit)
+    axis = Axis(signed if is_sign else time, f"time ({unit})" if unit else "time", unit)
+    return _unpunctuated(axis, numbers[0])
+
+
+def _unpunctuated(axis: Axis, first: str) -> Axis:
+    """202311 is a month. 0830 or 08.30 is a time of day, if only that makes the steps even."""
+    time, form = axis.values, _COMPACT.get(len(first))
+    if form and axis.unit not in ("s", "ms") and re.fullmatch(r"(19|20)\d+|1[78]\d{4,6}", first):
+        dates = pd.to_datetime([f"{t:.15g}" for t in time], format=form, errors="coerce")
+        return axis if dates.hasnans else _since_first(dates, "month" if form == "%Y%m" else "day")
+    if re.fullmatch(r"0\d\.?\d\d", first):
+        hours, minutes = np.divmod(np.round(time * 100) if "." in first else time, 100)
+        if len(set(np.diff(hours * 60 + minutes))) == 1 and hours.any() and 0 < minutes.max() < 60:
+            return Axis(hours + minutes / 60, "time (hours)", "hour")
+    return axis
 
 
 def _number_times(cells: Cells, column: int) -> Axis:
-    """Numbers such as 202311, and in a column called date a spreadsheet's days, are dates."""
+    """A spreadsheet's day counts are dates from 1970 to 2050; less may be R's or Stata's."""
     time, name = cells.numbers([column], gaps=False)[:, 0], cells.names[column]
-    unit, form = stated_unit(name), _COMPACT.get(len(first := cells.first[column]))
-    if form and unit not in ("s", "ms") and re.fullmatch(r"(1[7-9]|20)\d+", first):
-        dates = pd.to_datetime(cells.typed(column), format=form, errors="coerce")
-        if not dates.hasnans:
-            return _since_first(dates, "month" if form == "%Y%m" else "day")
-    if "date" in words_of(name) and _SERIAL_DAYS[0] <= time.min() <= time.max() <= _SERIAL_DAYS[1]:
+    if "date" in words_of(name) and 25_569 <= time.min() <= time.max() <= 55_153:
         return _since_first(pd.to_datetime(time, unit="D", origin="1899-12-30").round("s"))
     if name.casefold() == "quarter" and time.max() <= 4:
         return Axis(3 * time - 2, "month", "month")
-    return Axis(time, name or "time", unit)
+    return _unpunctuated(Axis(time, name or "time", stated_unit(name)), cells.first[column])
 
 
 def _dates(cells: Cells, column: int) -> pd.DatetimeIndex:
-    texts = [text.removeprefix("X") for text in cells.typed(column)]  # R adds an X to a heading
+    texts = cells.typed(column)
+    if not cells.dates:  # R adds an X to a heading, and a week is dated by its Monday
+        texts = [re.sub(f"^{_PREFIX}", "", text) + "-1" * ("-W" in text) for text in texts]
     forms = [cells.dates] if cells.dates else _date_forms(texts[0])
     readings = [pd.to_datetime(texts, format=each, errors="coerce", utc=True) for each in forms]
     dates, *others = sorted(readings, key=lambda reading: reading.isna().sum())
@@ -162,23 +165,21 @@ def _dates(cells: Cells, column: int) -> pd.DatetimeIndex:
         fault = "is not a date like the first; correct it, or set `format: {dates: FORM}`"
         raise cells.fault(int(np.argmax(dates.isna())), column, fault)
     if others and not others[0].hasnans and (differs := others[0] != dates).any():
-        fault, options = (
-            "may have the day or the month first",
-            [{"format": {"dates": f}} for f in forms],
-        )
-        raise cells.fault(int(np.argmax(differs)), column, fault, *options)
+        ways = [{"format": {"dates": form}} for form in forms]
+        raise cells.fault(int(np.argmax(differs)), column, "may have the day or month first", *ways)
     return dates
 
 
 def _date_forms(text: str) -> list[str]:
-    if re.match(r"\d{4}\W\d", text):
-        return ["ISO8601"]
-    if short := re.fullmatch(r"\d\d?([-/.])\d\d?\1\d\d( \d+:\d\d)?", text):  # pandas guesses no %y
-        orders = (("%d", "%m", "%y"), ("%m", "%d", "%y"))
-        return [short[1].join(order) + " %H:%M" * bool(short[2]) for order in orders]
-    with warnings.catch_warnings(action="ignore"):
-        forms = [pd.tseries.api.guess_datetime_format(text, dayfirst=day) for day in (True, False)]
-    return [*filter(None, dict.fromkeys(forms))] or ["%b-%y" if text[3:-2] == "-" else "mixed"]
+    """pandas would put the day or the month first cell by cell, so those forms are spelt out."""
+    if parts := re.fullmatch(r"\d\d?([-/.])\d\d?\1(\d+)(.*?)([AP]M|[-+]\d\d:?\d\d|)", text, re.I):
+        mark, year, clock, end = parts.groups()
+        for field in ("%I" if end.isalpha() else "%H", "%M", "%S", "%f"):
+            clock = re.sub(r"\d+", field, clock, count=1)
+        rest = f"{mark}{'%Y' if year[2:] else '%y'}{clock}{end and '%' + 'zp'[end.isalpha()]}"
+        return [f"%d{mark}%m{rest}", f"%m{mark}%d{rest}"]
+    forms = (*_FORMS, pd.tseries.api.guess_datetime_format(text) or "mixed")
+    return [next((f for f in forms if pd.notna(pd.to_datetime(text, "coerce", format=f))), "mixed")]
 
 
 def _since_first(dates: Any, unit: str = "day") -> Axis:

@@ -13,7 +13,7 @@ from boldwarp.data.units import SECONDS, stated_unit
 from boldwarp.io.tables.cells import Cells, Column
 from boldwarp.io.tables.dates import CALENDAR, family, read_times, unwrapped
 from boldwarp.io.tables.readings import Clue, Given, Reading, counted
-from boldwarp.io.tables.vocabulary import NAMING
+from boldwarp.io.tables.vocabulary import NAMING, OTHER_AXES
 
 _FINER = {"date": ["hour"], "year": ["month", "week", "day"], "month": ["day"], "week": ["day"]}
 _FINER |= {"day": ["hour"], "hour": ["min"], "min": ["s"]}
@@ -57,7 +57,8 @@ def down_readings(cells: Cells, given: Given) -> list[Reading]:
         reading = Reading("columns", clue, time, [], counted(len(cells)), np.zeros(len(cells), int))
         try:
             reading = replace(reading, axis=read_times(cells, time)) if time else reading
-            if clue == Clue.PLACE and not (cells.numeric[time[0]] or reading.axis.unit):
+            is_name = time and not (cells.numeric[time[0]] or cells.hints[time[0]] == "counter")
+            if clue == Clue.PLACE and is_name and not reading.axis.unit:
                 raise cells.fault(0, time[0], "is a name; set `layout`, or `time_column`")
         except InputError as fault:
             clue = Clue.FLAWED if clue == Clue.NAMED else Clue.INDEX
@@ -85,6 +86,7 @@ def _judged(cells: Cells, reading: Reading, parts: list[int], guessed: bool) -> 
         clue = Clue.FAINT
     comes_round = axis.unit in ("day", "week") and not axis.origin and order.against == 1
     is_doubtful = clue in (Clue.INDEX, Clue.PLACE) or (comes_round and np.sum(order.steps) < 0)
+    hints, index = cells.only(reading.time).hints, [name for name in cells.names[:1] if name]
     reason, ways = "is out of order, so its column may not be the time", []
     if order.against and reading.time[0] in parts[1:] and not set(reading.keys) & set(parts):
         reason, ways = "is only part of a timestamp", [cells.only(parts).names]
@@ -92,13 +94,22 @@ def _judged(cells: Cells, reading: Reading, parts: list[int], guessed: bool) -> 
         ways = [names, []]
     elif guessed and not reading.time and reading.curve.any():
         reason, ways = "is in a row per observation, but no column is plainly time", [["NAME"], []]
+    elif guessed and clue <= Clue.PLACE and hints != ["counter"]:
+        # A row that has a subject or a site of its own is not a moment in time.
+        named = [c for c, hint in enumerate(cells.hints) if hint in NAMING and [c] != reading.time]
+        named = [c for c in named if not cells.numeric[c] or (c == 0 and cells.hints[c] != "id")]
+        if named := [c for c in named if cells[c].is_whole and not cells[c].repeats]:
+            fault = "names a row, but the header is not plainly times; set `layout: rows`, `times`"
+            reading = replace(reading, fault=cells.fault(0, named[0], f"{fault} or `time_column`"))
+        elif reading.time == [1] and not reading.keys and _is_like_next(cells, 1):
+            reason, ways = "may start the times or a curve", [names, index]
     if ways:
         place = int(np.argmax(np.r_[False, order.wrong])), [*reading.time, 0][0]
         options = [{"time_column": way or None} for way in ways]
         reading = replace(reading, fault=cells.fault(*place, reason, *options))
     clue = min(clue, Clue.FLAWED) if order.against or order.repeats() else clue
-    is_visit = reading.keys and cells.only(reading.time).hints == ["repeat"]
-    clue = Clue.FAINT if clue == Clue.PLACE and (is_visit or order.repeats()) else clue
+    if clue == Clue.PLACE and (order.repeats() or (reading.keys and hints == ["repeat"])):
+        clue = Clue.FAINT
     if order.steps.any() or not guessed:
         yield replace(reading, support=clue if order.steps[1:].size else Clue.FORCED)
 
@@ -125,10 +136,10 @@ def _timestamp(cells: Cells, given: Given) -> list[int]:
 
 def _part(column: Column) -> str | None:
     """The part of a timestamp that a column is. Hour is one, but hours may be those of sunshine."""
-    name, (kind, unit) = column.name.casefold(), family(column.first)
-    if kind == "<date>" or name == "date":
+    name = column.name.casefold().lstrip("#").replace("quarter", "month")
+    kind, unit = family(column.first)
+    if kind == "<date>" or name in ("date", "yyyymmdd"):
         return None if re.search("[1-9].?:|:.?[1-9]", column.first) else "date"
-    name = name.replace("quarter", "month")
     is_singular = name.isalpha() and not (name.endswith("s") and stated_unit(name[:-1]))
     return unit if kind in CALENDAR else stated_unit(name) if is_singular else None
 
@@ -141,13 +152,14 @@ def _options(cells: Cells, parts: list[int], given: Given) -> Iterator[tuple[lis
         if c in passed or (numeric and not hint and not is_first):
             continue
         column, kind = cells[c], None if numeric else family(cells.first[c])[0]
+        is_row = column.name == "X" and column.counts if cells.keys[c] == "x" else hint == "index"
         if hint == "time" or (kind in CALENDAR and hint in (None, "index")):
             is_first = is_first and len(set(cells.rows(slice(2)).typed(c))) < 2
             yield [c], Clue.NAMED
-        elif hint == "counter" or (column.name.casefold() == "sample" and _steps_by_one(column)):
+        elif hint == "counter" or (cells.keys[c] == "sample" and np.ptp(column.numbers[:2]) == 1):
             is_first = False
             yield [c], Clue.PLACE
-        elif hint in ("index", "id") and (column.name.casefold() != "x" or column.counts):
+        elif is_row or (hint == "id" and not column.repeats):
             yield [c], Clue.INDEX if column.is_whole or hint == "id" else Clue.NAMED
         elif is_first and hint in (None, "repeat", "index") and column.codes.any():
             # A column with repeats may name the curves, and then the time may follow it.
@@ -157,18 +169,18 @@ def _options(cells: Cells, parts: list[int], given: Given) -> Iterator[tuple[lis
                 yield [c], clue
 
 
-def _steps_by_one(column: Column) -> bool:
-    return bool(np.diff(column.numbers[:2]).sum() == 1)
-
-
 def _first_column(cells: Cells, c: int) -> Clue | None:
     """Beside boy2, boy1 is time only if its steps are even, or if it alone is in order."""
-    kinds, steps = [family(name)[0] for name in cells.names[c : c + 2]], np.diff(cells[c].numbers)
-    is_even = np.allclose(steps, steps[0], 0.02)
-    has_kin = kinds[0] is not None and kinds[1:] == kinds[:1]
-    if has_kin and cells.numeric[c] and not is_even:
-        return Clue.PLACE if _Order(cells[c + 1].numbers, 0 * cells[c].codes).wanders() else None
-    return Clue.NAMED if is_even and not (cells[c].is_whole or has_kin) else Clue.PLACE
+    kind, *following = (family(name)[0] for name in cells.names[c : c + 2])
+    if kind is not None and following == [kind]:
+        return None if _is_like_next(cells, c) else Clue.PLACE
+    return Clue.NAMED if cells[c].is_even and not cells[c].is_whole else Clue.PLACE
+
+
+def _is_like_next(cells: Cells, c: int) -> bool:
+    """Tell whether a column's steps are uneven, and the next column's numbers are in order too."""
+    is_uneven = cells.numeric[c : c + 2] == [True, True] and not cells[c].is_even
+    return is_uneven and not _Order(cells[c + 1].numbers, 0 * cells[c].codes).wanders()
 
 
 def _with_keys(cells: Cells, reading: Reading, given: Given) -> Reading:
@@ -209,10 +221,12 @@ def _is_signal(cells: Cells, c: int, reading: Reading) -> bool:
     if not (hint or long or leads):
         return True
     column, order = cells[c], _Order(cells[c].numbers, reading.curve)
-    if hint == "time":
-        return order.wanders() and not (column.is_whole and _part(column))
+    # Where codes and counters keep to a step, a count such as that of rats goes up and down.
+    is_count = not (leads or long) and order.against > len(cells) / 5 and len(column.different) > 6
+    if hint == "time" and (leads or not re.search(OTHER_AXES, cells.keys[c])):
+        return order.wanders() and (is_count or not (column.is_whole and _part(column)))
     if hint in ("subject", "id", "repeat") or (hint == "index" and (leads or not column.name)):
-        return bool(column.name) and not column.is_whole
+        return bool(column.name) and (is_count or not column.is_whole)
     if (hint == "counter" and (order.steps == 1).all()) or (leads and column.counts):
         return False
     varies = (np.abs(order.steps) > 0).any() or np.isnan(column.numbers).all()

@@ -35,11 +35,10 @@ def read_layout(cells: Cells, settings: dict[str, Any]) -> Curves:
     if given.layout == "rows" or (given.layout == "auto" and not given.time):
         found += across_readings(cells, given, list(found))
     if not found:
-        raise InputError(f"{cells.path} holds no curves: no numbers beside the times.")
+        raise InputError(f"{cells.path} holds no curves: no bare numbers beside the times.")
     most = max(reading.support for reading in found)
     best = [reading for reading in found if reading.support == most]
-    layouts = {reading.layout for reading in best}
-    if "columns" in layouts and "rows" not in layouts:  # a time that needs no help, or two clocks
+    if {reading.layout for reading in best} - {"long"} == {"columns"}:  # a time that needs no keys
         best = [reading for reading in best if reading.layout == "columns"]
     elif best[1:]:
         cause = f"{cells.path} can be read in {len(best)} ways"
@@ -74,6 +73,7 @@ def _down(cells: Cells, reading: Reading, given: Given) -> Curves:
         owner = " ".join(cells.only(reading.keys).text[row := int(np.argmax(slots.duplicated()))])
         fault = f"is a repeated time{f' for {owner!r}' * bool(owner)}; remove the row, or list the "
         fault += "time's parts under `time_column`, or what names a curve under `sample_column`"
+        fault += ". Daylight saving needs a zone, as in 02:00+01:00" * bool(reading.axis.origin)
         raise cells.fault(row, reading.time[-1], fault)
     unread = set(map(name_key, given.exclude))
     wanted = [not unread or name_key(name) not in unread for name in names]

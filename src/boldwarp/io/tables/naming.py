@@ -88,7 +88,7 @@ def _are_samples(about: Cells, naming: list[int], settings: Settings) -> bool:
     if settings["sites"] or settings["region_column"] not in ("auto", None):
         return False
     labelled = settings["samples"] or settings["label_column"] or "label" in about.keys
-    placed = "place" in about.hints or {"x", "y"} <= set(about.keys)
+    placed = "place" in about.hints or any(set(axes) <= set(about.keys) for axes in ("xy", "ijk"))
     return bool(labelled or (not placed and set(about.without(naming).hints) - {"index"}))
 
 

@@ -27,13 +27,14 @@ class Clue(IntEnum):
 
 @dataclass(frozen=True)
 class Given:
-    """The columns that the settings give a role. `time` is None if it is left open."""
+    """The columns that the settings give a role. `time`, if None, is any but the `taken`."""
 
     layout: str
     time: list[int] | None
     keys: list[int]
     values: list[int]
     about: list[int]
+    taken: list[int]
     times: list[float] | None
     exclude: list[str]
 
@@ -49,18 +50,10 @@ class Given:
         time = None if settings["time_column"] == ["auto"] else columns("time")
         names = (settings[f"{role}_column"] for role in ("label", "group", "region"))
         about = [cells.find(name) for name in names if name not in (None, "auto")]
-        roles = (
-            time,
-            columns("sample", "site"),
-            columns("value"),
-            [c for c in about if c is not None],
-        )
+        keys, values = columns("sample", "site"), columns("value")
+        known = [column for column in about if column is not None]
+        roles = time, keys, values, known, keys + values + known
         return cls(settings["layout"], *roles, settings["times"], settings["exclude"])
-
-    @property
-    def taken(self) -> list[int]:
-        """The columns that cannot be the time."""
-        return self.keys + self.values + self.about
 
 
 @dataclass(frozen=True)

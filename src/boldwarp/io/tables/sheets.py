@@ -40,9 +40,7 @@ def rows_named(cells: Cells, names: Sequence[str], usual: Sequence[str], fix: st
     rows: dict[str, int] = {}
     for row, key in enumerate(keys[column] if matches[column] else ()):
         if rows.setdefault(key, row) != row and key in wanted:
-            raise cells.fault(
-                row, column, f"is also on line {cells.lines[rows[key]]}; keep one row"
-            )
+            raise cells.fault(row, column, f"is also on line {cells.lines[rows[key]]}; keep one")
     absent = [name for name, key in zip(names, wanted, strict=True) if key not in rows]
     if absent and fix:
         raise InputError(f"{cells.path} has no row for {listed(dict.fromkeys(absent))}; {fix}.")
@@ -56,11 +54,11 @@ def site_columns(cells: Cells, region: str | None) -> Columns:
     places = coordinates(cells)
     columns: Columns = {axis: values for axis, (_, values) in places.items()}
     used = [column for column, _ in places.values()]
-    if region is not None:
-        column = cells.find(*REGION_COLUMNS) if region == "auto" else cells.column(region)
-        if column is not None and any(names := cells.labels(column, gaps=True)):
+    column = cells.find(*REGION_COLUMNS) if region == "auto" else region and cells.column(region)
+    if isinstance(column, int):
+        used.append(column)
+        if any(names := cells.labels(column, gaps=True)):
             columns["region"] = np.array([name or "unassigned" for name in names], dtype=object)
-        used += [] if column is None else [column]
     return columns | other_columns(cells, used, ("site", "region", *"xyz"))
 
 
@@ -69,11 +67,10 @@ def coordinates(cells: Cells) -> dict[str, tuple[int, Floats]]:
 
     A name may carry other words, as x.mni does; west and south count as negative.
     """
-    spellings = {axis: {axis} for axis in "xyz"}
-    spellings |= {"latitude": {"latitude", "lat"}, "longitude": {"longitude", "lon", "long", "lng"}}
     words = [set(re.findall(r"[a-z]+", name.casefold())) for name in cells.names]
     found = {}
-    for axis, names in spellings.items():
+    for axis in (*"xyz", "latitude", "longitude"):
+        names = {axis, axis[:3]} | ({"long", "lng"} if axis == "longitude" else set())
         options = [column for column, own in enumerate(words) if own & names]
         options = [column for column in options if words[column] <= names] or options
         if len(options) > 1:
@@ -94,19 +91,16 @@ def sample_columns(cells: Cells, names: Sequence[str], settings: dict[str, Any])
         for role in ("label", "group")
     )
     # Beside a column of subjects, one called group holds patients and controls.
-    if not settings["group_column"] and (
-        group == label or cells.find(*SUBJECT_COLUMNS) is not None
-    ):
+    has_subjects = cells.find(*SUBJECT_COLUMNS) is not None
+    if not settings["group_column"] and (group == label or has_subjects):
         group = None
     for role, column in (("label", label), ("group", group)):
         if column is None:
             continue
         columns[role] = cells.labels(column, gaps=True)
         if blank := [name for name, value in zip(names, columns[role], strict=True) if not value]:
-            raise InputError(
-                f"{cells.path}: column {cells.names[column]!r} is empty for "
-                f"{listed(dict.fromkeys(blank))}; fill it in, or list them under `exclude`."
-            )
+            fault = f"column {cells.names[column]!r} is empty for {listed(dict.fromkeys(blank))}"
+            raise InputError(f"{cells.path}: {fault}; fill it in, or list them under `exclude`.")
     own = [] if settings["label_column"] or label is None else [label]
     return columns | other_columns(cells, own, ("sample", "label", "group"))
 

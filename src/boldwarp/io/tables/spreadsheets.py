@@ -6,6 +6,7 @@ import io
 import re
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import chardetng_py
@@ -22,17 +23,22 @@ _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space":
 _ROWS = pa.list_(pa.large_string())
 
 
-def read_grid(
-    path: str, separator: str, encoding: str, sheet: str | None
-) -> tuple[pa.Array, Ints, str]:
+def read_grid(path: str, separator: str, form: dict[str, Any]) -> tuple[pa.Array, Ints, str]:
     """Return the trimmed cells, each line's positions among them, and the delimiter."""
     if not Path(path).is_file():
         raise InputError(f"{path} is not a file; paths are relative to the study file.")
     if Path(path).suffix.lower() in (".xlsx", ".xlsm"):
-        rows, delimiter = pa.array([*_workbook_rows(path, sheet), [""]], _ROWS), ","
+        rows, delimiter = pa.array([*_workbook_rows(path, form.get("sheet")), [""]], _ROWS), ","
     else:
-        text = _decoded(path, encoding) + "\n"
+        text = _decoded(path, form.get("encoding", "auto")) + "\n"
+        comments = re.findall(r"\A(?:#(?: .*)?\n)*", text)[0].split("\n")[:-1]
+        *_, text = text.split("\n", len(comments))
         delimiter = _SEPARATORS.get(separator) or _delimiter(text)
+        if comments:  # the last is the header if it fits the table, as numpy writes it
+            head, row = comments[-1][2:], text[: text.find("\n")]
+            fits = len(head.split(mark := delimiter.strip(" ") or None)) == len(row.split(mark))
+            head *= fits and not row.lstrip('"')[:1].isalpha()
+            text = "\n" * (len(comments) - 1) + f"{head}\n{text}"
         rows = _text_rows(path, text, delimiter)
     offsets = rows.offsets.to_numpy()[:, None]
     width = int(np.diff(offsets[:, 0]).max())

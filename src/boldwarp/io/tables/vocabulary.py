@@ -8,19 +8,21 @@ from boldwarp.data.units import stated_unit
 NO_NAME = ("", "n/a", "N/A", "#N/A")  # NA and null may be names
 MISSING = (*NO_NAME, "NA", "na", "NaN", "nan", "-nan", "NAN", "NULL", "null", "None", "<NA>", ".")
 NAMING = ("subject", "site", "id")
+OTHER_AXES = "wave ?(length|number)|freq(uency)?|ppm|nm|depth"  # after a time, these are measures
 
 _TAG = "( ?(id|no|nr|num|number|name|code))?"
 _HINTS = {
     "index": "|x|row|rownames?|no|nr|obs",
-    "counter": "index|idx|volume|frame|scan|tr|step|point",
-    "subject": f"(u?subj(ect)?|sub|participant|patient|person|child|animal|mouse|rat|sample){_TAG}",
+    "counter": "index|idx|volume|frame|scan|tr|step|point|sub brick|node id",
+    "subject": "(u?subj(ect)?|sub|participant|patient|person|child|animal|mouse|rat|sample|proband"
+    f"|sujeto?|paciente){_TAG}",
     "site": "(site|station|ch(an(nel)?)?|electrode|sensor|location|roi|vox(el)?|vertex|parcel"
-    f"|joint|axis|muscle|variable){_TAG}",
+    f"|joint|axis|muscle|variable|stn|tract|hemi(sphere)?){_TAG}",
     "id": "(.* |p|pt|r)?id|name|curve|series",
     "repeat": f"(visit|ses(sion)?|run|trial|rep(eat|licate)?|wave|label|condition|group){_TAG}",
     "place": "(. )?(lat(itude)?|lo?ng?|longitude)( .+)?|[xyz] mni|region|network|community",
     "time": "t|(.* )?(time(s|stamp|point)?|date(time)?|elapsed)( .*)?|age|quarter|zeit|datum"
-    "|wave ?(length|number)|freq(uency)?|ppm|nm|depth",
+    f"|temps|tiempo|fecha|yyyymmdd|{OTHER_AXES}",
 }
 _ASIDE = re.compile(r"\s*([(\[]|since\b).*|^(Unnamed: |level_|\.\.\.)1?0?(\.\d)?$")
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import chain
 from threading import Lock
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,8 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, n_jobs: int | None)
         if scan:
             group = scan.register(own, rows, plan, own_seed)
         else:
-            group = register_group(own, plan, own_seed, **guides(dataset, settings, columns))
+            given: dict[str, Any] = guides(dataset, settings, columns)
+            group = register_group(own, plan, own_seed, **given)
         if not settings.channels:
             return {name: (rows, outputs.take(rows, group))}
         sites = map(str, dataset.sites["site"].iloc[columns[0]])

@@ -88,5 +88,5 @@ def template_members(layout: Layout, settings: Settings) -> dict[str, Ints]:
     if settings.templates == "site":
         return dict(zip(map(str, layout.sites["site"]), rows.T, strict=True))
     regions = {"all": slice(None)} if settings.templates == "common" else layout.regions
-    blocks = {name: rows[:, sites] for name, sites in regions.items()}
+    blocks: dict[str, Ints] = {name: rows[:, sites] for name, sites in regions.items()}
     return blocks if settings.channels else {name: x.ravel() for name, x in blocks.items()}

@@ -19,16 +19,7 @@ from boldwarp.paper.change_study.settings import Settings
 from boldwarp.simulation.fields import NOISES, resting_noise
 
 DELTAS, LENGTHS, LEVELS = (0.0, 0.2, 0.3, 0.35, 0.4, 0.5), (100, 200, 500), (0.1, 0.05, 0.01)
-_RESAMPLES = 199
-_METHODS = {
-    "size": "Each data set is 200 volumes of 10 x 10 x 10 voxels with no change: a separable field "
-    "(correlation 0.6 per voxel step) plus eight networks, all following the stated law in time. "
-    "Its 8, 27 or 64 separable or ordinary scores were tested for an epidemic change at 5%.",
-    "power": "Each data set is n independent Brownian motions on 50 points. From the middle on, "
-    "their covariance s(t, u) = min(t, u) is multiplied by 1 + δ, so δ is its largest change. "
-    "They were tested for at most one change in the covariance. The talk does not give its own "
-    "process, so the two tables are not expected to agree.",
-}
+RESAMPLES = 199
 
 
 def analyse_piece(_: None, settings: Settings, seed: int, replicates: range) -> Result:
@@ -66,8 +57,8 @@ def score_sets(volumes: Floats) -> Iterator[tuple[str, int, Floats]]:
 
 def decisive(level: float, rng: np.random.Generator) -> dict[str, Any]:
     """Options of `change_test` that stop resampling once p is sure to be above `level`."""
-    enough = round(level * (_RESAMPLES + 1))
-    return {"n_resamples": _RESAMPLES, "stop_after": enough, "random_state": rng}
+    enough = round(level * (RESAMPLES + 1))
+    return {"n_resamples": RESAMPLES, "stop_after": enough, "random_state": rng}
 
 
 def _size_cells(settings: Settings, seed: int) -> Iterator[dict[str, Any]]:
@@ -103,32 +94,15 @@ def collect(replicates: pd.DataFrame, settings: Settings) -> Result:
     rates = trials.groupby(list(trials.columns[:-1]), sort=False, as_index=False).mean()
     rates["standard_error"] = np.sqrt(rates["rate"] * (1 - rates["rate"]) / count)
     if name == "size":
-        index, first, findings = ["test", "noise"], "basis", _size_findings(rates, count)
+        index, first = ["test", "noise"], "basis"
         rates["cell"] = rates["basis"] + " d=" + rates["d"].astype(str)
     else:
-        index, first, findings = ["delta"], "alpha", _power_findings(rates)
+        index, first = ["delta"], "alpha"
         rates["cell"] = "alpha=" + rates["alpha"].astype(str) + " n=" + rates["n"].astype(str)
     order = rates.sort_values(first, ascending=False, kind="stable")
     wide = order.pivot_table("rate", index, "cell", sort=False).round(3).rename_axis(columns=None)
     keyed = rates.set_index(rates[[*index, "cell"]].astype(str).agg(" ".join, axis=1))
     return Result(
-        findings=findings,
-        methods=f"{_METHODS[name]} Calibration: {settings.calibration}, {_RESAMPLES} resamples.",
         summary={"replicates": count, name: keyed[["rate", "standard_error"]].to_dict("index")},
         tables={name: wide.reset_index(), "rates": rates.drop(columns="cell")},
     )
-
-
-def _size_findings(rates: pd.DataFrame, count: int) -> list[str]:
-    worst = rates.loc[rates.groupby("test", sort=False)["rate"].idxmax()]
-    return [
-        f"At a nominal 5%, the {row.test} test rejected at most {row.rate:.1%} of {count:,} "
-        f"data sets (standard error {row.standard_error:.1%}), with {row.noise} noise."
-        for row in worst.itertuples()
-    ]
-
-
-def _power_findings(rates: pd.DataFrame) -> list[str]:
-    shown = rates[(rates["alpha"] == 0.05) & (rates["n"] == 200)]
-    pairs = ", ".join(f"{row.rate:.0%} at δ = {row.delta:g}" for row in shown.itertuples())
-    return [f"With 200 curves and a level of 5%, the covariance test rejected {pairs}."]
