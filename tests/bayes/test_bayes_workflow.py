@@ -87,7 +87,8 @@ def test_a_study_writes_maps_bands_and_a_file_for_arviz(run_study):
     assert (summary["converged"], summary["graph"], summary["n_edges"]) == (True, "lattice", 12)
     draws = arviz.from_netcdf(folder / "posterior.nc")
     assert draws.posterior["coefficients"].shape == (2, 500, 9, 21)
-    rhat = arviz.rhat(draws, var_names=["shift", "delay", "template", "sigma_g", "rho"])
+    exact = draws.posterior.astype(float)  # ArviZ would fold single precision, with other ties
+    rhat = arviz.rhat(exact, var_names=["shift", "delay", "template", "sigma_g", "rho"])
     assert max(float(x.max()) for x in rhat.values()) == pytest.approx(summary["max_rhat"])
     for name in ("delay", "delay_sd"):
         image = nibabel.load(folder / f"{name}.nii.gz").get_fdata()

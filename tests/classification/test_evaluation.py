@@ -93,8 +93,8 @@ def test_the_maps_point_to_the_sites_that_differ():
 @pytest.mark.parametrize(
     ("samples", "given", "message"),
     [
-        ({}, {}, "no column 'label'"),
-        ({"label": "a"}, {}, "only one class, 'a'"),
+        (None, {}, "no column 'label'"),
+        ({"label": ["a"] * 12}, {}, "only one class, 'a'"),
         ({"label": [*"ab"] * 6}, {"classes": ["a", "c"]}, "no sample is a 'c'"),
         ({"label": [*"aaab"] * 3}, {}, "Class 'b' has only 3 samples, but testing by 5-fold"),
         ({"label": [*"ab"] * 6, "group": [*"ab"] * 6}, {}, "only 1 group"),

@@ -139,7 +139,8 @@ def test_an_edit_to_the_code_reruns_what_uses_it(edited, due, finished, monkeypa
 def test_no_fit_depends_on_sentences_or_figures(package):
     actions = [f"boldwarp.study.actions.{name}" for name in ("whole", "part", "piece", "gather")]
     used = fingerprint.sources(f"{package}.analysis", *actions)
-    assert not [path for path in used if path.stem in ("findings", "figures", "references")]
+    assert not [path for path in used if path.stem.endswith(("findings", "figures"))]
+    assert PACKAGE / "methods" / "references.py" not in used
 
 
 def test_reading_depends_on_no_method():

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from boldwarp._utils.validation import Floats, Ints
-from boldwarp.changepoints.covariance import innovations
+from boldwarp.changepoints.covariance import innovations, relative_powers
 from boldwarp.changepoints.cusum import Cusum
 from boldwarp.changepoints.one_change import one_change
 from boldwarp.changepoints.outcome import Outcome, Question
@@ -44,7 +44,8 @@ def _steps(question: Question, share: float) -> Outcome:
         pvalue = min(pvalue, max(trend, 1 / (question.n_resamples + 1)))
     gradual = pvalue <= question.alpha and not stepped
     passed = whole if resampling_pvalue(whole.null.observed, replicates) <= question.alpha else None
-    rows = search.steps(question.alpha, passed) if stepped else np.zeros(0, int)
+    level = question.alpha * (share if search.products else 1)
+    rows = search.steps(level, passed) if stepped else np.zeros(0, int)
     rows = rows if len(rows) else search.guess(whole)
     if gradual:
         sums = np.cumsum(search.columns, axis=0)[:-1]
@@ -71,6 +72,8 @@ def _search(question: Question) -> tuple[Search, int]:
         found = innovations(series, frames, question.n_components, thinned=False)
         size, shape = found.size_and_shape()
         columns = np.hstack([size, shape[:, shape.any(axis=0)]])
+        if series.shape[1] > question.n_components:
+            columns = np.hstack([columns, relative_powers(series, frames)])
         return Search(columns, found.frames, False, rng, products=True), found.errors.shape[1]
     if question.detrend:
         series = residuals(series, (frames - frames.mean())[:, None], "a straight line")

@@ -23,6 +23,7 @@ _FEWEST_ROWS = 20
 _FEWEST_THINNED = 40
 _EDGE_ROWS = 4
 _PLAIN_STEP = 0.02  # the chance of removing a step that is not there
+_SOFTENING = 3.0  # medians, which keep the logarithm of a small square from straying
 _SIZE_WEIGHT = 0.4  # gives size and shape about the same spread under the null
 
 
@@ -131,12 +132,8 @@ def innovations(series: Floats, frames: Ints, count: int, thinned: bool) -> Inno
         series = series @ principal_directions(series[1:] - persistence * series[:-1], count)
     # A higher order would amplify whatever leaks into a band that a filter has emptied. Thinning
     # closes that band, but leaves the rhythm of a narrow one.
-    order, slots = 1 + (thinning > 1), (frames - frames[0]) // thinning
-    spread = on_every_frame(series, slots).T
-    errors = Autoregression.fit(spread, order).whiten(spread).T[slots]
-    # A frame that follows a gap was predicted from too little.
-    follows = np.flatnonzero(slots[order:] - slots[:-order] == order) + order
-    errors, frames = errors[follows], frames[follows]
+    errors, rows = _prediction_errors(series, (frames - frames[0]) // thinning, 1 + (thinning > 1))
+    frames = frames[rows]
     if len(errors) < _FEWEST_ROWS:
         raise InputError(
             f"Only {len(errors)} frames follow a frame that is not missing, too short to calibrate "
@@ -144,6 +141,25 @@ def innovations(series: Floats, frames: Ints, count: int, thinned: bool) -> Inno
         )
     errors = errors[:, errors.std(axis=0) > 0]
     return Innovations((errors - errors.mean(axis=0)) / errors.std(axis=0), frames, thinning)
+
+
+def relative_powers(series: Floats, frames: Ints) -> Floats:
+    """Return each column's log power less the columns' mean, at the frames of `innovations`.
+
+    A few principal components blur a change in some of many columns, which shows here.
+    """
+    errors = _prediction_errors(series, frames - frames[0], 1)[0]
+    squares = np.square(errors)
+    logs = np.log(squares + _SOFTENING * np.median(squares, axis=0) + 1e-12 * squares.mean())
+    return _standardised(logs - logs.mean(axis=1, keepdims=True))
+
+
+def _prediction_errors(series: Floats, slots: Ints, order: int) -> tuple[Floats, Ints]:
+    """An autoregression's errors, and their rows. One after a gap was predicted from too little."""
+    spread = on_every_frame(series, slots).T
+    errors = Autoregression.fit(spread, order).whiten(spread).T[slots]
+    follows = np.flatnonzero(slots[order:] - slots[:-order] == order) + order
+    return errors[follows], follows
 
 
 def _standardised(columns: Floats) -> Floats:

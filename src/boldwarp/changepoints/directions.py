@@ -11,13 +11,15 @@ from boldwarp.changepoints.waves import in_waves
 from boldwarp.stats.principal import principal_axes
 
 _MOST_COLUMNS = 96
-_SLOW = 5.0  # half cycles; the waves up to about here count alike
+# With less, many columns would combine to cancel the sharp edge of a step, as if that were noise.
+_SHRINKAGE = 3.0
 
 
-def whitened(series: Floats, detrend: bool) -> Floats:
+def whitened(series: Floats, detrend: bool, slow: float = 5.0) -> Floats:
     """Return combinations of the columns whose noise is alike and uncorrelated, the slowest first.
 
     Noise that many columns share is thus weighed down, and a change in a faint column is not lost.
+    The waves of up to about `slow` half cycles count alike.
     """
     if series.shape[1] == 1:
         return series
@@ -34,7 +36,7 @@ def whitened(series: Floats, detrend: bool) -> Floats:
         min(n_columns, n_waves // 2, _MOST_COLUMNS),
     )
     real = squares > 1e-12 * squares[0]
-    shrinkage = squares.mean() * len(squares) / (len(squares) + n_waves)
+    shrinkage = _SHRINKAGE * squares.mean() * len(squares) / (len(squares) + n_waves)
     axes = axes[real].T / np.sqrt(squares[real] + shrinkage)
-    slow = coefficients @ axes / np.hypot(waves.numbers, _SLOW)[:, None]
-    return series @ (scale[:, None] * axes @ np.linalg.eigh(slow.T @ slow)[1][:, ::-1])
+    slowest = coefficients @ axes / np.hypot(waves.numbers, slow)[:, None]
+    return series @ (scale[:, None] * axes @ np.linalg.eigh(slowest.T @ slowest)[1][:, ::-1])

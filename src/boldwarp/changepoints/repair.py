@@ -49,7 +49,11 @@ def levelled(series: Floats, frames: Ints, levels: Floats) -> Floats:
     terms = np.column_stack([np.ones(len(series)), drift_terms(frames, DRIFT_DEGREE)])
     drift = terms @ np.linalg.lstsq(terms / levels[:, None], series / levels[:, None])[0]
     model = Autoregression.fit((series - drift).T)
-    return drift + model.colour(model.whiten((series - drift).T) / levels).T
+    shocks = model.whiten((series - drift).T)
+    # What a shock has beyond even the louder noise is a step's, and stays.
+    bound = _SPIKE * levels * np.median(np.abs(shocks) / levels, axis=1, keepdims=True) / 0.675
+    noise = shocks.clip(-bound, bound)
+    return drift + model.colour(shocks - noise + noise / levels).T
 
 
 def _running_medians(series: Floats, window: int) -> Floats:

@@ -15,10 +15,13 @@ from boldwarp.changepoints.segments import Segments, drift_terms
 from boldwarp.changepoints.waves import DRIFT_DEGREE, MOST_BINS
 
 _DIRECTIONS = 4
+# Products are so many that chance fills any further direction with slow waves that look like steps.
+_PRODUCT_DIRECTIONS = 2
 _WINDOW, _WIDER = 200, 6  # frames in the shortest windows of a long series; the next are wider
 _WINDOWS_SHARE = 0.2  # of the level; the whole series has the rest
 _QUICK_RESAMPLES = 63
 _MOST_ROUNDS = 50
+_SLOW_PRODUCTS = 12.0  # half cycles; products have little slow noise, so brief spells can count
 
 
 @dataclass(frozen=True)
@@ -109,12 +112,14 @@ class Search:
             settled, rows = (moved == rows).all(), moved
             if settled:
                 break
+        if self.products:  # a prediction error holds part of the frame before it
+            limits = (limits + np.array([-1, 1])).clip(1, len(self.frames) - 1)
         return rows, limits
 
     def _turned(self, series: Floats) -> Floats:
         """`series` in its own most promising directions, but for the size of products."""
         if self.products and series.shape[1] > 1:
-            return np.hstack([series[:, :1], whitened(series[:, 1:], self.detrend)])
+            return np.hstack([series[:, :1], whitened(series[:, 1:], self.detrend, _SLOW_PRODUCTS)])
         return whitened(series, self.detrend)
 
     def _view(self, series: Floats) -> Floats:
@@ -122,7 +127,7 @@ class Search:
         # Few columns show their level too roughly to divide by it; `Evidence` allows for it then.
         if not self.products and series.shape[1] > 2 and np.ptp(levels := noise_levels(series)):
             series = self._turned(levelled(series, self.frames, levels))
-        view = series[:, :_DIRECTIONS]
+        view = series[:, : _PRODUCT_DIRECTIONS if self.products else _DIRECTIONS]
         # A step without any noise leaves only rounding errors, which must not look like more.
         view = view + 1e-7 * view.std(axis=0) * self.rng.standard_normal(view.shape)
         return filled(on_every_frame(np.where(spikes(view), np.nan, view), self.frames), self.rng)

@@ -88,6 +88,9 @@ class Segments:
             if not pooled:
                 sides = np.split(along, [row - first])
                 shocks *= max(np.mean(side**2) for side in sides) / np.mean(around**2)
+            # A frame helped to set its own segment's level, which must not hold it there.
+            pulls = np.square(self.noise[first:last] / scale).sum(axis=1) / size
+            along += pulls / np.where(np.arange(first, last) < row, row - first, row - last)
             bound = _OUTLIER * float(model.variance) ** 0.5
             along = (along + size * (np.arange(first, last) >= row)).clip(-bound, size + bound)
             # A step leaves its whole size in one prediction error, and 1 - rho of it in the later.

@@ -91,6 +91,10 @@ class Registration:
         aligner = self.tuning.aligner
         if self.reference is None:
             return np.tile([0.0, 1.0], (len(values), 1))
+        if predictor := self.tuning.predictor:
+            grid, reach = aligner.grid, aligner.max_shift or 1.0
+            warps = np.concatenate([predictor.warps(values[part], grid) for part in chunks(values)])
+            return warps.clip(grid - reach, grid + reach)
         found = (
             align_with_gaps(values[part], self.reference, self.shape, aligner)[1]
             for part in chunks(values)
@@ -288,7 +292,7 @@ def _with_reference(
         fit = aligner.template(align_with_gaps(some, fit.reference, shape, aligner)[0])
         shape = mean_shape(some, fit.uncentered, aligner)
     model = replace(model, reference=fit.reference, shape=shape)
-    if len(some) < len(values) or gaps:
+    if len(some) < len(values) or gaps or model.tuning.predictor:
         return model, model.uncentered(values)
     return model, aligner.polish(fit.uncentered, fit.reference)
 

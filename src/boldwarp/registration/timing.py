@@ -9,8 +9,9 @@ slope, and stationary noise varies it in every direction alike. That is what sep
 Curves are (n_curves, n_channels, n_times), on times in [0, 1].
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -20,10 +21,19 @@ from boldwarp.geometry.interpolation import fill_gaps, interpolate, interpolate_
 from boldwarp.geometry.warps import center_warps
 from boldwarp.registration.align import even_grid
 from boldwarp.registration.mixed import MixedModel
-from boldwarp.registration.templates import bridged, centred, clear_shares, dot, fit_shapes, warped
+from boldwarp.registration.templates import (
+    bridged,
+    centred,
+    clear_shares,
+    dot,
+    fit_shapes,
+    units,
+    warped,
+)
 from boldwarp.stats.spectra import from_cosines, to_cosines
 
 ROUNDS, STEPS = 5, 2  # linearisations, and steps of the mixed model on each
+PREDICTION_ROUNDS = 3
 # A first guess at the warps has fitted noise in its detail, so only this many sines of it are kept.
 FIRST_SINES = 4
 FEWEST_SINES, MOST_SINES, COEFFICIENTS_PER_SINE = 6, 48, 5
@@ -47,6 +57,7 @@ class Timing:
     evidence: float
     noise_share: float
     detail: int
+    predictor: "Predictor"
 
 
 def fit_timing(
@@ -78,7 +89,38 @@ def fit_timing(
     share = np.nansum(fit.residuals**2, axis=(1, 2)) / np.nansum(problem.curves**2, axis=(1, 2))
     warps = interpolate(grid, _clocks(effects, grid), grid)
     warps = center_warps(warps)[0] if template is None else warps
-    return Timing(warps, evidence, float(np.median(share)) / problem.freedom, problem.detail(fit))
+    share, predictor = (
+        float(np.median(share)),
+        Predictor(problem, fit, model.floor, spectra, variances),
+    )
+    return Timing(warps, evidence, share / problem.freedom, problem.detail(fit), predictor)
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """The fitted model, which gives any curve its expected warp.
+
+    It weighs each frequency by its noise, which a match of SRVFs cannot. But it sets out from no
+    warp, and so finds only shifts that are small beside the template's waves.
+    """
+
+    problem: "_Problem"
+    fit: "_Fit"
+    floor: Floats
+    spectra: Floats
+    variances: Floats
+
+    def warps(self, curves: Floats, grid: Floats) -> Floats:
+        """Return the warps of `curves` on `grid`. Each depends on its own curve alone."""
+        problem = self.problem.of(units(curves), self.fit)
+        effects: Floats = np.zeros((len(curves), len(self.variances)))
+        for _ in range(PREDICTION_ROUNDS):
+            clocks = _clocks(effects, problem.time)
+            fit = problem.with_template(self.fit.template, self.fit._replace(clocks=clocks))
+            model = replace(problem.linearised(fit, effects)[0], floor=self.floor)
+            effects = model.improve(self.spectra, self.variances).effects
+        # A trace of the identity keeps a clock that stalls invertible.
+        return interpolate(grid, 0.999 * _clocks(effects, grid) + 0.001 * grid, grid)
 
 
 class _Fit(NamedTuple):
@@ -91,14 +133,16 @@ class _Fit(NamedTuple):
     gains: Floats
     residuals: Floats
     scales: Floats
+    noise: tuple[Floats, Floats] | None = None  # the usual variance, and the unit of `scales`
 
 
 class _Problem:
     """The curves, and the one way in which every fit of them is measured."""
 
     def __init__(self, curves: Floats, time: Floats, template: Floats | None) -> None:
-        self.curves, self.time, self.gaps = centred(curves), time, np.isnan(curves)
-        self.counts = np.maximum(np.count_nonzero(~self.gaps, axis=-1, keepdims=True), 1)
+        self.time = time
+        self.noise: tuple[Floats, Floats] | None = None
+        self._take(curves)
         # Curves at times of their own fill a grid that is far finer than any one of them.
         self.n_seen = int(np.percentile(self.counts, 75))
         size = max(min(len(even_grid(time)), 2 * self.n_seen), 4)
@@ -109,6 +153,13 @@ class _Problem:
         self.n_sines, self.size = FEWEST_SINES, size
         self.profile: Floats = np.ones(len(time))
 
+    def of(self, curves: Floats, fit: _Fit) -> Self:
+        """Return this problem for other curves, whose noise is measured against that of `fit`."""
+        other = copy(self)
+        other.noise = fit.noise
+        other._take(curves)
+        return other
+
     def fitted(self, effects: Floats, last: _Fit | None = None) -> _Fit:
         """Return the fit with these clocks, moving the template on from the `last` fit's."""
         clocks = _clocks(effects, self.time)
@@ -116,13 +167,13 @@ class _Problem:
             ones = np.ones(self.counts.shape)
             nothing: Floats = np.zeros((self.curves.shape[1], len(self.grid)))
             last = _Fit(nothing, nothing, clocks, self.curves, ones, self.curves, ones)
-            return self.fitted(effects, self._with_template(self._moved(last)[0], last))
-        last = self._with_template(last.template, last._replace(clocks=clocks))
+            return self.fitted(effects, self.with_template(self._moved(last)[0], last))
+        last = self.with_template(last.template, last._replace(clocks=clocks))
         template, aligned = self._moved(last)
         shares: Floats = np.ones(template.shape)
         if self.given is None:
             shares = clear_shares(template, aligned, INVENTED_POWER)
-        return self._with_template(template, last._replace(shares=shares))
+        return self.with_template(template, last._replace(shares=shares))
 
     def detail(self, fit: _Fit) -> int:
         """Return the number of frequencies at which the template outweighs half a curve's noise."""
@@ -182,16 +233,23 @@ class _Problem:
         rest = fill_gaps(aligned - fit.gains * step, self.grid) / np.sqrt(fit.scales)
         return fit.template + step if self.given is None else self.given, rest
 
-    def _with_template(self, template: Floats, fit: _Fit) -> _Fit:
+    def with_template(self, template: Floats, fit: _Fit) -> _Fit:
+        """Return each curve's fit of `template`, at the clocks of `fit`."""
         fine = interpolate_cubic(self.fine, self.grid, template)
         shapes = interpolate(fit.clocks[:, None], self.fine, fine)
         expected, gains = fit_shapes(self.curves, shapes)
         residuals = self.curves - expected
         # One curve tells its noise level only roughly, so that leans towards the usual one.
         variances = np.nansum(residuals**2, axis=-1, keepdims=True) / self.counts
-        scales = variances + 0.3 * np.median(variances, axis=0) + 1e-20
-        scales /= np.exp(np.log(scales).mean(axis=0))
-        return _Fit(template, fit.shares, fit.clocks, shapes, gains, residuals, scales)
+        usual = self.noise[0] if self.noise else np.median(variances, axis=0)
+        scales = variances + 0.3 * usual + 1e-20
+        unit = self.noise[1] if self.noise else np.exp(np.log(scales).mean(axis=0))
+        parts = shapes, gains, residuals, scales / unit, (usual, unit)
+        return _Fit(template, fit.shares, fit.clocks, *parts)
+
+    def _take(self, curves: Floats) -> None:
+        self.curves, self.gaps = centred(curves), np.isnan(curves)
+        self.counts = np.maximum(np.count_nonzero(~self.gaps, axis=-1, keepdims=True), 1)
 
     def _on_grid(self, values: Floats) -> Floats:
         filled = fill_gaps(values, self.time)

@@ -18,7 +18,7 @@ from boldwarp.registration import noise
 from boldwarp.registration.aligner import Aligner
 from boldwarp.registration.gaps import filled
 from boldwarp.registration.templates import central_curve, centred, fit_shapes, units, warped
-from boldwarp.registration.timing import Timing, fit_timing
+from boldwarp.registration.timing import Predictor, Timing, fit_timing
 
 # Below this share of noise in the variance, there is nothing to smooth or to search for.
 CLEAN = 1e-5
@@ -26,8 +26,10 @@ CLEAN = 1e-5
 CLEAR_EVIDENCE = 4.0
 FITTED_NOISE = 11.0  # the most of it that comes from fitting noise, as a rule
 OVERWHELMING = 3.0  # evidence per curve, past which more curves would change nothing
+FAINT = 6.0  # evidence per curve, below which the model's own warps are the better ones
 PENALTY_STEP, MIN_PENALTY, MAX_PENALTY = 3.0, 1e-6, 1000.0
 DOF_STEP, MIN_DOF = 1.4, 4.0
+CLEARLY_LESS = 0.9
 SEARCH_CURVES = 24
 
 
@@ -44,13 +46,14 @@ class Tuning:
 
     `evidence` is the log-likelihood ratio for differences in timing, if that was tested. `search`
     lists each (degrees of freedom, penalty) tried, with the share of the expected squared
-    differences in timing that its warps remove.
+    differences in timing that its warps remove. With a `predictor`, warps come from that instead.
     """
 
     aligner: Aligner
     evidence: float = np.nan
     noise_share: float = np.nan
     search: list[tuple[float | None, float, float]] = field(default_factory=list)
+    predictor: Predictor | None = None
 
 
 def tune(curves: Floats, base: Aligner, auto: Auto, template: Floats | None) -> Tuning:
@@ -89,6 +92,13 @@ def tune(curves: Floats, base: Aligner, auto: Auto, template: Floats | None) -> 
     settings = ["penalty"] * auto.penalty + ["dof"] * (auto.smoothing and best.dof is not None)
     for setting in settings + settings[: len(settings) - 1]:
         best = search.descend(best, setting)
+    if all(auto) and base.anchors is None and timing.evidence < FAINT * len(curves[few]):
+        # Faint differences are lost in a match of SRVFs, which cannot weigh the noise's spectrum.
+        predicted = timing.predictor.warps(curves[few], best.grid)
+        if search.distance(predicted) < min(search.error(best), 1):
+            return Tuning(
+                best, timing.evidence, timing.noise_share, search.savings(), timing.predictor
+            )
     if auto.penalty and search.error(best) >= 1:
         best = replace(best, penalty=np.inf)
     return Tuning(best, timing.evidence, timing.noise_share, search.savings())
@@ -119,7 +129,7 @@ class _Search:
     ) -> None:
         self._curves, self._snr, self._template = curves, snr, template
         self._expected = timing.warps[: len(curves)]
-        self._problems: dict[float | None, tuple[Floats, Floats, Floats]] = {}
+        self._problems: dict[float | None, tuple[Floats, Floats]] = {}
         self._errors: dict[tuple[float | None, float], float] = {}
 
     def error(self, aligner: Aligner) -> float:
@@ -128,22 +138,28 @@ class _Search:
         if key not in self._errors:
             if key[0] not in self._problems:  # all the penalties tried share their SRVFs
                 self._problems[key[0]] = self._problem(aligner)
-            expected, reference, q = self._problems[key[0]]
-            found = aligner.polish(aligner.align(reference, q), reference)
-            misses = np.stack([found, np.broadcast_to(aligner.grid, found.shape)]) - expected
-            if self._template is None:
-                misses -= misses.mean(axis=1, keepdims=True)
-            # Distances are averaged before squaring, so that one stray curve cannot decide.
-            ours, unwarped = np.linalg.norm(misses, axis=2).mean(axis=1)
-            self._errors[key] = (ours / (unwarped + 1e-12)) ** 2
+            reference, q = self._problems[key[0]]
+            self._errors[key] = self.distance(
+                aligner.polish(aligner.align(reference, q), reference)
+            )
         return self._errors[key]
 
+    def distance(self, warps: Floats) -> float:
+        """Return the error of `warps` on an even grid."""
+        grid = np.linspace(0.0, 1.0, warps.shape[1])
+        misses = np.stack([warps, np.broadcast_to(grid, warps.shape)]) - self._expected_on(grid)
+        if self._template is None:
+            misses -= misses.mean(axis=1, keepdims=True)
+        # Distances are averaged before squaring, so that one stray curve cannot decide.
+        ours, unwarped = np.linalg.norm(misses, axis=2).mean(axis=1)
+        return float(ours / (unwarped + 1e-12)) ** 2
+
     def descend(self, start: Aligner, setting: str) -> Aligner:
-        """Step to safer settings while the error falls, or else to freer ones."""
+        """Step to safer settings while the error falls, or else to freer ones if it falls clearly."""
         best = start
-        for direction in (1, -1):
+        for direction, share in ((1, 1.0), (-1, CLEARLY_LESS)):
             for trial in _steps(start, setting, direction):
-                if self.error(trial) >= self.error(best):
+                if self.error(trial) >= share * self.error(best):
                     break
                 best = trial
             if best is not start:
@@ -153,13 +169,15 @@ class _Search:
     def savings(self) -> list[tuple[float | None, float, float]]:
         return [(dof, penalty, 1 - error) for (dof, penalty), error in self._errors.items()]
 
-    def _problem(self, aligner: Aligner) -> tuple[Floats, Floats, Floats]:
-        even = np.linspace(0.0, 1.0, self._expected.shape[1])
-        expected = interpolate(aligner.grid, even, self._expected)
+    def _expected_on(self, grid: Floats) -> Floats:
+        return interpolate(grid, np.linspace(0.0, 1.0, self._expected.shape[1]), self._expected)
+
+    def _problem(self, aligner: Aligner) -> tuple[Floats, Floats]:
+        expected = self._expected_on(aligner.grid)
         q = aligner.srvfs(filled(self._curves, expected, aligner, self._template), self._snr)
         if self._template is None:
-            return expected, warp_srvf(q, expected[:, None]).mean(axis=0), q
-        return expected, aligner.reference(self._template), q
+            return warp_srvf(q, expected[:, None]).mean(axis=0), q
+        return aligner.reference(self._template), q
 
 
 def _pilot_warps(curves: Floats, snr: Floats, aligner: Aligner, template: Floats | None) -> Floats:
