@@ -223,4 +223,12 @@ def test_real_filtered_scans_cannot_tell_until_a_shift_is_planted(shared_data, n
     series[start:stop, ::5] += 1.5 * series[:, ::5].std(axis=0)
     test = bw.change_test(series)
     assert (test.conclusion, test.start, test.stop) == ("change", start, stop)
-    assert bw.change_test(series, "covariance").conclusion == "no change"
+    spread = np.array(bw.change_test(series, "covariance").changes)  # a real scan may have some
+    assert not (np.abs(spread[:, None] - [start, stop]) <= 5).any()
+
+
+def test_spells_of_more_variance_in_some_of_many_columns_are_all_found():
+    series = np.random.default_rng(0).normal(size=(200, 90))
+    edges = np.arange(1, 9) * 22
+    series[:, :18] *= 2.0 ** (np.searchsorted(edges, np.arange(200), "right") % 2)[:, None]
+    np.testing.assert_allclose(bw.find_changes(series, "covariance").frames, edges, atol=2)

@@ -217,3 +217,16 @@ def test_tiny_inputs_give_valid_warps(ar_noise, n_curves, n_times):
 def test_bad_settings_are_named(warped_waves, settings, message):
     with pytest.raises(bw.InputError, match=message):
         fit(warped_waves(3)[0], **settings)
+
+
+def test_faint_timing_in_slow_noise_takes_the_mixed_models_warps(warped_waves, ar_noise):
+    curves, truth = warped_waves(40, spread=0.04)
+    curves += 0.4 * ar_noise(curves.shape, 0.8)
+    found = bw.ElasticRegistration().fit(curves)
+    matched = bw.ElasticRegistration(None, found.penalty_, found.smoothing_).fit(curves)
+    assert (found.faint_, matched.faint_) == (True, False)
+    assert np.std(found.warps_ - truth) < 0.95 * np.std(matched.warps_ - truth)
+    assert (np.diff(found.warps_) > 0).all()
+    np.testing.assert_allclose(found.warp(curves[7:9]), found.warps_[7:9], atol=1e-9)
+    bounded = bw.ElasticRegistration(max_shift=0.01).fit(curves).warps_
+    assert np.abs(bounded - np.linspace(0, 1, 101)).max() < 0.0125

@@ -64,6 +64,8 @@ class ElasticRegistration(PlotMixin, OneToOneFeatureMixin, TransformerMixin, Bas
         and the standard error. No penalty shrinks it. NaN for a curve without the shared signal.
     missing_ : which samples were NaN.
     penalty_, smoothing_ : the values used. An infinite penalty means no elastic warping.
+    faint_ : with both on "auto", timing was so faint that the warps are not those of a match of
+        SRVFs, but those that a mixed model of warps and noise expects.
     channel_weights_ : what each channel was multiplied by. The classic method takes them as given.
 
     >>> time = np.linspace(0, 1, 101)
@@ -119,6 +121,7 @@ class ElasticRegistration(PlotMixin, OneToOneFeatureMixin, TransformerMixin, Bas
         )
         chosen, weights = self._model.tuning.aligner, self._model.frame.weights
         self.penalty_, self.smoothing_ = chosen.penalty, chosen.dof
+        self.faint_ = self._model.tuning.predictor is not None
         self.channel_weights_ = np.ones(curves.shape[1]) if weights is None else weights
         self.aligned_, self.missing_ = self._aligned(given, warps), np.isnan(given)
         self.template_ = self._model.centre(curves, warps).reshape(given.shape[1:])

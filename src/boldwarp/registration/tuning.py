@@ -155,7 +155,7 @@ class _Search:
         return float(ours / (unwarped + 1e-12)) ** 2
 
     def descend(self, start: Aligner, setting: str) -> Aligner:
-        """Step to safer settings while the error falls, or else to freer ones if it falls clearly."""
+        """Step to safer settings while the error falls, or else to clearly better free ones."""
         best = start
         for direction, share in ((1, 1.0), (-1, CLEARLY_LESS)):
             for trial in _steps(start, setting, direction):

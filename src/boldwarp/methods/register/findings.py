@@ -113,7 +113,17 @@ def _methods(summary: Summary, layout: Layout, settings: Settings) -> str:
         )
     if frame.max_shift is not None:
         sentences.append(f"Time was moved by at most {frame.max_shift:g}{' s' if scan else ''}.")
-    if np.isfinite(summary["penalty"]):
+    if faint := summary.get("n_faint"):
+        where = (
+            f"For {faint} of the templates, differences"
+            if summary["n_templates"] > 1
+            else "Differences"
+        )
+        sentences.append(
+            f"{where} in timing were faint beside the noise, so the warps are instead the "
+            "posterior means of the mixed model below."
+        )
+    if np.isfinite(summary["penalty"]) and faint != summary["n_templates"]:
         dof = summary["smoothing"]
         source = f"splines with {dof:.0f} degrees of freedom" if dof > 0 else "the raw curves"
         pooled = " (medians over templates)" if summary["n_templates"] > 1 else ""

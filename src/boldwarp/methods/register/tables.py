@@ -23,6 +23,7 @@ def group_table(groups: dict[str, Group], members: dict[str, Ints]) -> pd.DataFr
             or bool(np.any(group.measures.get("responsive", 0))),
             "penalty": group.model.tuning.aligner.penalty,
             "smoothing": group.model.tuning.aligner.dof or np.nan,
+            "faint": group.model.tuning.predictor is not None,
             **group.scores,
             "beats_noise": group.beats_noise,
         }
@@ -94,6 +95,7 @@ def summary(
         "has_signal": bool(table["has_signal"].any()),
         "penalty": warped["penalty"].median(),
         "smoothing": warped["smoothing"].median(),
+        "n_faint": int(table["faint"].sum()),
         **pooled.to_dict(),
         "beats_noise": bool(table["beats_noise"].any()),
         "delay_percentiles_5_95": np.percentile(known, [5, 95]).tolist() if known.size else None,
