@@ -40,7 +40,8 @@ class BayesianRegistration(PlotMixin, BaseEstimator):
         repeats; for "srvf", to 25 points' worth.
     n_basis : coefficients per warp. None is 20 cosines, or 40 Fourier terms for the dissertation's.
     n_chains, max_rhat, min_ess : how many chains, and what they must reach together.
-    max_sweeps : each chain's cap. None is 50,000; the dissertation's models run exactly 10,000.
+    max_sweeps : each chain's cap. None is 50,000, or up to 250,000 for a few short curves; the
+        dissertation's models run exactly 10,000.
     betas : the step sizes that the dissertation's sampler mixes.
 
     Attributes

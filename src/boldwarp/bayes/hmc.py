@@ -26,7 +26,7 @@ class HamiltonianChain(Chain):
         super().__init__(pilot.design.problem, pilot.seed, index)
         self.pilot, self.design, options = pilot, pilot.design, self.problem.options
         wanted = max(DRAWS, int(3 * options.min_ess / options.n_chains))
-        self.n_draws = min(wanted, options.max_sweeps * 5 // 8)
+        self.n_draws = min(wanted, self.problem.max_sweeps * 5 // 8)
 
     @cached_property
     def model(self) -> Model:
@@ -99,8 +99,8 @@ class HamiltonianChain(Chain):
         self._next_stage(2)
 
     def longest_thinning(self) -> int:
-        left = self.problem.options.max_sweeps - self.sweeps
+        left = self.problem.max_sweeps - self.sweeps
         return (left - WARM_UPS * self._sweeps_per_warm_up()) // self.n_draws
 
     def _sweeps_per_warm_up(self) -> int:
-        return min(10, self.problem.options.max_sweeps // 80)
+        return min(10, self.problem.max_sweeps // 80)

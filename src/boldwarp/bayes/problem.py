@@ -34,7 +34,7 @@ class Options:
     n_chains: int = 4
     max_rhat: float = 1.05
     min_ess: float = 400
-    max_sweeps: int = 50_000
+    max_sweeps: int | None = None
     betas: tuple[float, ...] = BETAS
 
     @classmethod
@@ -45,6 +45,7 @@ class Options:
         defaults = cls(rho=0.9, n_basis=40, max_sweeps=10_000) if published else cls()
         value = vars(defaults) | {key: item for key, item in given.items() if item is not None}
         likelihood = choice(value["likelihood"], "likelihood", ("function", "srvf"))
+        sweeps = value["max_sweeps"]
 
         def optional(name: str, low: float, high: float) -> float | None:
             return None if value[name] is None else number(value[name], name, low, high)
@@ -59,7 +60,7 @@ class Options:
             count(value["n_chains"], "n_chains", 1, 64),
             number(value["max_rhat"], "max_rhat", 1),
             number(value["min_ess"], "min_ess", 0, 100_000),
-            count(value["max_sweeps"], "max_sweeps", 100, 10_000_000),
+            None if sweeps is None else count(sweeps, "max_sweeps", 100, 10_000_000),
             tuple(number(beta, "betas", 0, 1) for beta in np.ravel(value["betas"])) or BETAS,
         )
 
@@ -85,6 +86,11 @@ class Problem:
             self.graph = as_graph(None, len(self.varying))
         if self.graph.nnz:  # so that the weights' unit, and an isolated node's 1, mean nothing
             self.graph = self.graph / self.graph.data.mean()
+
+    @property
+    def max_sweeps(self) -> int:
+        """The cap on each chain. A few short curves are cheap, and can afford a higher one."""
+        return self.options.max_sweeps or int(np.clip(1e8 / self.given.size, 50_000, 250_000))
 
     @cached_property
     def harmonics(self) -> Floats:

@@ -30,7 +30,7 @@ class PublishedChain(Chain):
 
     def __init__(self, problem: Problem, seed: int, index: int) -> None:
         super().__init__(problem, seed, index)
-        half = problem.options.max_sweeps // 2
+        half = problem.max_sweeps // 2
         self.thinning = -(-half // 500)
         self.n_warm_ups = self.n_draws = half // self.thinning
         time, q = problem.unit_time, problem.srvfs

@@ -88,8 +88,8 @@ class Settings(MethodSettings):
         maximum=100000,
     )
     max_sweeps: int | None = setting(
-        "The cap on each chain's sweeps. By default 50,000; the dissertation's models run "
-        "exactly 10,000.",
+        "The cap on each chain's sweeps. By default 50,000, or up to 250,000 for a few short "
+        "curves; the dissertation's models run exactly 10,000.",
         default=None,
         minimum=100,
         maximum=10000000,
