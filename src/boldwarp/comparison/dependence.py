@@ -15,6 +15,7 @@ _SHAPES = (lambda r: np.exp(-r), lambda r: np.exp(-(r**2) / 2))  # a rough field
 _OWN_SHARES = np.array([0.9, 0.7, 0.5, 0.3, 0.15, 0.06, 0.02, 0.005])
 _N_RANGES, _N_COMPONENTS = 6, 5
 _EVIDENCE = 1.0  # the least difference in log likelihood that counts
+_PLAUSIBLE = 3.0  # the drop in it that bounds a 95% confidence region of the range and the share
 
 
 class Neighbourhood:
@@ -58,7 +59,9 @@ class Neighbourhood:
         if best < _fit(components, weights, model)[0] + _EVIDENCE:
             return design
         # The correlation is itself uncertain, so take the most cautious that fits about as well.
-        _, _, variances, axes = max((f for f in fits if f[0] > best - _EVIDENCE), key=itemgetter(1))
+        _, _, variances, axes = max(
+            (f for f in fits if f[0] > best - _PLAUSIBLE), key=itemgetter(1)
+        )
         centred = axes - axes.mean(axis=0)
         return design.whitened(_inverse_root(centred * variances @ centred.T))
 
