@@ -1,6 +1,9 @@
 """The manual's examples run, its study files are valid, and its links lead somewhere."""
 
 import re
+import runpy
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -40,10 +43,32 @@ def test_study_examples_are_valid(page, tmp_path):
 
 def test_links_lead_to_files():
     for page in PAGES:
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                slugs = {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+                assert anchor in slugs, f"{page.name}: {name}#{anchor}"
 
 
 def test_the_api_page_lists_every_public_name():
     page = (ROOT / "docs" / "api.md").read_text()
     assert [name for name in boldwarp.__all__ if f"`{name}`" not in page] == []
+
+
+def test_the_page_of_settings_is_current():
+    page = runpy.run_path(ROOT / "docs" / "settings_page.py")["page"]()
+    assert (ROOT / "docs" / "settings.md").read_text() == page, "run python docs/settings_page.py"
+
+
+def test_every_library_that_the_code_imports_is_a_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = project["dependencies"] + project["optional-dependencies"]["paper"]
+    declared = {re.match(r"[\w-]+", line)[0].lower() for line in wanted}
+    declared |= {"cycler", "llvmlite"}  # these come with matplotlib and numba
+    code = "\n".join(path.read_text() for path in (ROOT / "src" / "boldwarp").rglob("*.py"))
+    imported = set(re.findall(r"^ *(?:from|import) ([a-z]\w*)", code, re.MULTILINE))
+    owners = packages_distributions()
+    for name in imported & owners.keys() - {"boldwarp"}:
+        assert declared & {owner.lower().replace("_", "-") for owner in owners[name]}, name
