@@ -19,8 +19,6 @@ from boldwarp.registration.scores import standardize
 
 EFFECTIVE_POINTS = 25  # the SRVF likelihood counts as this many observations, whatever the grid
 LEAST_POINTS = 10  # and no power leaves a curve worth fewer than this
-# Where noise is shared, the fit absorbs some, so the innovations repeat less than the noise does.
-_SHARED_POWER = 0.75
 ROUGHNESS_PENALTY = 0.2  # for dynamic programming on SRVFs with mean square 1
 
 
@@ -138,17 +136,14 @@ class Design:
             steps=np.r_[np.full(n_curves, 0.5), 0.1, 0.1, 0.1],
         )
 
-    def power(self, errors: Floats | None = None, shared: bool = False) -> float:
+    def power(self, errors: Floats | None = None) -> float:
         """Return the likelihood's power, given the innovations once they are known."""
         n_times = self.curves.shape[1]
         if self.problem.options.power is not None:
             return self.problem.options.power
         if self.srvf:
             return min(EFFECTIVE_POINTS / n_times, 1.0)
-        if errors is None:
-            return 1.0
-        power = (_SHARED_POWER if shared else 1.0) / repeats(errors)
-        return min(max(power, LEAST_POINTS / n_times), 1.0)
+        return 1.0 if errors is None else min(max(1 / repeats(errors), LEAST_POINTS / n_times), 1.0)
 
     def template(self, state: State) -> Floats:
         """Return the state's template, or its SRVF, on the grid."""

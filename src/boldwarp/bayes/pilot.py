@@ -37,7 +37,7 @@ class Pilot:
         if not design.srvf and run.power > 0:
             run = self._with_shared_noise(run, state)
             for _ in range(2):
-                power = design.power(innovations(run.model, state), run.model.shared)
+                power = design.power(innovations(run.model, state))
                 run = self._rescaled(replace(run, power=power), state)
                 for _ in range(2):
                     run.tune(state, 10)

@@ -51,34 +51,34 @@ def register_group(
     marks: Floats | None = None,
     targets: Floats | None = None,
 ) -> Group:
-    """Register `curves` (n_curves, n_channels, n_times); or just those that are `responsive`.
+    """Register `curves` (n_curves, n_channels, n_times).
 
-    Warps and aligned curves have the precision of `curves`, if that can hold the times.
+    Warps and aligned curves have the precision of `curves`, if that can hold the times. Where some
+    are known to be `responsive`, so are their delays: only those curves move, and in place.
     """
     rng, time, parts = np.random.default_rng(seed), plan.frame.time, list(chunks(curves))
-    taken = curves if responsive is None else np.where(responsive[:, None, None], curves, np.nan)
-    used = informative_rows(taken)
+    used = informative_rows(curves, responsive)
     fine_enough = np.abs(time).max() * np.finfo(curves.dtype).eps < 1e-3 * np.diff(time).min()
     warps = np.empty((len(curves), len(time)), curves.dtype if fine_enough else np.float64)
-    model = fit_registration(
-        taken, plan, rng, template=template, marks=marks, targets=targets, out=warps
-    )[0]
-    centre = model.centre(taken if used.size else curves, warps)
+    guides = {"template": template, "marks": marks, "targets": targets}
+    model = fit_registration(curves, plan, rng, out=warps, among=responsive, **guides)[0]
+    some = _scored(used, curves)
+    before = curves[some].astype(np.float64)
+    centre = model.centre(*((curves, warps) if responsive is None else (before, warps[some])))
 
-    aligned = np.empty_like(curves)
+    aligned = np.empty_like(curves) if responsive is None else curves
     correlation, amplitude = np.empty((2, *curves.shape[:2]), curves.dtype)
     for part in parts:
         aligned[part] = model.frame.apply(_joined(curves[part], time), _exact(warps[part], time))
         complete = fill_gaps(aligned[part], time)
         correlation[part] = np.sum(scores.standardize(complete) * scores.standardize(centre), -1)
         amplitude[part] = correlation[part] * complete.std(axis=-1)
-    delays = (x.astype(warps.dtype) for x in model.delays(aligned, np.isnan(taken), warps))
-    timing = (np.broadcast_to(x[:, None], amplitude.shape) for x in delays)
-    measures = dict(zip(("delay", "delay_error"), timing, strict=True))
-    measures |= {"amplitude": amplitude, "correlation": correlation}
+    measures = {"amplitude": amplitude, "correlation": correlation}
+    if responsive is None:
+        delays = (x.astype(warps.dtype) for x in model.delays(aligned, np.isnan(curves), warps))
+        timing = (np.broadcast_to(x[:, None], amplitude.shape) for x in delays)
+        measures = dict(zip(("delay", "delay_error"), timing, strict=True)) | measures
 
-    some = _scored(used, curves)
-    before = curves[some].astype(np.float64)
     tested = model if plan.auto.penalty else _cautious(before, plan, rng, template)
     return Group(
         model=model,

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from boldwarp._utils.validation import Floats
+from boldwarp._utils.validation import Floats, Ints
 from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.registration.frame import Frame
 from boldwarp.registration.groups import SCORED_VALUES, Group, agreement, register_group
+from boldwarp.registration.model import chunks
 from boldwarp.registration.options import Plan
 from boldwarp.registration.templates import central_curve
 from boldwarp.stats.spectra import from_cosines, to_cosines
@@ -21,29 +22,33 @@ def register_lagged(
     The template is made without the first `n_drifts` cosines, and with each curve times its sign.
     """
     frame, time, timed = plan.frame, plan.frame.time, np.isfinite(lags)
-    moves = (lags[timed] - np.median(lags[timed] if timed.any() else 0))[:, None]
-    prepared = _without_drifts(curves, time, n_drifts)
-    prepared *= signs[:, None, None]
-    before = prepared[timed]
-    prepared[timed] = frame.apply(before, _shifted(time, moves, frame))
+    middle, prepared = np.median(lags[timed] if timed.any() else 0), np.empty_like(curves)
+
+    def timed_in(part: slice) -> tuple[Ints, Floats]:
+        rows = part.start + np.flatnonzero(timed[part])
+        return rows, (lags[rows] - middle)[:, None]
+
+    for part in chunks(curves):
+        prepared[part] = _without_drifts(curves[part], time, n_drifts) * signs[part, None, None]
+    some = np.flatnonzero(timed)[:: max(-(-timed.sum() * curves[0].size // SCORED_VALUES), 1)]
+    sample = prepared[some].astype(np.float64)
+    for rows, moves in map(timed_in, chunks(curves)):
+        prepared[rows] = frame.apply(prepared[rows], _shifted(time, moves, frame))
     group = register_group(prepared, plan, seed, responsive=timed)
 
     warps, aligned = group.warps, group.aligned
-    warps[timed] = time + frame.limited(_shifted(warps[timed], moves, frame) - time)
     aligned[:] = curves
-    aligned[timed] = frame.apply(curves[timed], warps[timed])
-    measures: dict[str, Floats] = {
-        name: signs[:, None] * group.measures[name] for name in ("amplitude", "correlation")
-    }
-    group = replace(group, measures=measures)
+    for rows, moves in map(timed_in, chunks(curves)):
+        warps[rows] = time + frame.limited(_shifted(warps[rows], moves, frame) - time)
+        aligned[rows] = frame.apply(curves[rows], warps[rows])
+    for values in group.measures.values():
+        values *= signs[:, None]
     if not timed.any():
         return group
-    some = slice(None, None, -(-before.size // SCORED_VALUES))
-    sample = before[some].astype(np.float64)
     return replace(
         group,
         mean_before=central_curve(sample, time, plan.base.center),
-        scores=group.scores | agreement(sample, warps[timed][some], group.model),
+        scores=group.scores | agreement(sample, warps[some], group.model),
     )
 
 

@@ -58,13 +58,22 @@ class Registration:
         return any(x is not None for x in (self.reference, self.frame.shape, self.frame.targets))
 
     def warps(
-        self, curves: Floats, marks: Floats | None = None, out: Floats | None = None
+        self,
+        curves: Floats,
+        marks: Floats | None = None,
+        out: Floats | None = None,
+        among: NDArray[np.bool_] | None = None,
     ) -> Floats:
-        """Return the warps of `curves`, with landmarks `marks`, in the units of time."""
+        """Return the warps of `curves`, with landmarks `marks`, in the units of time.
+
+        Curves that are not `among` those to move get the identity.
+        """
         warps = np.empty((len(curves), len(self.frame.time))) if out is None else out
         warps[:] = self.frame.time
         for part in progress(list(chunks(curves)) if self.moves_curves else [], "Aligning"):
-            rows = part.start + np.flatnonzero(informative(curves[part]))
+            rows = part.start + informative_rows(
+                curves[part], None if among is None else among[part]
+            )
             if rows.size:
                 values, rough = self.unpinned(*self.frame.enter(curves[rows], _rows(marks, rows)))
                 warps[rows] = self.frame.leave(self.centered(self.uncentered(values)), rough)
@@ -150,26 +159,27 @@ def fit_registration(
     marks: Floats | None = None,
     targets: Floats | None = None,
     out: Floats | None = None,
+    among: NDArray[np.bool_] | None = None,
 ) -> tuple[Registration, Floats]:
     """Return the registration of `curves`, and their warps, which go in `out` if given.
 
     `template` (n_channels, n_times) is a shape to align to. Each curve's landmarks `marks` are
-    moved to the `targets`, or else to their means.
+    moved to the `targets`, or else to their means. Only curves `among` those marked count and move.
     """
     frame, base, auto = plan
     if marks is not None:
         targets = mean_landmarks(marks) if targets is None else targets
         frame = replace(frame, targets=targets)
         base = replace(base, anchors=(targets - frame.time[0]) / frame.length)
-    rows = informative_rows(curves)
+    rows = informative_rows(curves, among)
     if not rows.size:
         model = Registration(frame, Tuning(replace(base, penalty=np.inf)), has_signal=False)
-        return model, model.warps(curves, marks, out)
+        return model, model.warps(curves, marks, out, among)
     rows = rows[_sample(np.ones(len(rows)), POOL_CURVES, rng)]
     pool, pool_marks = curves[rows], _rows(marks, rows)
     model, says = _tuned(pool, pool_marks, Plan(frame, base, auto), template, rng)
     if np.isinf(model.tuning.aligner.penalty):
-        return model, model.warps(curves, marks, out)
+        return model, model.warps(curves, marks, out, among)
 
     values, rough = model.frame.enter(pool, pool_marks)
     model, found = _with_reference(model, values, _sample(says, TEMPLATE_CURVES, rng))
@@ -180,7 +190,7 @@ def fit_registration(
         found, inner = center_warps(found)
         model = replace(model, inner=inner)
     if len(rows) == POOL_CURVES:
-        return model, model.warps(curves, marks, out)
+        return model, model.warps(curves, marks, out, among)
     warps = np.empty((len(curves), len(frame.time))) if out is None else out
     warps[:] = frame.time
     warps[rows] = model.frame.leave(found, rough)
@@ -193,9 +203,10 @@ def chunks(curves: Floats) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, len(curves), size))
 
 
-def informative_rows(curves: Floats) -> Ints:
-    """Return the rows of the curves that can tell a warp."""
-    return np.flatnonzero(np.concatenate([informative(curves[part]) for part in chunks(curves)]))
+def informative_rows(curves: Floats, among: NDArray[np.bool_] | None = None) -> Ints:
+    """Return the rows of the curves, perhaps `among` some, that can tell a warp."""
+    telling = np.concatenate([informative(curves[part]) for part in chunks(curves)])
+    return np.flatnonzero(telling if among is None else telling & among)
 
 
 def _tuned(

@@ -53,7 +53,7 @@ class Scan:
         n_drifts = found.n_drifts if found.reference == "events" else 0
         group = register_lagged(curves, delay, found.sign[rows], n_drifts, plan, seed)
         timing = {"delay": delay, "delay_error": found.delay_error[rows]}
-        timing["responsive"] = np.isfinite(delay).astype(float)
+        timing["responsive"] = np.isfinite(delay).astype(delay.dtype)
         return replace(group, measures={k: v[:, None] for k, v in timing.items()} | group.measures)
 
     def response_map(self, n_sites: int) -> Floats:
@@ -98,7 +98,7 @@ def time_scan(dataset: Dataset, settings: Settings, plan: Plan, seed: int) -> Sc
 def _joined(fits: list[tuple[Ints, Responses]], shape: tuple[int, int]) -> Responses:
     """The responses of all samples, from those of each subject's."""
     names = list(dict.fromkeys(name for _, own in fits for name in own.names))
-    followed, (delay, error, sign) = np.empty(shape, int), np.empty((3, *shape))
+    followed, (delay, error, sign) = np.empty(shape, np.int16), np.empty((3, *shape), np.float32)
     for rows, own in fits:
         followed[rows] = np.array([*map(names.index, own.names), -1])[own.followed]
         delay[rows], error[rows], sign[rows] = own.delay, own.delay_error, own.sign
