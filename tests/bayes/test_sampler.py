@@ -78,7 +78,7 @@ def plain_misfits(model, state):
 
 def draw_from_prior(design, model, rng):
     while True:
-        rho, spread = rng.uniform(0, MAX_RHO), abs(rng.normal(0, model.spread_scale))
+        rho, spread = rng.uniform(0, MAX_RHO), rng.rayleigh(model.spread_scale)
         sigma = spread / np.sqrt(np.sum(1 / (1 - rho * model.eigenvalues)) / DEGREES.sum())
         points = np.linalg.cholesky(np.linalg.inv(DEGREES - rho * GRAPH)) @ rng.normal(
             0, sigma, (5, len(model.anchor))
@@ -185,7 +185,7 @@ def test_without_the_likelihood_the_sampler_returns_the_prior(rho):
     sigma, rhos = posterior.pooled("sigma_g"), posterior.pooled("rho")
     eigenvalues = car.smooth_modes(posterior.problem.graph)[0]
     spread = sigma * np.sqrt(np.sum(1 / (1 - rhos[:, None] * eigenvalues), axis=1) / DEGREES.sum())
-    assert stats.kstest(spread, "halfnorm", (0, 0.01 / 1.32)).statistic < 0.035
+    assert stats.kstest(spread, "rayleigh", (0, 0.01 / 1.32)).statistic < 0.035
     if rho is None:
         assert stats.kstest(rhos, "uniform").statistic < 0.035
         return

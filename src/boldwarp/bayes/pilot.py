@@ -8,6 +8,7 @@ import numpy as np
 from boldwarp._utils.seeds import derive_seed
 from boldwarp._utils.validation import Floats
 from boldwarp.bayes.draws import Draws
+from boldwarp.bayes.kernels.curve import NOISE_SCALE
 from boldwarp.bayes.kernels.likelihood import innovations
 from boldwarp.bayes.model import Design
 from boldwarp.bayes.scales import learned_scales, prior_scales
@@ -37,7 +38,10 @@ class Pilot:
         if not design.srvf and run.power > 0:
             run = self._with_shared_noise(run, state)
             for _ in range(2):
-                power = design.power(innovations(run.model, state))
+                errors = innovations(run.model, state)
+                # What lies below the noise's floor is the bases' error, and is no reason to temper.
+                floor = np.sqrt(2 * NOISE_SCALE / run.model.counts)[:, None]
+                power = design.power(errors + (errors != 0) * rng.normal(0, floor, errors.shape))
                 run = self._rescaled(replace(run, power=power), state)
                 for _ in range(2):
                     run.tune(state, 10)

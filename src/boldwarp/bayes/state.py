@@ -41,7 +41,7 @@ class Model(NamedTuple):
     modes: Floats  # (M, N), the smoothest eigenvectors of W against D, but for the constant
     eigenvalues: Floats  # (M,)
     learn_rho: bool
-    spread_scale: float  # of the half-normal prior on a typical node's deviation
+    spread_scale: float  # of the Rayleigh prior on a typical node's deviation
     # A warp common to all curves cannot be told from a change of template. The CAR prior is on
     # the differences between warps, and an anchor holds their weighted mean near the identity.
     shares: Floats  # (N,), the weights of that mean

@@ -89,7 +89,8 @@ def log_prior(model: Model, moments: Floats, sigma: float, rho: float) -> tuple[
         held = _mean_precision(model, sigma, k)
         density += 0.5 * (math.log(held) - held * moments[4, k] ** 2)
     spread = sigma * math.exp(_log_spread(model, rho)) / model.spread_scale
-    hyperprior = math.log(spread * (1.0 - rho**2)) - 0.5 * spread**2
+    # A prior with its mode at zero would let faint warps vanish, and their bands with them.
+    hyperprior = math.log(spread**2 * (1.0 - rho**2)) - 0.5 * spread**2
     return density - 0.5 * form / sigma**2 + hyperprior, form
 
 
