@@ -59,11 +59,11 @@ onstart:
 # The closing lines are printed at exit, so that they follow Snakemake's own.
 onsuccess:
     atexit.register(print, *this_run.findings(), sep="\n")
-    this_run.lock.close()
+    this_run.end()
 
 
 onerror:
     failures = "\n".join(this_run.report_failures())
     atexit.register(print, as_mistake(failures), file=sys.stderr)
     atexit.register(print, *this_run.findings(), sep="\n", flush=True)
-    this_run.lock.close()
+    this_run.end()

@@ -1,9 +1,11 @@
 """The one look that all figures share, and how they are saved."""
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -108,22 +110,33 @@ def styled(plots: Callable[[], Iterable[Plot]], note: str = "") -> Iterator[Plot
 
 
 def save_plots(
-    plots: Callable[[Result], Iterable[Plot]], result: Result, folder: Path, note: str = ""
+    plots: Callable[[Result], Iterable[Plot]],
+    result: Result,
+    folder: Path,
+    note: str = "",
+    run: Callable[[Callable[[], None]], None] = operator.call,
 ) -> Iterator[tuple[Plot, list[Path]]]:
-    """Draw a result's plots, and write each as PNG and PDF, and the first maps as HTML too."""
+    """Draw a result's plots, and write each as PNG and PDF, and the first maps as HTML too.
+
+    `run` is given the writing of each figure, which it may do apart.
+    """
     viewers = 0
     for plot in styled(lambda: plots(result), note):
         paths = [folder / f"{file_name(plot.name)}.{suffix}" for suffix in ("png", "pdf")]
-        _lay_out(plot.figure)
-        for path in paths:
-            with atomic(path) as scratch:
-                # No date, so the same numbers give the same bytes.
-                dateless = {"CreationDate": None} if path.suffix == ".pdf" else None
-                plot.figure.savefig(scratch, metadata=dateless)
+        run(partial(_write, plot.figure, paths))
         if plot.figure in VIEWERS and (viewers := viewers + 1) <= _MOST_VIEWERS:
             paths.append(paths[0].with_suffix(".html"))
             write_text(paths[-1], VIEWERS[plot.figure]())
         yield plot, paths
+
+
+def _write(figure: Figure, paths: list[Path]) -> None:
+    _lay_out(figure)
+    for path in paths:
+        with atomic(path) as scratch:
+            # No date, so the same numbers give the same bytes.
+            dateless = {"CreationDate": None} if path.suffix == ".pdf" else None
+            figure.savefig(scratch, metadata=dateless)
 
 
 def _lay_out(figure: Figure) -> None:

@@ -25,7 +25,7 @@ COSTS = {
     "preprocess": Cost(memory_per_mb=10),
     "quality": Cost(),
     "tables": Cost(memory_per_mb=4),
-    "figures": Cost(memory=1500, memory_per_mb=4),
+    "figures": Cost(threads=2, memory=1500, memory_per_mb=4),
     "figure_exhibit": Cost(),
     "table_exhibit": Cost(),
     "text_exhibit": Cost(),

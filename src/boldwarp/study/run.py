@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -129,6 +130,13 @@ class Run:
         for stale in (SCRATCH / "checkpoints").glob("*"):
             if stale.name not in wanted:
                 shutil.rmtree(stale)
+
+    def end(self) -> None:
+        """Give the folder back, and let the process exit at once."""
+        self.lock.close()
+        for thread in threading.enumerate():  # Snakemake leaves timers that would cost a second
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
 
     def findings(self) -> list[str]:
         """Return the closing lines of a run: what each finished analysis found, and the report."""
