@@ -191,3 +191,12 @@ def test_bad_options_are_named(options, message):
 @quiet
 def test_scikit_learn_checks():
     check_estimator(bw.BayesianRegistration(n_chains=1, max_sweeps=100), on_skip=None)
+
+
+@quiet
+@pytest.mark.parametrize("size", [0.0, 0.3])
+def test_many_curves_get_the_shared_term_only_if_they_share_noise(size):
+    curves = lattice_curves(2, side=10, points=41, warp=0.05)[0]
+    rng = np.random.default_rng(0)
+    curves += size * np.outer(rng.normal(1, 0.7, 100), rng.normal(size=41))
+    assert ("shared_noise" in quick(curves, max_sweeps=100).posterior_.chains[0]) == (size > 0)

@@ -66,7 +66,9 @@ class Pilot:
         strengths = []
         for _ in range(6):
             sharing.tune(trial, 8)
-            strengths.append(np.sort(trial.loading**2 / trial.variance)[:-1].sum())
+            # Among many curves the factor shrinks as the loadings grow, so only the product tells.
+            shares = np.sort(trial.loading**2 / trial.variance) * trial.factor.var()
+            strengths.append(shares[:-1].sum())
         # Independent noise of this shape has a leading component of up to (1 + sqrt(ratio))^2.
         ratio = len(state.loading) / run.model.counts.mean()
         if np.mean(strengths[3:]) < 2 * (1 + np.sqrt(ratio)) ** 2:
