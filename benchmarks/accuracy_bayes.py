@@ -200,7 +200,6 @@ def scaling():
         "µs per node",
         "Set-up (s)",
         "Peak MB",
-        "MB of draws, 4 chains",
     ]
     yield "182 points per curve, on a 3-D lattice.\n\n" + markdown(header, [])
     for n_nodes in (85, 850, 8_500):
@@ -215,8 +214,7 @@ def scaling():
             chain.warm_up(step)
         run = partial(sweep, chain.model, chain.state, chain.rng, 5, chain.power, 0.0)
         each = measure(run, time.process_time).best / 5
-        kept = sum(np.asarray(value).nbytes for value in chain.draw().values()) + 44 * n_nodes
-        sizes = f"{set_up.first:.1f}", f"{set_up.peak_mb:.0f}", f"{2000 * kept / 2**20:.0f}"
+        sizes = f"{set_up.first:.1f}", f"{set_up.peak_mb:.0f}"
         yield _row(
             n_nodes, graph.nnz // 2, f"{1e3 * each:.1f}", f"{1e6 * each / n_nodes:.1f}", *sizes
         )

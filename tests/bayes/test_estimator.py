@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import xarray as xr
 from scipy import ndimage
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import check_estimator
@@ -200,3 +201,19 @@ def test_many_curves_get_the_shared_term_only_if_they_share_noise(size):
     rng = np.random.default_rng(0)
     curves += size * np.outer(rng.normal(1, 0.7, 100), rng.normal(size=41))
     assert ("shared_noise" in quick(curves, max_sweeps=100).posterior_.chains[0]) == (size > 0)
+
+
+@quiet
+def test_a_large_posterior_is_packed_and_gives_the_same_answer(monkeypatch, tmp_path):
+    curves, _ = bumps(noise=0.05)
+    plain = quick(curves, n_chains=4)
+    monkeypatch.setattr("boldwarp.bayes.problem._MANY_CURVES", 3)
+    large = quick(curves, n_chains=4)
+    np.testing.assert_allclose(large.warp_band(0.9), plain.warp_band(0.9), atol=0.012)
+    np.testing.assert_allclose(large.delay_, plain.delay_, atol=0.001)
+    large.posterior_.as_tree().to_netcdf(tmp_path / "draws.nc", engine="h5netcdf")
+    with xr.open_datatree(tmp_path / "draws.nc") as tree:
+        stored = tree["posterior"]["coefficients"].to_numpy()
+    assert stored.shape[:2] == (4, 200)
+    expected = plain.posterior_.pooled("coefficients").std(axis=1).mean(axis=0)
+    np.testing.assert_allclose(stored.std(axis=2).mean(axis=(0, 1)), expected, atol=0.005)

@@ -70,6 +70,8 @@ class Chain(ABC):
         """
         options = self.problem.options
         self._finish_stage()
+        if self.problem.is_large:  # the least of so many estimates says nothing of one chain
+            return
         least = min((ess for _, ess in diagnose([self.draws]).values()), default=0.0)
         shortfall = options.min_ess / options.n_chains / max(least, 1.0)
         if shortfall >= 1.25:  # the least of many noisy estimates is too low

@@ -15,7 +15,8 @@ from boldwarp.registration.delays import delay_weights
 
 Draws = dict[str, Floats]
 
-PROBES = np.linspace(0.1, 0.9, 9)  # the times, in [0, 1], at which warps are kept and monitored
+# Coefficients are under pi / 2, so 16 bits hold them to a hundred-thousandth of the time range.
+PACKED_STEP = 1.6 / 2**15
 MONITORED = ("warp", "delay", "template", "sigma_g", "rho", "sigma")
 BLOCK_VALUES = 250_000
 
@@ -24,6 +25,16 @@ def blocks(n_items: int, values_each: int) -> Iterator[slice]:
     """Cut a range into slices of about `BLOCK_VALUES` values, which bounds memory."""
     size = max(BLOCK_VALUES // values_each, 1)
     return (slice(start, start + size) for start in range(0, n_items, size))
+
+
+def packed(coefficients: Floats) -> np.ndarray:
+    """Return `coefficients` in multiples of `PACKED_STEP`."""
+    return np.round(coefficients / PACKED_STEP).clip(-(2**15), 2**15 - 1).astype(np.int16)
+
+
+def unpacked(coefficients: np.ndarray) -> Floats:
+    """Return kept `coefficients` as numbers, whether they were `packed` or not."""
+    return coefficients * PACKED_STEP if coefficients.dtype == np.int16 else coefficients
 
 
 def aligning_warps(problem: Problem, coefficients: Floats) -> Floats:
@@ -64,12 +75,11 @@ def centred(problem: Problem, raw: Draws) -> Draws:
     if problem.options.likelihood == "srvf":
         template = inverse_srvf(template, time)
     centring, mean = np.empty((n_draws, time.size)), np.zeros((n_curves, time.size))
-    probed, delay = np.empty((n_draws, n_curves, PROBES.size), "f4"), np.empty((n_draws, n_curves))
+    probed = np.empty((n_draws, n_curves, problem.probes.size), "f4")
+    delay = np.empty((n_draws, n_curves), "f4" if problem.is_large else float)
     for rows in blocks(n_draws, n_curves * time.size):
-        pinned, plain = (
-            aligning_warps(problem, coefficients[rows]),
-            coefficients[rows] @ problem.grid.shift,
-        )
+        own = unpacked(coefficients[rows])
+        pinned, plain = aligning_warps(problem, own), own @ problem.grid.shift
         centring[rows] = centring_warps(pinned, time) - plain.mean(axis=1, keepdims=True)
         shifts = whole_warps(pinned, plain, centring[rows], time) - time
         steep = np.array(
@@ -78,7 +88,7 @@ def centred(problem: Problem, raw: Draws) -> Draws:
                 for shape in interpolate(centring[rows], time, template[rows])
             ]
         )
-        probed[rows] = span * interpolate(PROBES, time, shifts)
+        probed[rows] = span * interpolate(problem.probes, time, shifts)
         delay[rows] = span * (shifts @ steep[..., None])[..., 0]
         mean += shifts.sum(axis=0) / n_draws
     template = interpolate_cubic(np.clip(centring, 0, 1), time, template)  # keeps a peak's height

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from boldwarp.bayes.chain import Chain
+from boldwarp.bayes.draws import packed
 from boldwarp.bayes.kernels.sweep import sweep
 from boldwarp.bayes.model import LEAST_POINTS
 from boldwarp.bayes.pilot import Pilot
@@ -26,7 +27,9 @@ class HamiltonianChain(Chain):
         super().__init__(pilot.design.problem, pilot.seed, index)
         self.pilot, self.design, options = pilot, pilot.design, self.problem.options
         wanted = max(DRAWS, int(3 * options.min_ess / options.n_chains))
-        self.n_draws = min(wanted, self.problem.max_sweeps * 5 // 8)
+        if self.problem.is_large:  # nearly as many effective draws, in 40% of the space
+            wanted, self.thinning = int(0.4 * wanted), 3
+        self.n_draws = min(wanted, self.problem.max_sweeps * 5 // 8 // self.thinning)
 
     @cached_property
     def model(self) -> Model:
@@ -52,7 +55,7 @@ class HamiltonianChain(Chain):
 
     def warm_up(self, step: int) -> None:
         warming, state, n_sweeps = self._warming, self.state, self._sweeps_per_warm_up()
-        searched = step if self.thinning == 1 else step + ANNEALED
+        searched = step if self.stage == 0 else step + ANNEALED
         if searched < SEARCHED:  # without the anchor, which would keep a warp from moving far
             free = self.model._replace(anchor=np.zeros_like(self.model.anchor))
             replace(warming, model=free).search(state, searched, n_sweeps)
@@ -69,8 +72,9 @@ class HamiltonianChain(Chain):
         self.sweeps += self.thinning
         # Only the product of gain and template is identified, so keep it for the average curve.
         gains, offsets = design.scales * state.gain, design.levels + design.scales * state.offset
+        cosines = state.coefficients @ self.arrays["directions"]
         kept = {
-            "coefficients": (state.coefficients @ self.arrays["directions"]).astype("f4"),
+            "coefficients": packed(cosines) if self.problem.is_large else cosines.astype("f4"),
             "uncentred_template": offsets.mean() + gains.mean() * design.template(state),
             "sigma_g": state.sigma[0],
             "rho": state.rho[0],

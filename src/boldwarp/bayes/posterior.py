@@ -8,7 +8,14 @@ import xarray as xr
 
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.bayes.chain import Chain
-from boldwarp.bayes.draws import PROBES, aligning_warps, blocks, diagnose, whole_warps
+from boldwarp.bayes.draws import (
+    PACKED_STEP,
+    aligning_warps,
+    blocks,
+    diagnose,
+    unpacked,
+    whole_warps,
+)
 from boldwarp.geometry.interpolation import interpolate
 from boldwarp.geometry.warps import apply_warps
 
@@ -89,7 +96,7 @@ class Posterior:
         axes = {
             "site": problem.varying if sites is None else np.asarray(sites)[problem.varying],
             "time": time,
-            "probe": time[0] + np.ptp(time) * PROBES,
+            "probe": time[0] + np.ptp(time) * problem.probes,
         }
         variables = {
             "shift" if name == "warp" else _STATISTICS.get(name, name): (
@@ -100,6 +107,8 @@ class Posterior:
             if name not in ("mean_shift", "uncentred_template", "power", "coarsened")
         }
         draws, statistics = xr.Dataset(variables, coords | axes), list(_STATISTICS.values())
+        if draws["coefficients"].dtype == np.int16:  # NetCDF's readers unpack them
+            draws["coefficients"].attrs["scale_factor"] = np.float32(PACKED_STEP)
         draws.attrs = {"inference_library": "boldwarp", "thinning": self.thinning}
         groups = {"posterior": draws.drop_vars(statistics), "sample_stats": draws[statistics]}
         return xr.DataTree.from_dict(groups)
@@ -119,7 +128,8 @@ class Posterior:
         problem, centring = self.problem, self.pooled("centring")
         band, time = np.stack([centre, centre]), problem.time
         for rows in blocks(len(problem.varying), centring.size):
-            coefficients = np.concatenate([chain["coefficients"][:, rows] for chain in self.chains])
+            kept = np.concatenate([chain["coefficients"][:, rows] for chain in self.chains])
+            coefficients = unpacked(kept)
             pinned, plain = aligning_warps(problem, coefficients), coefficients @ problem.grid.shift
             warps = time[0] + np.ptp(time) * whole_warps(pinned, plain, centring, problem.unit_time)
             band[:, problem.varying[rows]] = _interval(transform(warps, rows), level)

@@ -19,6 +19,8 @@ from boldwarp.geometry.warps import log_map
 from boldwarp.graphs import as_graph
 
 BETAS = (0.0005, 0.0001)  # not stated in the dissertation; these give figures like its own
+PROBES = np.linspace(0.1, 0.9, 9)
+_MANY_CURVES = 1_700
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,16 @@ class Problem:
             self.graph = as_graph(None, len(self.varying))
         if self.graph.nnz:  # so that the weights' unit, and an isolated node's 1, mean nothing
             self.graph = self.graph / self.graph.data.mean()
+
+    @property
+    def is_large(self) -> bool:
+        """Whether its draws would take gigabytes, unless fewer are kept, and in less detail."""
+        return len(self.varying) > _MANY_CURVES
+
+    @property
+    def probes(self) -> Floats:
+        """The times, in [0, 1], at which warps are kept and monitored."""
+        return PROBES[1::3] if self.is_large else PROBES
 
     @property
     def max_sweeps(self) -> int:

@@ -34,7 +34,8 @@ class _Helpers:
     def do(self, work: Work) -> None:
         """Hand `work` to a helper if one is free, and else do it here."""
         if sum(helper.is_alive() for helper in self.started) >= self.count:
-            return work()
+            work()
+            return
         helper = multiprocessing.get_context("fork").Process(target=_try, args=[work], daemon=True)
         helper.start()
         self.started[helper] = work
