@@ -15,8 +15,8 @@ from boldwarp.changepoints.trend import trend_pvalues
 from boldwarp.stats.pvalues import resampling_pvalue
 
 _TREND_SHARE = 0.3  # of the level, where a trend in the mean counts as a change
-# Of the level, for the covariance. A tenth is spare, as real noise makes the CUSUM liberal.
-_CUSUM_SHARE, _STEPS_SHARE = 0.6, 0.3
+# Of the level, for the covariance. A fifth is spare, as spikes make both tests liberal.
+_CUSUM_SHARE, _STEPS_SHARE = 0.5, 0.3
 
 
 def any_change(question: Question) -> Outcome:

@@ -14,6 +14,7 @@ from boldwarp.changepoints.covariance import without_mean_changes
 from boldwarp.changepoints.cusum import Cusum
 from boldwarp.changepoints.one_change import one_change
 from boldwarp.changepoints.outcome import Outcome, Question
+from boldwarp.changepoints.repair import spiked_rows
 from boldwarp.changepoints.segments import Segments, drift_terms
 from boldwarp.changepoints.series import FEWEST_FRAMES, observed_series
 from boldwarp.changepoints.spectrum import is_blind
@@ -136,6 +137,10 @@ def change_test(
     filtered = kind == "mean" and is_blind(series, frames, regressors)
     if kind == "covariance":
         check_limit("components in a covariance test", min(width, series.shape[1]), "n_components")
+        # Spikes would take over the principal components, and hide the noise's persistence.
+        if (calm := ~spiked_rows(series)).sum() >= fewest and calibration == "auto":
+            series, frames = series[calm], frames[calm]
+            regressors = regressors_at(removed, frames, n_times)
         series = without_mean_changes(series, frames, rng, regressors)
     question = Question(
         series=series,

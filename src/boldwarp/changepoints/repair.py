@@ -32,9 +32,7 @@ def noise_levels(series: Floats) -> Floats:
 
     It is a running median of second differences, which neither steps nor drifts move.
     """
-    bends = np.square(np.diff(series, 2, axis=0))
-    logs = np.log((bends / (np.median(bends, axis=0) + 1e-300)).mean(axis=1) + 1e-6)
-    local = ndimage.median_filter(logs, _LEVEL_WINDOW, mode="mirror")
+    logs, local = _log_bends(series)
     # A running median errs by about half of one value's typical distance from it.
     error = np.median(np.abs(logs - local)) * 0.55 * np.sqrt(2 * np.log(len(logs)))
     local -= np.median(local)
@@ -42,6 +40,21 @@ def noise_levels(series: Floats) -> Floats:
         return np.ones(len(series))
     local = ndimage.uniform_filter1d(local - local.clip(-error / 3, error / 3), SHORTEST)
     return np.exp(np.pad(local, 1, "edge") / 2)
+
+
+def spiked_rows(series: Floats) -> np.ndarray:
+    """Return which rows stand far out from both their neighbours, in the columns as a whole."""
+    logs, local = _log_bends(series)
+    excess = logs - local
+    far = excess > _SPIKE * np.median(np.abs(excess)) / 0.675
+    return np.pad(far & (logs == ndimage.maximum_filter1d(logs, 3)), 1)
+
+
+def _log_bends(series: Floats) -> tuple[Floats, Floats]:
+    """The log mean square of each inner row's second differences, and its running median."""
+    bends = np.square(np.diff(series, 2, axis=0))
+    logs = np.log((bends / (np.median(bends, axis=0) + 1e-300)).mean(axis=1) + 1e-6)
+    return logs, ndimage.median_filter(logs, _LEVEL_WINDOW, mode="mirror")
 
 
 def levelled(series: Floats, frames: Ints, levels: Floats) -> Floats:
