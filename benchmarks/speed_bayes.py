@@ -9,7 +9,8 @@ from sklearn.neighbors import kneighbors_graph, radius_neighbors_graph
 import boldwarp as bw
 from boldwarp import graphs
 from boldwarp.bayes.diagnostics import rhat_and_ess
-from boldwarp.bayes.problem import PROBES, centring_warps
+from boldwarp.bayes.draws import centring_warps
+from boldwarp.bayes.problem import PROBES
 from boldwarp.geometry.interpolation import interpolate
 from boldwarp.simulation.lattice import lattice_curves
 from boldwarp.simulation.outlier import hub_and_ring, outlier_curves

@@ -21,7 +21,8 @@ _MOST_NAMES = 40
 
 def map_figure(values: Floats, layout: Layout, label: str, **options: Any) -> Figure:
     """Return a figure of one map; see `draw_map` for the options."""
-    figure = new_figure((7.2, 5.0))
+    one_row = isinstance(layout.geometry, Surface) and len(layout.geometry.hemispheres) == 1
+    figure = new_figure((7.2, 2.9 if one_row else 5.0))
     draw_map(figure, values, layout, label, **options)
     return figure
 
