@@ -59,7 +59,7 @@ class Pilot:
         }
 
     def _with_shared_noise(self, run: WarmUp, state: State) -> WarmUp:
-        """Try the shared term, and keep it if its loadings are twice what chance would give."""
+        """Try the shared term, and keep it if it is clearly stronger than chance would make it."""
         sharing = replace(run, model=run.model._replace(shared=True))
         trial = State(*(array.copy() for array in state))
         trial.loading[:] = np.sqrt(trial.variance) / 2
@@ -71,7 +71,7 @@ class Pilot:
             strengths.append(shares[:-1].sum())
         # Independent noise of this shape has a leading component of up to (1 + sqrt(ratio))^2.
         ratio = len(state.loading) / run.model.counts.mean()
-        if np.mean(strengths[3:]) < 2 * (1 + np.sqrt(ratio)) ** 2:
+        if np.mean(strengths[3:]) < 1.2 * (1 + np.sqrt(ratio)) ** 2:
             return run
         for own, other in zip(state, trial, strict=True):
             own[:] = other
