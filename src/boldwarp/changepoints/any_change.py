@@ -14,6 +14,8 @@ from boldwarp.changepoints.series import residuals
 from boldwarp.changepoints.trend import trend_pvalues
 from boldwarp.stats.pvalues import resampling_pvalue
 
+# The signs of slow noise's waves are not quite independent, so the mean's p-values are raised.
+_MARGIN = 0.25
 _TREND_SHARE = 0.3  # of the level, where a trend in the mean counts as a change
 # Of the level, for the covariance. A fifth is spare, as spikes make both tests liberal.
 _CUSUM_SHARE, _STEPS_SHARE = 0.5, 0.3
@@ -38,6 +40,8 @@ def _steps(question: Question, share: float) -> Outcome:
     """The search's outcome, given its `share` of the level."""
     search, n_components = _search(question)
     pvalue, replicates, whole = search.test(question.n_resamples, question.stop_after)
+    if question.kind == "mean":
+        pvalue += _MARGIN * (pvalue - 1 / (question.n_resamples + 1))
     stepped, pvalue = pvalue <= question.alpha, min(pvalue / share, 1.0)
     if question.kind == "mean" and not question.detrend:
         trend = trend_pvalues(search.columns)[0] / _TREND_SHARE

@@ -150,7 +150,10 @@ def relative_powers(series: Floats, frames: Ints) -> Floats:
     """
     errors = _prediction_errors(series, frames - frames[0], 1)[0]
     squares = np.square(errors)
-    logs = np.log(squares + _SOFTENING * np.median(squares, axis=0) + 1e-12 * squares.mean())
+    squares /= np.median(squares, axis=0) + 1e-12 * squares.mean()
+    # Noise whose level comes and goes in all columns alike must leave these as they are.
+    squares /= np.median(squares, axis=1, keepdims=True) + 1e-12
+    logs = np.log(squares + _SOFTENING)
     return _standardised(logs - logs.mean(axis=1, keepdims=True))
 
 
