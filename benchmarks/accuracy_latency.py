@@ -73,7 +73,7 @@ def invented_tasks(rng):
         "period": lambda end: {"period": rng.uniform(16, 90)},
     }
     cortex, mesh = scans.cortex()
-    sources = {"regions": (rest(), 2.0, 177, None, 200), "cortex": ([cortex], 1.4, 320, mesh, 60)}
+    sources = {"regions": (rest(), 2.0, 177, None, 200), "cortex": ([cortex], 1.4, 320, mesh, 20)}
     rows = []
     for source, (series, step, length, graph, repeats) in sources.items():
         t, found = step * np.arange(length), {name: [] for name in designs}
