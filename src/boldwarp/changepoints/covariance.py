@@ -57,7 +57,7 @@ def without_mean_changes(
 class Innovations:
     """Standardised prediction errors u at `frames`, which are `thinning` apart.
 
-    Their covariance is split into a size, log(|u|^2 + d / 2), and a shape, u u' over |u|^2 plus
+    Their covariance is split into a size, log(|u|^2 + at most d / 2), and a shape, u u' over |u|^2 plus
     half its running median.
     Noise whose level comes and goes moves the size alone, and an outlier hardly moves either.
     """
@@ -75,7 +75,9 @@ class Innovations:
         on_diagonal = products(np.eye(d)).any(axis=0)
         shape = products(self.errors) * np.where(on_diagonal, 0.5**0.5, 1) / softened
         shape -= on_diagonal * shape[:, on_diagonal].mean(axis=1, keepdims=True)
-        return _standardised(np.log(squares + d / 2)), _standardised(shape)
+        # Softened by the mean, a loud stretch would flatten the quiet ones, and hide its own steps.
+        quiet = min(float(np.quantile(usual, 0.2)), d / 2) + 1e-12
+        return _standardised(np.log(squares + quiet)), _standardised(shape)
 
     def features(self) -> Floats:
         """The series whose mean changes when the covariance does."""
