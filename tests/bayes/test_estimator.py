@@ -197,10 +197,11 @@ def test_scikit_learn_checks():
 @quiet
 @pytest.mark.parametrize("size", [0.0, 0.3])
 def test_many_curves_get_the_shared_term_only_if_they_share_noise(size):
-    curves = lattice_curves(2, side=10, points=41, warp=0.05)[0]
+    curves = lattice_curves(2, side=12, points=73, warp=0.05)[0]
     rng = np.random.default_rng(0)
-    curves += size * np.outer(rng.normal(1, 0.7, 100), rng.normal(size=41))
-    assert ("shared_noise" in quick(curves, max_sweeps=100).posterior_.chains[0]) == (size > 0)
+    curves += size * np.outer(rng.normal(1, 0.7, 144), rng.normal(size=73))
+    post = quick(curves, graph=lattice_graph((12, 12)), max_sweeps=100).posterior_
+    assert ("shared_noise" in post.chains[0]) == (size > 0)
 
 
 @quiet

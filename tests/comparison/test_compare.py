@@ -65,7 +65,9 @@ def test_a_paired_test_flips_signs():
         np.random.default_rng(2).normal(size=(2, 8)) + np.array([[0.7], [0]]),
         np.arange(8),
     )
-    exact = stats.permutation_test(values, lambda a, b: np.mean(a - b), permutation_type="samples")
+    exact = stats.permutation_test(
+        [*values], lambda a, b: np.mean(a - b), permutation_type="samples"
+    )
     design = make_design(16, np.repeat([0, 1], 8), groups=np.tile(subjects, 2))
     pvalue = permutation_test((values + 100 * subjects).reshape(-1, 1), design, 50_000, 0)[2]
     assert pvalue == pytest.approx(exact.pvalue, abs=0.007)
