@@ -3,7 +3,7 @@
 Each method runs on all cores on a small, a usual and a ten-times input: through `boldwarp run`,
 through `snakemake`, and once more with nothing to do. The small one first runs cold, with nothing
 compiled. Then come the workflow's own overhead, a cohort of tables against the library, and a dry
-run of a large cohort. It needs Linux.
+run of a large cohort. `--quick` leaves the largest inputs out. It needs Linux.
 """
 
 import contextlib
@@ -84,14 +84,14 @@ def job_count(text):
     return int(re.findall(r"^total +(\d+)", text, re.MULTILINE)[0]) - 1  # `all` runs nothing
 
 
-def study_rows(method, folder):
+def study_rows(method, folder, largest):
     settings, simulation, key, sizes = STUDIES[method]
     cache = {"NUMBA_CACHE_DIR": str(folder / "numba")}
 
     def run(command, output):
         return timed([*command, "--config", f"output={output}"], folder, **cache)
 
-    for size in sizes:
+    for size in sizes if largest else sizes[:-1]:
         study = {"datasets": {"d": {"simulate": simulation | {key: size}}}}
         study["analyses"] = {"a": {"method": method} | settings}
         (folder / "study.yaml").write_text(json.dumps(study))
@@ -177,9 +177,9 @@ def dry_run(folder, subjects=1000):
 
 def main():
     rows = []
-    for method in sys.argv[1:] or STUDIES:
+    for method in [name for name in sys.argv[1:] if name != "--quick"] or STUDIES:
         with tempfile.TemporaryDirectory() as folder:
-            for row in study_rows(method, Path(folder)):
+            for row in study_rows(method, Path(folder), "--quick" not in sys.argv):
                 print(*row, sep=" | ", flush=True)
                 rows.append(row)
     runs = ["Cold", "`boldwarp run`", "`snakemake`", "Nothing to do"]

@@ -57,8 +57,8 @@ def without_mean_changes(
 class Innovations:
     """Standardised prediction errors u at `frames`, which are `thinning` apart.
 
-    Their covariance is split into a size, log(|u|^2 + at most d / 2), and a shape, u u' over |u|^2 plus
-    half its running median.
+    Their covariance is split into a size, log(|u|^2 + at most d / 2), and a shape, u u' over
+    |u|^2 plus half its running median.
     Noise whose level comes and goes moves the size alone, and an outlier hardly moves either.
     """
 
