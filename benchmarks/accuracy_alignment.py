@@ -14,18 +14,13 @@ from unittest import mock
 import numpy as np
 from fdasrsf.utility_functions import optimum_reparam
 from harness import markdown, measure, seconds
-from numba import njit, types
-from numba.extending import intrinsic
 from speed_alignment import warped_curves
 
 import boldwarp as bw
 from boldwarp.geometry.srvfs import srvf
 from boldwarp.registration import kernel_levels
-from boldwarp.registration.kernel_steps import REACH, STEPS
-from boldwarp.registration.kernel_vectors import LANES, Vectors, pointer
 
 NOISE = {"smooth": 0.0, "noise sd 0.01": 0.01, "noise sd 0.3": 0.3}
-CHAINS, DEPTH = 6, 64  # enough independent multiply-adds to hide their latency
 
 
 def agreement():
@@ -70,38 +65,6 @@ def threads():
     return markdown(["Noisy curves", "One thread", "Two threads", "Gain"], rows)
 
 
-@intrinsic
-def _multiply_adds(_, values):
-    def emit(context, builder, _, arguments):
-        v, (base,) = Vectors(context, builder), arguments
-        factor, totals = v.broadcast(base, 0), [v.load(base, k * LANES) for k in range(CHAINS)]
-        for _ in range(DEPTH):
-            totals = [v.multiply_add(total, factor, factor) for total in totals]
-        for k, total in enumerate(totals):
-            v.store(total, base, k * LANES)
-
-    return types.void(values), emit
-
-
-@njit
-def _spin(values, repeats):
-    for _ in range(repeats):
-        _multiply_adds(pointer(values, 0))
-
-
-def efficiency():
-    """Count the multiply-adds of cells that a warp can reach, on noise, which prunes few."""
-    spin = measure(partial(_spin, np.zeros(CHAINS * LANES), 100_000), time.process_time)
-    peak, rows = 100_000 * DEPTH * CHAINS * LANES / spin.best, []
-    per_cell = (STEPS[:, :2].min(axis=1) + 1).sum()
-    for n_times in (50, 200, 1000):
-        q = np.random.default_rng(0).normal(size=(17, n_times))
-        timing = measure(partial(bw.align_srvf, q[0], q[1:]), time.process_time)
-        rate = 16 * n_times**2 * (REACH - 1) / (REACH + 1) * per_cell / timing.best
-        rows.append([n_times, f"{rate / 1e9:.1f}", f"{peak / 1e9:.1f}", f"{rate / peak:.0%}"])
-    return markdown(["Points", "Multiply-adds per ns", "Measured peak", "Share"], rows)
-
-
 def first_call():
     code = (
         "import time; from boldwarp import align_srvf; started = time.process_time();"
@@ -116,6 +79,6 @@ def first_call():
 
 
 if __name__ == "__main__":
-    for study in [agreement, long_curves, many_curves, threads, efficiency, first_call]:
+    for study in [agreement, long_curves, many_curves, threads, first_call]:
         if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
             print(f"\n## {study.__name__}\n\n{study()}", flush=True)

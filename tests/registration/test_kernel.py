@@ -136,6 +136,27 @@ def test_pruning_by_a_guide_changes_nothing(make, penalty, max_shift, monkeypatc
     np.testing.assert_array_equal(guided, optimal_warps(q[0], q, penalty, max_shift))
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_a_pass_in_single_precision_changes_nothing(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    n = int(rng.integers(20, 400))
+    q = rng.normal(size=(7, rng.choice([1, 1, 3]), n))
+    if seed % 4 == 1:  # ties everywhere
+        q = np.sign(q) * (rng.random(q.shape) < 0.5)
+    if seed % 4 == 2:  # the noise is below single precision, beside one spike
+        q[..., n // 2] = 10.0 ** rng.uniform(1, 9)
+    if seed % 4 == 3:
+        q[..., n // 4 : n // 2] = q[3] = 0
+    q *= (scale := 10.0 ** rng.integers(-60, 60))
+    problem = q[:1], q[1:], rng.choice([0, 0, 0.1, 30]) * scale**2, rng.choice([None, 0.1, 0.4])
+    monkeypatch.setattr(kernel_levels, "GUIDED_POINTS", math.inf)
+    monkeypatch.setattr(kernel_levels, "SINGLE_ROWS", 0)
+    quick = kernel_levels.solve(*problem)
+    monkeypatch.setattr(kernel_levels, "SINGLE_ROWS", math.inf)
+    for found, exact in zip(quick, kernel_levels.solve(*problem), strict=True):
+        np.testing.assert_array_equal(found, exact)
+
+
 def test_a_corridor_finds_the_exact_optimum_of_smooth_curves(monkeypatch):
     q = smooth(4, 803)
     exact = optimal_warps(q[0], q)

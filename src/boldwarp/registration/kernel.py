@@ -4,32 +4,27 @@ A warp is a path of steps from cell (0, 0) to cell (n - 1, n - 1); rows are poin
 points of y. Warping keeps the norm, so the path of least penalised distance is that of greatest
 *gain*, the integral of (x(t) . y(g(t)) + penalty) sqrt(g'(t)). The dot product runs over channels.
 
-Columns 1 to n - 1 are solved in *strips* of LANES, a row at a time, so that a strip's operands stay
-in the first-level cache. A strip covers only rows that can still beat a known path.
+Columns 1 to n - 1 are solved in *strips* one vector wide, a row at a time, so that a strip's
+operands stay in the first-level cache. A strip covers only rows that can still beat a known path.
 """
 
 import math
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
+from numba import njit
 
 from boldwarp._utils.validation import Floats, Ints
-from boldwarp.registration.kernel_steps import BOUNDS, N_BOUNDS, N_FEATURES, REACH, STEPS, filters
-from boldwarp.registration.kernel_vectors import LANES, Intrinsic, Vectors, intrinsic, pointer
+from boldwarp.registration.kernel_rows import ORIGIN, STRIDE, add_channel, solve_row, write_features
+from boldwarp.registration.kernel_steps import BOUNDS, N_FEATURES, REACH, STEPS
+from boldwarp.registration.kernel_vectors import lanes_of, pointer
 
 # As shares of the greatest possible gain: differences that count as ties, and a penalty just large
 # enough to outweigh them, which straightens the path wherever the curves leave it free.
 ROUNDING, TIE_PENALTY = 5e-16, 2e-13
 
-# The rolling window holds cell (i, j) at ORIGIN + i * STRIDE + j. That overwrites cell
-# (i + 1, j - STRIDE), which no step reaches any more, and gives each step a constant offset.
-STRIDE = 3 * LANES
-ORIGIN = (REACH + 1) * STRIDE - 1
-
 FIRST, LAST, OFFSET = range(3)  # of a strip: its rows, and where its row 0 would be in the table
+AHEAD = 16  # rows that are kept while paths are followed back; over REACH
 
 # Inner routines allocate nothing and are never called from Python. Dropping reference counts
 # halves the time to trace a path, and dropping wrappers saves compiling them.
@@ -38,125 +33,21 @@ _inner = njit(error_model="numpy", **_BARE)
 _ALLOCATING: dict[str, Any] = _BARE | {"_nrt": True}
 
 
-@intrinsic
-def _filter(_: Any, samples: Any, features: Any) -> Intrinsic:
-    """Write the linear features of the LANES points that start at `samples`."""
-
-    def emit(context: Any, builder: ir.IRBuilder, _: Any, values: Sequence[ir.Value]) -> None:
-        v, (samples, features) = Vectors(context, builder), values
-        for feature, weights in filters():
-            total = v.constant(-0.0)
-            for lag in np.flatnonzero(weights).tolist():
-                total = v.multiply_add(v.constant(weights[lag]), v.load(samples, -lag), total)
-            v.store(total, features, feature * LANES)
-
-    return types.void(samples, features), emit
-
-
-def _emit_steps(
-    v: Vectors,
-    x: ir.Value,
-    y: ir.Value,
-    start: Callable[[int], ir.Value],
-    finish: Callable[[int, ir.Value], None],
-) -> None:
-    """Add each step's products to `start(step)`, and hand the sum to `finish`."""
-    # Loads limit the speed, so the samples, which most steps share, are held in registers. If those
-    # are scarce, the steps that read y's samples go first, and then those that read x's.
-    order = np.lexsort((-STEPS[:, 1], -STEPS[:, 0]))
-    of_y = STEPS[order, 3] == 0
-    turns = [(order, REACH, REACH)] if v.native else [(order[of_y], 0, 4), (order[~of_y], 8, 0)]
-    for steps, x_held, y_held in turns:
-        rows = {lag: v.broadcast(x, lag) for lag in range(x_held)}
-        columns = {lag: v.load(y, lag * LANES) for lag in range(y_held)}
-        for step in steps.tolist():
-            a, b, in_x, in_y = STEPS[step].tolist()
-            total = start(step)
-            for k in range(min(a, b) + 1):
-                left = rows.get(in_x + k) or v.broadcast(x, in_x + k)
-                right = columns.get(in_y + k) or v.load(y, (in_y + k) * LANES)
-                total = v.multiply_add(left, right, total)
-            finish(step, total)
-            v.keep_order()
-
-
-def _emit_bound(v: Vectors, x: ir.Value, y: ir.Value, gains: ir.Value) -> ir.Value:
-    """Add this channel's bound on the gain still to come to that of the others, in `gains`."""
-    total = v.load(gains, len(STEPS) * LANES)
-    for k in range(BOUNDS, BOUNDS + N_BOUNDS):
-        total = v.multiply_add(v.broadcast(x, k), v.load(y, k * LANES), total)
-    return total
-
-
-@intrinsic
-def _add_channel(_: Any, x: Any, y: Any, gains: Any, sums: Any) -> Intrinsic:
-    """Write to `sums` the steps' `gains` in one row of a strip, plus those of one more channel."""
-
-    def emit(context: Any, builder: ir.IRBuilder, _: Any, values: Sequence[ir.Value]) -> None:
-        v, (x, y, gains, sums) = Vectors(context, builder), values
-
-        def finish(step: int, total: ir.Value) -> None:
-            v.store(total, sums, step * LANES)
-
-        _emit_steps(v, x, y, lambda step: v.load(gains, step * LANES), finish)
-        finish(len(STEPS), _emit_bound(v, x, y, gains))
-
-    return types.void(x, y, gains, sums), emit
-
-
-@intrinsic
-def _solve_row(
-    _: Any, x: Any, y: Any, gains: Any, barrier: Any, window: Any, table: Any, floor: Any
-) -> Intrinsic:
-    """Solve one row of a strip. Return a bit for each cell on a path that may gain `floor`.
-
-    `gains` holds what each step gains from the penalty and from the other channels.
-    """
-
-    def emit(context: Any, builder: ir.IRBuilder, _: Any, values: Sequence[ir.Value]) -> ir.Value:
-        v, (x, y, gains, barrier, window, table, floor) = Vectors(context, builder), values
-        bests, lines = [v.constant(-math.inf)] * 2, {}
-
-        def line(offset: int) -> ir.Value:
-            if offset not in lines:
-                lines[offset] = v.load(window, offset)
-            return lines[offset]
-
-        def start(step: int) -> ir.Value:
-            # Whole cache lines are loaded once and shifted, as a load across two costs double.
-            offset = -STEPS[step, 0].item() * STRIDE - STEPS[step, 1].item()
-            lane = offset % LANES if v.native else 0
-            before = line(offset - lane)
-            if lane:
-                before = v.shifted(before, line(offset - lane + LANES), lane)
-            return v.add(before, v.load(gains, step * LANES))
-
-        def finish(_: int, total: ir.Value) -> None:
-            bests[:] = bests[1], v.maximum(bests[0], total)
-
-        _emit_steps(v, x, y, start, finish)
-        best = v.add(v.maximum(*bests), v.load(barrier, 0))
-        v.store(best, window, 0)
-        v.store(best, table, 0)
-        return v.at_least(v.add(best, _emit_bound(v, x, y, gains)), v.splat(floor))
-
-    return types.intp(x, y, gains, barrier, window, table, floor), emit
-
-
 @_inner
-def _place(point: int) -> int:
-    """Locate a column's first feature; the rest follow LANES apart. Point 0 ends no step."""
-    return (point - 1) // LANES * (N_FEATURES * LANES) + (point - 1) % LANES
+def _place(point: int, lanes: int) -> int:
+    """Locate a column's first feature; the rest follow `lanes` apart. Point 0 ends no step."""
+    return (point - 1) // lanes * (N_FEATURES * lanes) + (point - 1) % lanes
 
 
 @_inner
 def _transpose(columns: Floats, rows: Floats) -> None:
     """Put each point's features side by side, so that a row reads few lines of the cache."""
+    lanes = lanes_of(columns)
     for channel in range(len(rows)):
         for i in range(1, rows.shape[1]):
-            features = pointer(columns, channel * columns.shape[1] + _place(i))
+            features = pointer(columns, channel * columns.shape[1] + _place(i, lanes))
             for k in range(N_FEATURES):
-                rows[channel, i, k] = features[k * LANES]
+                rows[channel, i, k] = features[k * lanes]
 
 
 @_inner
@@ -177,18 +68,18 @@ def _describe(q: Floats, samples: Floats, features: Floats) -> float:
 
 @_inner
 def _describe_channel(q: Floats, size: float, samples: Floats, features: Floats) -> None:
-    n = len(q)
+    n, lanes, least = len(q), lanes_of(features), np.finfo(features.dtype).eps ** 2 * size
     for i in range(n):  # far tails become zero, because subnormal products are slow
-        samples[REACH + i] = q[i] / size if abs(q[i]) > 1e-30 * size else 0.0
-    for i in range(1, n, LANES):
-        _filter(pointer(samples, REACH + i), pointer(features, _place(i)))
+        samples[REACH + i] = q[i] / size if abs(q[i]) > least else 0.0
+    for i in range(1, n, lanes):
+        write_features(pointer(samples, REACH + i), pointer(features, _place(i, lanes)))
 
     # By Cauchy-Schwarz, what remains of two curves gains at most the product of the norms of their
     # positive parts, plus that of their negative parts, plus that of the penalty's square root.
     positive = negative = 0.0
     for i in range(n - 1, 0, -1):
-        bounds = pointer(features, _place(i) + BOUNDS * LANES)
-        bounds[0], bounds[LANES] = math.sqrt(positive), math.sqrt(negative)
+        bounds = pointer(features, _place(i, lanes) + BOUNDS * lanes)
+        bounds[0], bounds[lanes] = math.sqrt(positive), math.sqrt(negative)
         before, after = samples[REACH + i - 1], samples[REACH + i]
         low, high = min(before, after), max(before, after)
         if low >= 0:
@@ -203,13 +94,25 @@ def _describe_channel(q: Floats, size: float, samples: Floats, features: Floats)
 @_inner
 def _product(x: Floats, y: Floats, i: int, j: int, step: int) -> float:
     """Return the gain, penalty apart, of a step that ends in cell (i, j)."""
-    total = 0.0
+    total, lanes = 0.0, lanes_of(y)
     for channel in range(len(x)):
         left = pointer(x, (channel * x.shape[1] + i) * N_FEATURES + STEPS[step, 2])
-        right = pointer(y, channel * y.shape[1] + _place(j) + STEPS[step, 3] * LANES)
+        right = pointer(y, channel * y.shape[1] + _place(j, lanes) + STEPS[step, 3] * lanes)
         for k in range(min(STEPS[step, 0], STEPS[step, 1]) + 1):
-            total += left[k] * right[k * LANES]
+            total += left[k] * right[k * lanes]
     return total
+
+
+@_inner
+def _step_gains(x: Floats, y: Floats, gains: Floats, i: int, j: int, first: int) -> Any:
+    """Point at the gains, a vector apart, of the steps into (i, j), from channel `first` on."""
+    lane, known, sums = (j - 1) % lanes_of(y), pointer(gains, 0), pointer(gains, gains.shape[1])
+    for channel in range(first, len(x)):
+        row = pointer(x, (channel * x.shape[1] + i) * N_FEATURES)
+        strip = pointer(y, channel * y.shape[1] + _place(j - lane, lanes_of(y)))
+        add_channel(row, strip, known, sums)
+        known = sums
+    return pointer(gains, gains.shape[1] + lane)
 
 
 @_inner
@@ -218,14 +121,14 @@ def _follow(
 ) -> float:
     """Limit the strips to `radius` rows around the guide; return the gain of a path inside them."""
     i = j = taken = 0
-    guided = diagonal = 0.0
+    guided, diagonal, lanes = 0.0, 0.0, lanes_of(y)
     while i < n - 1:
         step = guide[taken]
         a, b = STEPS[step, 0], STEPS[step, 1]
         for column in range(j, j + b):
-            if column % LANES == 0:
-                strips[column // LANES, FIRST] = i - radius
-            strips[column // LANES, LAST] = i + a + radius
+            if column % lanes == 0:
+                strips[column // lanes, FIRST] = i - radius
+            strips[column // lanes, LAST] = i + a + radius
         i, j, taken = i + a, j + b, taken + 1
         guided += _product(x, y, i, j, step) + bonus[step]
     if radius < n:
@@ -239,7 +142,7 @@ def _follow(
 def _clear(window: Floats, start: int, stop: int, column: int) -> None:
     for row in range(start, stop):
         cells = pointer(window, ORIGIN + row * STRIDE + column)
-        for lane in range(LANES):
+        for lane in range(lanes_of(window)):
             cells[lane] = -np.inf
 
 
@@ -254,9 +157,9 @@ def _sweep(
     room: tuple[Ints, Floats, Floats, Floats, Floats],
 ) -> None:
     """Tabulate the best gain up to each cell that a path gaining `floor` or more could visit."""
-    strips, table, window, barrier, gains = room
-    for k in range(len(STEPS) * LANES):
-        gains[0, k] = bonus[k // LANES]
+    (strips, table, window, barrier, gains), lanes = room, lanes_of(y)
+    for k in range(len(STEPS) * lanes):
+        gains[0, k] = bonus[k // lanes]
     for k in range(len(window)):
         window[k] = -np.inf
     window[ORIGIN] = 0.0
@@ -267,25 +170,20 @@ def _sweep(
     # also jump in from the last lanes of the strip before that, whose first such row is `jump`.
     low = high = high_before = jump = jump_before = used = deepest = 0
     for strip in range(len(strips)):
-        j = 1 + strip * LANES
-        end = min(j + LANES, n) - 1
+        j = 1 + strip * lanes
+        end = min(j + lanes, n) - 1
         first = max(strips[strip, FIRST], j - band, n - 1 - REACH * (n - 1 - j))
         last = min(strips[strip, LAST], end + band, n - 1 - (n - 1 - end) // REACH)
         first, reach = max(first, min(low, jump_before) + 1), max(high, high_before) + REACH
         jump_before, high_before, jump, low, high = jump, high, n, n, 0
         _clear(window, first - REACH, first, j)
-        strips[strip, FIRST], strips[strip, OFFSET] = first, used - first * LANES
+        strips[strip, FIRST], strips[strip, OFFSET] = first, used - first * lanes
         i = first
         while i <= min(last, reach):
-            known = pointer(gains, 0)
-            for channel in range(1, len(x)):
-                sums = pointer(gains, gains.shape[1])
-                row = pointer(x, (channel * n + i) * N_FEATURES)
-                _add_channel(row, pointer(y, channel * y.shape[1] + _place(j)), known, sums)
-                known = sums
-            promising = _solve_row(
+            known = _step_gains(x, y, gains, i, j, np.int64(1)) if len(x) > 1 else pointer(gains, 0)
+            promising = solve_row(
                 pointer(x, i * N_FEATURES),
-                pointer(y, _place(j)),
+                pointer(y, _place(j, lanes)),
                 known,
                 pointer(barrier, n + j - i),
                 pointer(window, ORIGIN + i * STRIDE + j),
@@ -294,9 +192,9 @@ def _sweep(
             )
             if promising:
                 low, high, reach = min(low, i), i, max(reach, i + REACH)
-            if promising >> (2 * LANES - REACH):
+            if promising >> min(2 * lanes - REACH, lanes):
                 jump = min(jump, i)
-            i, used = i + 1, used + LANES
+            i, used = i + 1, used + lanes
         strips[strip, LAST], deepest = i - 1, max(deepest, i)
         _clear(window, i, deepest, j)
 
@@ -305,9 +203,10 @@ def _sweep(
 def _look_up(strips: Ints, table: Floats, i: int, j: int) -> float:
     if i <= 0 or j <= 0:
         return 0.0 if i == j == 0 else -np.inf
-    strip, lane = (j - 1) // LANES, (j - 1) % LANES
-    if strips[strip, FIRST] <= i <= strips[strip, LAST]:
-        return table[strips[strip, OFFSET] + i * LANES + lane]
+    lanes = lanes_of(table)
+    strip, lane = pointer(strips, (j - 1) // lanes * 3), (j - 1) % lanes
+    if strip[FIRST] <= i <= strip[LAST]:
+        return pointer(table, strip[OFFSET])[i * lanes + lane]
     return -np.inf
 
 
@@ -315,7 +214,7 @@ def _look_up(strips: Ints, table: Floats, i: int, j: int) -> float:
 def _trace(
     x: Floats,
     y: Floats,
-    bonus: Floats,
+    gains: Floats,
     tie: float,
     strips: Ints,
     table: Floats,
@@ -327,9 +226,10 @@ def _trace(
     taken, total = 0, 0.0
     while i > 0:
         enough, best, chosen = _look_up(strips, table, i, j) - tie, -np.inf, 0
+        own = _step_gains(x, y, gains, i, j, np.int64(0))
         for step in range(len(STEPS)):
             gain = _look_up(strips, table, i - STEPS[step, 0], j - STEPS[step, 1])
-            gain += _product(x, y, i, j, step) + bonus[step]
+            gain += own[step * lanes_of(y)]
             if gain > best:
                 best, chosen = gain, step
             if best >= enough:
@@ -346,11 +246,58 @@ def _trace(
     return total
 
 
+@_inner
+def _enclose(
+    x: Floats,
+    y: Floats,
+    gains: Floats,
+    slack: float,
+    strips: Ints,
+    table: Floats,
+    room: tuple[Floats, Ints],
+    corridor: Ints,
+) -> None:
+    """Write each column's first and last row on any path that is within `slack` of the best.
+
+    Where such paths are too many to be worth following, that is every row.
+    """
+    (ahead, spans), n = room, x.shape[1]  # of each row: the gains to the end, and their columns
+    for i in range(n):
+        spans[i, FIRST], spans[i, LAST], corridor[i, FIRST], corridor[i, LAST] = n, 0, n, 0
+        for row in range(AHEAD):
+            ahead[row, i] = -np.inf
+    ahead[(n - 1) % AHEAD, n - 1], spans[n - 1, FIRST], spans[n - 1, LAST] = 0.0, n - 1, n - 1
+    enough, patience = _look_up(strips, table, n - 1, n - 1) - slack, n + n * n // 256
+    for i in range(n - 1, 0, -1):
+        for j in range(max(spans[i, FIRST], 1), spans[i, LAST] + 1):
+            rest, ahead[i % AHEAD, j] = ahead[i % AHEAD, j], -np.inf
+            if rest == -np.inf:
+                continue
+            if (patience := patience - 1) < 0:
+                for column in range(n):
+                    corridor[column, FIRST], corridor[column, LAST] = 0, n
+                return
+            own = _step_gains(x, y, gains, i, j, np.int64(0))
+            for step in range(len(STEPS)):
+                row, start = i - STEPS[step, 0], j - STEPS[step, 1]
+                gain = rest + own[step * lanes_of(y)]
+                if _look_up(strips, table, row, start) + gain >= enough:
+                    ahead[row % AHEAD, start] = max(ahead[row % AHEAD, start], gain)
+                    _widen(spans, row, start, start)
+                    for column in range(start, j):
+                        _widen(corridor, column, row, i)
+
+
+@_inner
+def _widen(ranges: Ints, k: int, first: int, last: int) -> None:
+    ranges[k, FIRST], ranges[k, LAST] = min(ranges[k, FIRST], first), max(ranges[k, LAST], last)
+
+
 @njit(error_model="numpy", **_ALLOCATING)
-def _aligned_zeros(n_rows: int, n_columns: int) -> Floats:
+def _aligned_zeros(n_rows: int, n_columns: int, like: Floats) -> Floats:
     """Return zeros that start on a cache line, as a load that straddles two costs double."""
-    room = np.zeros(n_rows * n_columns + LANES)
-    start = -np.int64(room.ctypes.data // 8) % LANES
+    room = np.zeros(n_rows * n_columns + lanes_of(like), like.dtype)
+    start = -np.int64(room.ctypes.data // like.itemsize) % lanes_of(like)
     return room[start : start + n_rows * n_columns].reshape(n_rows, n_columns)
 
 
@@ -362,24 +309,33 @@ def solve(
     band: int,
     radius: int,
     paths: Ints,
-    warps: Floats,
+    samples: Floats,
+    corridors: Ints,
+    slack: float | None,
+    warps: Floats | None,
 ) -> Floats:
     """Align each of `q` (n_curves, n_channels, n) to its one of `references`, or to the only one.
 
     Warps move no point by more than `band` grid steps, and stay within `radius` rows of the guides
     that `paths` holds as rows of STEPS, padded with the diagonal step 0. The best paths replace the
     guides, and their warps go in `warps`, in grid steps. Returns each mean of x (y o g) sqrt(g').
+
+    `samples` is REACH + n + 16 zeros, whose precision the sweep takes. Any `corridors`, (n_curves,
+    n, 2), hold the rows to search after each column. With a `slack` in place of `warps`, they are
+    written instead: they hold every path within slack (1 + the penalty's rate) of the best.
     """
-    _, n_channels, n = q.shape
-    n_strips = (n + LANES - 2) // LANES
-    height = min(n, min(2 * band + LANES, 2 * radius + REACH * LANES + 1))
-    table, strips = np.empty(n_strips * LANES * height), np.empty((n_strips, 3), np.int64)
-    x = np.zeros((n_channels, n, N_FEATURES))
-    y = _aligned_zeros(n_channels, n_strips * LANES * N_FEATURES)
-    gains = _aligned_zeros(2, (len(STEPS) + 1) * LANES)  # the penalty's; then with channels added
-    samples, bonus, products = np.zeros(REACH + n + LANES), np.empty(len(STEPS)), np.zeros(len(q))
-    window = _aligned_zeros(1, ORIGIN + (n + 1) * (STRIDE + 1) + LANES)[0]
-    barrier = np.empty(2 * n + LANES)
+    (_, n_channels, n), lanes = q.shape, lanes_of(samples)
+    n_strips = (n + lanes - 2) // lanes
+    height = min(n, min(2 * band + lanes, 2 * radius + REACH * lanes + 1))
+    table = np.empty(n_strips * lanes * height, samples.dtype)
+    strips = np.empty((n_strips, 3), np.int64)
+    x = np.zeros((n_channels, n, N_FEATURES), samples.dtype)
+    y = _aligned_zeros(n_channels, n_strips * lanes * N_FEATURES, samples)
+    gains = _aligned_zeros(2, (len(STEPS) + 1) * lanes, samples)  # the penalty's; with channels
+    bonus, products = np.empty(len(STEPS)), np.zeros(len(q))
+    ahead, spans = np.empty((AHEAD, n)), np.empty((n, 2), np.int64)
+    window = _aligned_zeros(1, ORIGIN + (n + 1) * (STRIDE + 1) + lanes, samples)[0]
+    barrier = np.empty(2 * n + lanes, samples.dtype)
 
     size_x = 0.0
     for curve in range(len(q)):
@@ -387,8 +343,9 @@ def solve(
             size_x = _describe(references[curve], samples, y)
             _transpose(y, x)
         size_y = _describe(q[curve], samples, y)
-        for i in range(n):
-            warps[curve, i] = i
+        if warps is not None:
+            for i in range(n):
+                warps[curve, i] = i
         if not (size_x > 0 and size_y > 0):
             continue
         # Past the cap, one step off the diagonal costs more than any alignment gains.
@@ -397,11 +354,21 @@ def solve(
             bonus[step] = rate * math.sqrt(STEPS[step, 0] * STEPS[step, 1])
         for i in range(1, n):  # the penalty's factor of the bound
             x[0, i, BOUNDS + 2] = math.sqrt(rate * (n - 1 - i))
-            y[0, _place(i) + (BOUNDS + 2) * LANES] = x[0, i, BOUNDS + 2]
+            y[0, _place(i, lanes) + (BOUNDS + 2) * lanes] = x[0, i, BOUNDS + 2]
         tie = ROUNDING * n * (1 + rate)
         # The margin covers the rounding of n steps, so that no tied path is pruned.
         floor = _follow(x, y, bonus, paths[curve], n, radius, strips) - 100 * n * tie
+        if slack is not None:
+            floor -= 2 * slack * (1 + rate)
+        elif len(corridors):
+            for strip in range(n_strips):
+                strips[strip, FIRST] = corridors[curve, strip * lanes, FIRST]
+                strips[strip, LAST] = corridors[curve, min((strip + 1) * lanes, n - 1) - 1, LAST]
         _sweep(x, y, bonus, n, band, floor, (strips, table, window, barrier, gains))
-        total = _trace(x, y, bonus, tie, strips, table, paths[curve], warps[curve])
-        products[curve] = total / (n - 1) * size_x * size_y
+        if slack is not None:
+            room = ahead, spans
+            _enclose(x, y, gains, slack * (1 + rate), strips, table, room, corridors[curve])
+        if warps is not None:
+            total = _trace(x, y, gains, tie, strips, table, paths[curve], warps[curve])
+            products[curve] = total / (n - 1) * size_x * size_y
     return products

@@ -1,7 +1,8 @@
 """Coarse to fine: a coarse grid's best path guides the kernel on the fine one.
 
 The guide's gain lets the kernel skip cells that cannot beat it, which changes no result. Only past
-EXACT_POINTS does the guide also confine the search.
+EXACT_POINTS does the guide also confine the search. Noise has no useful guide. It is solved first
+in single precision, twice as fast, and then in double only along the paths that rounding may hide.
 """
 
 from typing import NamedTuple
@@ -10,10 +11,12 @@ import numpy as np
 
 from boldwarp._utils.validation import Floats, Ints
 from boldwarp.registration import kernel
+from boldwarp.registration.kernel_steps import REACH
 
 EXACT_POINTS = 5_000  # the table of gains then takes up to 200 MB
 RADIUS = 256  # grid steps searched on each side of the guide, past EXACT_POINTS
 GUIDED_POINTS = 64  # below this many rows in a column, a guide costs more than it saves
+SINGLE_ROWS, SINGLE_POINTS = 150, 2_000  # the range in which a single-precision pass pays
 FACTOR = 4
 NOISE_MATCH = 0.5  # the inner product of two white-noise SRVFs of unit variance, once aligned
 
@@ -43,6 +46,8 @@ def _refine(references: Floats, q: Floats, penalties: Floats, band: int) -> Solu
     height = min(n, 2 * band + 1)
     paths, warps = np.zeros((n_curves, n), np.int8), np.empty((n_curves, n))
     exact = n * height <= EXACT_POINTS**2
+    problem = references, q, penalties, band, n if exact else RADIUS, paths
+    samples, corridors = np.zeros(REACH + n + 16), np.zeros((0, n, 2), np.int64)
     if not exact or (height >= GUIDED_POINTS and _survives_coarsening(q)):
         # Detail that the coarse grid loses gains in proportion to sqrt(g'), just as a penalty does.
         detail = 0.0 if exact else NOISE_MATCH * _detail(references) * _detail(q)
@@ -50,7 +55,12 @@ def _refine(references: Floats, q: Floats, penalties: Floats, band: int) -> Solu
         # Each step taken FACTOR times is the same path; diagonal steps cover any points left over.
         guides = coarse.paths[:, :-1].repeat(FACTOR, axis=1)
         paths[:, : guides.shape[1]] = guides
-    products = kernel.solve(references, q, penalties, band, n if exact else RADIUS, paths, warps)
+    elif height >= SINGLE_ROWS and n <= SINGLE_POINTS:
+        # Each of up to n steps rounds a gain of up to n, both on the best path and on its rival.
+        slack = float(np.finfo(np.float32).eps) * n * (n + 50)
+        corridors = np.zeros((n_curves, n, 2), np.int64)
+        kernel.solve(*problem, samples.astype(np.float32), corridors, slack, None)
+    products = kernel.solve(*problem, samples, corridors, None, warps)
     warps *= 1 / (n - 1)  # rounds as numpy.linspace does, so that the identity equals the grid
     warps[:, -1] = 1.0
     return Solution(warps, paths, products)
