@@ -1,4 +1,4 @@
-"""The alignment kernel's exactness, scaling and efficiency. Takes about two minutes.
+"""The alignment kernel's exactness and scaling. Takes about two minutes.
 
 Run as `python benchmarks/accuracy_alignment.py [STUDY ...]`.
 """

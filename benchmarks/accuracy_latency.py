@@ -1,23 +1,13 @@
-"""The figures of docs/methods/latency.md: `python benchmarks/accuracy_latency.py [STUDY ...]`.
+"""The figures of docs/methods/latency.md: `python benchmarks/accuracy_latency.py [STUDY ...]`."""
 
-`beside_rapidtide` needs the command `rapidtide` on the PATH. Times are CPU seconds on one thread.
-"""
-
-import os
-import resource
-import subprocess
 import sys
-import tempfile
-import time
 import warnings
 from dataclasses import replace
-from pathlib import Path
 
 import latency_scans as scans
-import nibabel as nib
 import numpy as np
 import pandas as pd
-from harness import ONE_THREAD, SHARED_DATA
+from harness import SHARED_DATA
 from resting import rest
 from scipy import ndimage
 
@@ -87,47 +77,6 @@ def invented_tasks(rng):
     show(rows, ["rest", "runs", *designs])
 
 
-def beside_rapidtide(rng):
-    """The scan's own signal, from a NIfTI file to a map of delays."""
-    rows, shape = [], (16, 16, 12)
-    for noise in (1, 2, 4):
-        curves, _, _, truth = scans.resting(rng, noise, shape)
-        with tempfile.TemporaryDirectory() as folder:
-            bold, mask, out = (str(Path(folder, name)) for name in ("bold.nii", "mask.nii", "out"))
-            image = nib.Nifti1Image(
-                (1000 + 10 * curves).reshape(*shape, -1).astype("f"), np.diag([3.0, 3, 3, 1])
-            )
-            image.header.set_zooms((3, 3, 3, 2))
-            image.header.set_xyzt_units("mm", "sec")
-            nib.save(image, bold)
-            nib.save(nib.Nifti1Image(np.ones(shape, np.uint8), image.affine), mask)
-            for _ in range(2):  # the second is timed, without imports
-                start = time.process_time()
-                ours = bw.analyse(bw.read(bold=bold, mask=mask), "latency").image("delay")
-                own_time = time.process_time() - start
-            start = sum(os.times()[2:4])
-            command = [
-                "rapidtide",
-                bold,
-                out,
-                "--delaymapping",
-                "--brainmask",
-                mask,
-                "--nprocs",
-                "1",
-            ]
-            settings = os.environ | ONE_THREAD | {"HOME": folder, "DO_NOT_TRACK": "1"}
-            subprocess.run(command, env=settings, check=True, capture_output=True)
-            its_time = sum(os.times()[2:4]) - start
-            theirs = nib.load(f"{out}_desc-maxtimerefined_map.nii.gz").get_fdata().ravel()
-        ours = ours.get_fdata().ravel()
-        known = np.isfinite(ours + truth)
-        errors = [np.std((own - truth)[known]) for own in (theirs, ours)]
-        timed = known.sum() / np.isfinite(truth).sum(), np.isfinite(ours[np.isnan(truth)]).mean()
-        rows.append([noise, *errors, *timed, its_time, own_time])
-    show(rows, ["noise", "rapidtide", "ours", "timed", "false", "its CPU", "our CPU"])
-
-
 def localizer(rng):
     """Real events: agreement with a GLM, and a region moved by one volume, 2.4 s."""
     names = {"bold": "bold.nii.gz", "events": "events.tsv", "atlas": "atlas.nii.gz"}
@@ -186,35 +135,6 @@ def haxby(rng):
     show(rows, ["conditions", "voxels", "GLM r", "our r", "GLM RMS", "our RMS"])
 
 
-def whole_brain(rng):
-    """201,600 voxels x 300 volumes that all respond to two conditions, beside nilearn."""
-    from nilearn.glm.first_level import FirstLevelModel
-
-    shape, t, events = (
-        (60, 60, 56),
-        2.0 * np.arange(300),
-        scans.random_events(rng, 600, (3, 9), "ab"),
-    )
-    truth = scans.z(ndimage.gaussian_filter(rng.normal(size=shape), 4).ravel())
-    curves = 100 + rng.standard_normal((len(truth), len(t)), np.float32)
-    for _, own in events.groupby("trial_type"):
-        for rows in np.array_split(np.arange(len(truth)), 20):
-            curves[rows] += scans.evoked(own["onset"], t, truth[rows])
-    model = bw.LatencyModel(t, events=events, graph=graphs.lattice_graph((5, 10, 10))).fit(
-        curves[:500]
-    )
-    start = time.process_time()
-    model.set_params(graph=graphs.lattice_graph(shape)).fit(curves)
-    ours, memory = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    image, mask = (
-        nib.Nifti1Image(x, np.eye(4)) for x in (curves.reshape(*shape, -1), np.ones(shape, "u1"))
-    )
-    start = time.process_time()
-    FirstLevelModel(t_r=2.0, hrf_model="spm", mask_img=mask).fit(image, events=events)
-    row = [ours, time.process_time() - start, memory / 1e6, rms(model.delay_ - truth)]
-    show([row], ["our CPU", "nilearn's", "peak GB", "RMSE"])
-
-
 def cohorts(rng, repeats=20):
     """Any discovery among the mean, two groups and a covariate, in 20 subjects with no effect."""
     found, t = [], 2.0 * np.arange(177)
@@ -243,16 +163,7 @@ def cohorts(rng, repeats=20):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    studies = [
-        whole_brain,
-        planted_events,
-        invented_tasks,
-        localizer,
-        haxby,
-        cohorts,
-        beside_rapidtide,
-    ]
-    for study in studies:
+    for study in (planted_events, invented_tasks, localizer, haxby, cohorts):
         if study.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             print(f"\n{study.__doc__}")
             study(np.random.default_rng(2027))

@@ -86,6 +86,11 @@ def _line(cells: Iterable[object]) -> str:
     return "| " + " | ".join(str(cell).replace("|", "\\|") for cell in cells) + " |"
 
 
+def _cpu_time() -> float:
+    """That of this process, and of the commands that it has run."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
 def _status_mb(key: str) -> float:
     return int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
@@ -126,7 +131,7 @@ def main() -> None:
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
     arguments = parser.parse_args()
     if len(arguments.areas) == 1 and ONE_THREAD.items() <= os.environ.items():
-        clock = time.process_time if arguments.cpu else time.perf_counter
+        clock = _cpu_time if arguments.cpu else time.perf_counter
         _run_area(arguments.areas[0], arguments.only, clock)
         return
     options = ["--only", arguments.only, *["--cpu"] * arguments.cpu]

@@ -169,7 +169,29 @@ def smo_case():
     )
 
 
+def series_case(n_train, n_times):
+    """One site, whose classes differ by a small bump that noise and a warp hide."""
+    from aeon.classification.convolution_based import MiniRocketClassifier
+
+    rng, y = np.random.default_rng(3), np.arange(2 * n_train) % 2
+    warps = np.linspace(0, 1, n_times) ** rng.uniform(0.7, 1.4, (len(y), 1))
+    curves = np.sin(9 * warps) + 0.5 * y[:, None] * np.exp(-(((warps - 0.6) / 0.03) ** 2))
+    curves = (curves + rng.normal(0, 0.4, curves.shape))[:, None]
+
+    def error(model):
+        return 1 - model.fit(curves[:n_train], y[:n_train]).score(curves[n_train:], y[n_train:])
+
+    return Case(
+        "ElasticClassifier",
+        f"{n_train:,} x 1 x {n_times}, and as many predictions",
+        partial(error, bw.ElasticClassifier()),
+        {"MiniRocket": partial(error, MiniRocketClassifier(random_state=0))},
+        lambda ours, peers: f"error: boldwarp {ours:.1%}, MiniRocket {peers['MiniRocket']:.1%}",
+    )
+
+
 def cases():
+    yield from (series_case(*size) for size in ((100, 150), (1000, 500)))
     yield from classifier_cases()
     yield smo_case()
     for setup, subjects, shape in (

@@ -27,7 +27,7 @@ def pointer(_: Any, array: types.Array, offset: types.Integer) -> Intrinsic:
 
 
 @intrinsic
-def lanes_of(_: Any, array: types.Array) -> Intrinsic:
+def lanes_of(_: Any, array: Any) -> Intrinsic:
     """The number of the array's elements in a vector, as a constant."""
     return types.intp(array), lambda *_: intp_t(VECTOR_BITS // array.dtype.bitwidth)
 
