@@ -118,6 +118,7 @@ def _timestamp(cells: Cells, given: Given) -> list[int]:
     """The columns that make one timestamp together, largest first, if several do."""
     hints, taken = cells.hints, set(given.taken)
     named = [c for c, hint in enumerate(hints) if hint == "time" or not (hint or cells.numeric[c])]
+    named += [c - 1 for c in named if c and _part(cells[c]) == "s" and cells.keys[c - 1] == "min"]
     units = {_part(cells[column]): column for column in reversed(named) if column not in taken}
     above = next((unit for unit in _FINER if unit in units), "")
     chain = [units[above]] if above else []
