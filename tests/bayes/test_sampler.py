@@ -8,6 +8,7 @@ from scipy.interpolate import BSpline
 
 from boldwarp.bayes import car
 from boldwarp.bayes.diagnostics import rhat_and_ess
+from boldwarp.bayes.draws import diagnose
 from boldwarp.bayes.kernels.curve import NOISE_SCALE, NOISE_SHAPE
 from boldwarp.bayes.kernels.likelihood import innovations, misfit_gradients
 from boldwarp.bayes.kernels.sweep import sweep
@@ -224,3 +225,19 @@ def test_diagnostics_match_arviz():
     rhat, ess = rhat_and_ess(noise)
     np.testing.assert_allclose(rhat, [arviz.rhat(x) for x in noise.transpose(2, 0, 1)], rtol=1e-9)
     np.testing.assert_allclose(ess, [arviz.ess(x) for x in noise.transpose(2, 0, 1)], rtol=0.01)
+
+
+def test_independent_draws_of_many_sites_converge_but_a_few_slow_or_stuck_ones_do_not():
+    draws = np.random.default_rng(0).normal(size=(4, 200, 10_000))
+
+    def worst(draws):
+        return diagnose([{"warp": chain} for chain in draws])["warp"]
+
+    rhat, ess = worst(draws)
+    assert rhat < 1.05
+    assert ess > 400
+    draws[0, :, 0] += 1
+    draws[:, :, 1:20] = draws[:, ::5, 1:20].repeat(5, axis=1)
+    rhat, ess = worst(draws)
+    assert rhat > 1.05
+    assert ess < 250

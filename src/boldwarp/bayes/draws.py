@@ -100,10 +100,15 @@ def centred(problem: Problem, raw: Draws) -> Draws:
 
 
 def diagnose(chains: list[Draws]) -> dict[str, tuple[float, float]]:
-    """Return the largest R-hat and smallest ESS of each monitored quantity that varies."""
+    """Return the largest R-hat and smallest ESS of each monitored quantity that varies.
+
+    One ESS in a thousand is passed over. Among tens of thousands of estimates, the least is under
+    half of the truth even for independent draws, and no longer run could raise it.
+    """
     worst = {}
     for name in (name for name in MONITORED if name in chains[0]):
         rhat, ess = rhat_and_ess(np.stack([chain[name] for chain in chains]))
         if not np.isnan(ess).all():
-            worst[name] = float(np.nanmax(rhat)), float(np.nanmin(ess))
+            least = np.nanquantile(ess, 0.001, method="lower")
+            worst[name] = float(np.nanmax(rhat)), float(least)
     return worst
