@@ -9,7 +9,7 @@ from boldwarp._utils.seeds import derive_seed
 from boldwarp._utils.validation import Floats
 from boldwarp.bayes.draws import Draws
 from boldwarp.bayes.kernels.curve import NOISE_SCALE
-from boldwarp.bayes.kernels.likelihood import innovations
+from boldwarp.bayes.kernels.likelihood import misfits
 from boldwarp.bayes.model import Design
 from boldwarp.bayes.scales import learned_scales, prior_scales
 from boldwarp.bayes.state import State
@@ -38,7 +38,7 @@ class Pilot:
         if not design.srvf and run.power > 0:
             run = self._with_shared_noise(run, state)
             for _ in range(2):
-                errors = innovations(run.model, state)
+                errors = misfits(run.model, state)[0]
                 # What lies below the noise's floor is the bases' error, and is no reason to temper.
                 floor = np.sqrt(2 * NOISE_SCALE / run.model.counts)[:, None]
                 power = design.power(errors + (errors != 0) * rng.normal(0, floor, errors.shape))

@@ -7,9 +7,8 @@ import numpy as np
 from boldwarp._utils.validation import Floats
 from boldwarp.bayes.draws import aligning_warps
 from boldwarp.bayes.kernels.curve import NOISE_SCALE, NOISE_SHAPE
-from boldwarp.bayes.kernels.likelihood import gauss_newton, innovations, misfit_gradients
+from boldwarp.bayes.kernels.likelihood import gauss_newton, misfits
 from boldwarp.bayes.kernels.sweep import sweep
-from boldwarp.bayes.kernels.template import draw_template
 from boldwarp.bayes.model import EFFECTIVE_POINTS, Design
 from boldwarp.bayes.state import Model, State
 from boldwarp.geometry.warps import compose_warps, invert_warps
@@ -69,7 +68,7 @@ class WarmUp:
         shifts = cosines * problem.grid.shift
         centred = problem.project(warps) + shifts - self.model.shares @ shifts
         state.coefficients[:] = centred @ np.linalg.inv(self.directions)
-        draw_template(self.model, state, self.rng, self.power, 0.0)
+        self._draw_template(state)
 
     def tune(
         self, state: State, n_sweeps: int, rate: float = 0.3, heat: float = 1.0, memory: float = 0.0
@@ -95,14 +94,17 @@ class WarmUp:
 
     def gradients(self, state: State) -> Floats:
         """Return the gradient of each curve's energy in its warp's coordinates."""
-        return misfit_gradients(self.model, state) * (self.power / state.variance)[:, None]
+        return misfits(self.model, state)[1] * (self.power / state.variance)[:, None]
+
+    def _draw_template(self, state: State) -> None:
+        sweep(self.model, state, self.rng, 0, self.power, 0.0)
 
     def _state_at(self, points: Floats, rho: float) -> State:
         sigma = np.sqrt(np.mean(points**2) * self.model.degrees.mean()) + 1e-6
         state = self.design.first_state(self.model, points, sigma, rho)
         state.loading[:] = self.loadings
         for _ in range(3):  # with a variance that is too large, the warps would drift at once
-            draw_template(self.model, state, self.rng, self.power, 0.0)
+            self._draw_template(state)
             state.variance[:] = self._variances(state)
         return state
 
@@ -131,11 +133,11 @@ class WarmUp:
             for name in _PER_CURVE:
                 getattr(state, name)[better] = getattr(trial, name)[better]
             state.sigma[:] = np.maximum(state.sigma, trial.sigma * np.sqrt(better.mean()))
-            draw_template(self.model, state, self.rng, self.power, 0.0)
+            self._draw_template(state)
 
     def _variances(self, state: State) -> Floats:
         """Return the noise variances that the residuals imply."""
-        squares = np.sum(innovations(self.model, state) ** 2, axis=1)
+        squares = np.sum(misfits(self.model, state)[0] ** 2, axis=1)
         shape = NOISE_SHAPE + self.power * self.model.counts / 2
         return (NOISE_SCALE + self.power * squares / 2) / shape
 

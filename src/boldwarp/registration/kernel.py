@@ -26,6 +26,7 @@ ROUNDING, TIE_PENALTY = 5e-16, 2e-13
 FIRST, LAST, OFFSET = range(3)  # of a strip: its rows, and where its row 0 would be in the table
 AHEAD = 16  # rows that are kept while paths are followed back; over REACH
 
+# Constants are passed as np.int64, since numba compiles a routine anew for each literal.
 # Inner routines allocate nothing and are never called from Python. Dropping reference counts
 # halves the time to trace a path, and dropping wrappers saves compiling them.
 _BARE: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -120,10 +121,10 @@ def _follow(
     x: Floats, y: Floats, bonus: Floats, guide: Ints, n: int, radius: int, strips: Ints
 ) -> float:
     """Limit the strips to `radius` rows around the guide; return the gain of a path inside them."""
-    i = j = taken = 0
+    i = j = taken = np.int64(0)
     guided, diagonal, lanes = 0.0, 0.0, lanes_of(y)
     while i < n - 1:
-        step = guide[taken]
+        step = np.int64(guide[taken])
         a, b = STEPS[step, 0], STEPS[step, 1]
         for column in range(j, j + b):
             if column % lanes == 0:
@@ -134,7 +135,7 @@ def _follow(
     if radius < n:
         return guided
     for i in range(1, n):
-        diagonal += _product(x, y, i, i, 0) + bonus[0]
+        diagonal += _product(x, y, i, i, np.int64(0)) + bonus[0]
     return max(guided, diagonal)
 
 
@@ -225,7 +226,7 @@ def _trace(
     i = j = len(warp) - 1
     taken, total = 0, 0.0
     while i > 0:
-        enough, best, chosen = _look_up(strips, table, i, j) - tie, -np.inf, 0
+        enough, best, chosen = _look_up(strips, table, i, j) - tie, -np.inf, np.int64(0)
         own = _step_gains(x, y, gains, i, j, np.int64(0))
         for step in range(len(STEPS)):
             gain = _look_up(strips, table, i - STEPS[step, 0], j - STEPS[step, 1])
@@ -296,9 +297,10 @@ def _widen(ranges: Ints, k: int, first: int, last: int) -> None:
 @njit(error_model="numpy", **_ALLOCATING)
 def _aligned_zeros(n_rows: int, n_columns: int, like: Floats) -> Floats:
     """Return zeros that start on a cache line, as a load that straddles two costs double."""
-    room = np.zeros(n_rows * n_columns + lanes_of(like), like.dtype)
+    size = n_rows * n_columns
+    room = np.zeros(size + lanes_of(like), like.dtype)
     start = -np.int64(room.ctypes.data // like.itemsize) % lanes_of(like)
-    return room[start : start + n_rows * n_columns].reshape(n_rows, n_columns)
+    return room[start : start + size].reshape(n_rows, n_columns)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -331,10 +333,11 @@ def solve(
     strips = np.empty((n_strips, 3), np.int64)
     x = np.zeros((n_channels, n, N_FEATURES), samples.dtype)
     y = _aligned_zeros(n_channels, n_strips * lanes * N_FEATURES, samples)
-    gains = _aligned_zeros(2, (len(STEPS) + 1) * lanes, samples)  # the penalty's; with channels
+    # Row 0 has the penalty's gains, and row 1 those with the channels added.
+    gains = _aligned_zeros(np.int64(2), (len(STEPS) + 1) * lanes, samples)
     bonus, products = np.empty(len(STEPS)), np.zeros(len(q))
     ahead, spans = np.empty((AHEAD, n)), np.empty((n, 2), np.int64)
-    window = _aligned_zeros(1, ORIGIN + (n + 1) * (STRIDE + 1) + lanes, samples)[0]
+    window = _aligned_zeros(np.int64(1), ORIGIN + (n + 1) * (STRIDE + 1) + lanes, samples)[0]
     barrier = np.empty(2 * n + lanes, samples.dtype)
 
     size_x = 0.0

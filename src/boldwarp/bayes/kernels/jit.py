@@ -15,16 +15,17 @@ _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdi
 _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "error_model": "numpy",
-    # Otherwise kernels share whichever copy of a callee was loaded first. The copies round
-    # differently, so a resumed chain, which loads them in another order, would give other draws.
-    "forceinline": True,
+    "no_cfunc_wrapper": True,
 }
-_PRIVATE: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_PRIVATE: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
-# For functions that only kernels call. `inner` ones cannot allocate, as they skip the reference
-# counting that each of a Model's arrays would cost on every call.
+# For functions that only kernels call. All but `allocating` ones skip the reference counting that
+# each of a Model's arrays would cost on every call.
 allocating: Callable[[Any], Any] = njit(**_PRIVATE)
 inner: Callable[[Any], Any] = njit(**{**_PRIVATE, "_nrt": False})
+# For those that several kernels reach. Unless inlined, the kernels would share whichever copy was
+# loaded first. The copies round differently, so a resumed chain would give other draws.
+common: Callable[[Any], Any] = njit(**{**_PRIVATE, "_nrt": False, "forceinline": True})
 
 
 def kernel(function: Callable[..., Any]) -> Any:

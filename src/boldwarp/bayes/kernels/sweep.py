@@ -70,11 +70,14 @@ def sweep(
     """Update every parameter `n_sweeps` times, with the likelihood raised to `power`.
 
     Step sizes learn at the rate `adaptation`, which is 0 after warm-up. Returns the last log
-    likelihood and the warps' mean chance of acceptance.
+    likelihood and the warps' mean chance of acceptance. With no sweeps, only the template is drawn;
+    a kernel of its own would take seconds to compile.
     """
     n_nodes, size = state.coefficients.shape
     work, prior = np.empty((N_ROWS, model.curves.shape[1])), np.empty((6, size))
     accepted, likelihood = 0.0, 0.0
+    if not n_sweeps:
+        draw_template(model, state, rng, power, 0.0)
     for _ in range(n_sweeps):
         sums, misfit, likelihood = np.zeros((2, size)), 0.0, 0.0
         for i in range(n_nodes):

@@ -22,7 +22,7 @@ from boldwarp.bayes.kernels.geometry import (
     fill_places,
     fill_warp,
 )
-from boldwarp.bayes.kernels.jit import inner, kernel
+from boldwarp.bayes.kernels.jit import allocating, inner
 from boldwarp.bayes.kernels.likelihood import whiten
 from boldwarp.bayes.kernels.shared import (
     Mixture,
@@ -47,7 +47,7 @@ def _add_to_normal_equations(
 
     Returns the bandwidth needed.
     """
-    vector, following = matrix[-1], 0
+    vector, following = matrix[-1], np.int64(0)
     whitening, n_pieces = state.whitening[i], state.pieces.shape[0]
     weight, offset = power / state.variance[i], state.offset[i]
     for t in range(work.shape[1]):
@@ -133,7 +133,7 @@ def _factorise(state: State, equations: Floats, band: int, smoothness: float, ou
     return density
 
 
-@kernel
+@allocating
 def draw_template(
     model: Model, state: State, rng: Generator, power: float, overshoot: float
 ) -> None:
@@ -142,7 +142,7 @@ def draw_template(
     It lands `overshoot` times as far past its mean as it stood before it (Adler, 1981).
     """
     (n_nodes, n_times), size, spline = model.curves.shape, state.template.size, state.template
-    matrix, band = np.zeros((size + 1, size)), 3
+    matrix, band = np.zeros((size + 1, size)), np.int64(3)
     work, sums = np.empty((N_ROWS, n_times)), new_sums(n_times if model.shared else 0, size)
     for i in range(n_nodes):
         fill_warp(model.grid, state.coefficients[i], work)
