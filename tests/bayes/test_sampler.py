@@ -10,6 +10,7 @@ from boldwarp.bayes import car
 from boldwarp.bayes.diagnostics import rhat_and_ess
 from boldwarp.bayes.draws import diagnose
 from boldwarp.bayes.kernels.curve import NOISE_SCALE, NOISE_SHAPE
+from boldwarp.bayes.kernels.likelihood import misfits
 from boldwarp.bayes.kernels.sweep import sweep
 from boldwarp.bayes.kernels.template import STRETCH, TEMPLATE_RIDGE
 from boldwarp.bayes.model import Design
@@ -129,15 +130,15 @@ def draw_from_prior(design, model, rng):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_misfit_matches_the_plain_one_and_its_gradient_finite_differences(kind):
-    def misfits(step):
+    def squares(step):
         moved = state._replace(coefficients=state.coefficients + step)
         return np.sum(misfits(model, moved)[0] ** 2, axis=1)
 
     rng = np.random.default_rng(1)
     for _ in range(5):
         model, state = draw_from_prior(*small_model(*kind), rng)
-        np.testing.assert_allclose(misfits(0), plain_misfits(model, state), rtol=1e-7)
-        slopes = [(misfits(h) - misfits(-h)) / 4e-7 for h in 1e-7 * np.eye(len(model.anchor))]
+        np.testing.assert_allclose(squares(0), plain_misfits(model, state), rtol=1e-7)
+        slopes = [(squares(h) - squares(-h)) / 4e-7 for h in 1e-7 * np.eye(len(model.anchor))]
         np.testing.assert_allclose(misfits(model, state)[1].T, slopes, rtol=1e-5, atol=1e-5)
 
 

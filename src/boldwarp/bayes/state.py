@@ -70,4 +70,4 @@ class State(NamedTuple):
     axes: Floats  # (N, K, K), the Gauss-Newton matrices' eigenvectors, in rows
     curvatures: Floats  # (N, K), their eigenvalues
     information: Floats  # (K,), the data's precision on each coefficient, per unit of degree
-    steps: Floats  # (N + 3,), leapfrog step sizes, then those of the joint moves
+    steps: Floats  # (N + 3,), leapfrog step sizes, then the signed ones of the joint moves

@@ -128,11 +128,11 @@ def propose_jointly(
     """
     points, modes, (n_nodes, size) = state.coefficients, model.modes, trial.shape
     sigma, rho, step = state.sigma[0], state.rho[0], state.steps[n_nodes + move]
-    new_sigma = sigma * math.exp(step * rng.standard_normal()) if move == SCALE else sigma
+    stride = step * (0.5 + rng.random())
+    new_sigma = sigma * math.exp(stride) if move == SCALE else sigma
     new_rho = rho
     if move == DEPENDENCE:
-        new_rho = math.tanh(abs(math.atanh(rho) + step * rng.standard_normal()))
-        new_rho = min(new_rho, 1.0 - 1e-9)
+        new_rho = min(math.tanh(math.atanh(rho) + stride), 1.0 - 1e-9)
         # The data fix the spread of the smooth modes, so sigma_g falls as rho rises.
         held = _log_spread(model, rho) - _log_spread(model, new_rho)
         new_sigma = sigma * math.exp((0.8 + 0.8 * rng.random()) * held)
@@ -153,7 +153,7 @@ def propose_jointly(
         for k in range(size):
             score = change[k]
             if move == PATTERN:
-                share = min(step * old / (old + information[k] * SMOOTHEST_MODES), 1.0) ** 2
+                share = min(abs(step) * old / (old + information[k] * SMOOTHEST_MODES), 1.0) ** 2
                 fresh = math.sqrt(share / old) * rng.standard_normal()
                 moved = math.sqrt(1.0 - share) * score + fresh
                 correction += 0.5 * old * (moved**2 - score**2)

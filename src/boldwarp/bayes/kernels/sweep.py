@@ -47,7 +47,7 @@ def _move_jointly(
             continue
         sigma, rho, correction = propose_jointly(model, state, move, trial, rng)
         proposed = -math.inf
-        if rho < MAX_RHO or move != DEPENDENCE:
+        if 0.0 <= rho < MAX_RHO or move != DEPENDENCE:
             proposed = log_prior(model, moments_of(model, trial), sigma, rho)[0]
             for i in range(n_nodes):
                 proposed -= (
@@ -59,8 +59,10 @@ def _move_jointly(
             for i in range(n_nodes):
                 for k in range(points.shape[1]):
                     points[i, k] = trial[i, k]
-        adapted = state.steps[n_nodes + move] * math.exp(adaptation * (accepted - 0.35))
-        state.steps[n_nodes + move] = min(adapted, 2.0)
+        # A walk that keeps its direction until it is refused goes further (Gustafson, 1998).
+        wanted, step = 0.35 if move == PATTERN else 0.55, state.steps[n_nodes + move]
+        step *= math.exp(adaptation * (accepted - wanted)) * (1.0 if accepted else -1.0)
+        state.steps[n_nodes + move] = min(max(step, -2.0), 2.0)
 
 
 @kernel
