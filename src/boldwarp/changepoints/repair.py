@@ -11,7 +11,7 @@ from boldwarp.geometry.interpolation import fill_gaps
 from boldwarp.stats.autoregression import Autoregression
 
 _SPIKE = 3.5  # standard deviations from the running median
-_LEVEL_WINDOW = 21
+_LEVEL_WINDOW, _SPIKE_WINDOW = 11, 21
 _ORDER = 6
 _PARTIAL = 0.1  # the share of its points that a curve may lack
 
@@ -32,29 +32,29 @@ def noise_levels(series: Floats) -> Floats:
 
     It is a running median of second differences, which neither steps nor drifts move.
     """
-    logs, local = _log_bends(series)
-    # A running median errs by about half of one value's typical distance from it.
-    error = np.median(np.abs(logs - local)) * 0.55 * np.sqrt(2 * np.log(len(logs)))
+    logs, local = _log_bends(series, _LEVEL_WINDOW)
+    # A running median errs by about three quarters of one value's typical distance from it.
+    error = np.median(np.abs(logs - local)) * 0.76 * np.sqrt(2 * np.log(len(logs)))
     local -= np.median(local)
     if np.abs(local).max() < 1.1 * error:
         return np.ones(len(series))
-    local = ndimage.uniform_filter1d(local - local.clip(-error / 3, error / 3), SHORTEST)
+    local = ndimage.uniform_filter1d(local, SHORTEST)
     return np.exp(np.pad(local, 1, "edge") / 2)
 
 
 def spiked_rows(series: Floats) -> np.ndarray:
     """Return which rows stand far out from both their neighbours, in the columns as a whole."""
-    logs, local = _log_bends(series)
+    logs, local = _log_bends(series, _SPIKE_WINDOW)
     excess = logs - local
     far = excess > _SPIKE * np.median(np.abs(excess)) / 0.675
     return np.pad(far & (logs == ndimage.maximum_filter1d(logs, 3)), 1)
 
 
-def _log_bends(series: Floats) -> tuple[Floats, Floats]:
+def _log_bends(series: Floats, window: int) -> tuple[Floats, Floats]:
     """The log mean square of each inner row's second differences, and its running median."""
     bends = np.square(np.diff(series, 2, axis=0))
     logs = np.log((bends / (np.median(bends, axis=0) + 1e-300)).mean(axis=1) + 1e-6)
-    return logs, ndimage.median_filter(logs, _LEVEL_WINDOW, mode="mirror")
+    return logs, ndimage.median_filter(logs, window, mode="mirror")
 
 
 def levelled(series: Floats, frames: Ints, levels: Floats) -> Floats:
