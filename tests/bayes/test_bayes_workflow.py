@@ -1,5 +1,8 @@
 import json
 import multiprocessing
+import os
+import subprocess
+import sys
 import time
 
 import nibabel
@@ -72,6 +75,19 @@ def test_a_chain_whose_process_is_killed_resumes_to_the_same_draws(tmp_path):
     process.join()
     found = jobs.run_chain(*job)
     np.testing.assert_array_equal(found["draws.coefficients"], expected["draws.coefficients"])
+
+
+def test_kernels_give_the_same_draws_when_just_compiled_and_when_loaded(tmp_path):
+    code = (
+        "import boldwarp as bw; from boldwarp.simulation.lattice import lattice_curves;"
+        "model = bw.BayesianRegistration(n_chains=1, max_sweeps=400, random_state=0);"
+        "print(model.fit(lattice_curves(0, side=2, points=41)[0]).warps_.tolist())"
+    )
+    empty = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    compiled, loaded = (
+        subprocess.check_output([sys.executable, "-c", code], env=empty) for _ in range(2)
+    )
+    assert compiled == loaded
 
 
 def test_a_study_writes_maps_bands_and_a_file_for_arviz(run_study):

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from boldwarp._utils.validation import Floats
-from boldwarp.bayes.kernels.jit import common, kernel
+from boldwarp.bayes.kernels.jit import inner, kernel
 from boldwarp.bayes.state import Grid
 
 TANGENT, ROOT, WARP, INTERVAL, INVERSE, FACTOR, VALUE, SLOPE, ERROR, PULL, SPARE = range(11)
@@ -16,7 +16,7 @@ DATA, LEVEL, SHARED, SHAPE, PLACE, N_ROWS = range(11, 17)
 ONE = np.uint64(1)  # unsigned indices skip the check for negative ones
 
 
-@common
+@inner
 def dot(a: Floats, b: Floats) -> float:
     total = 0.0
     for k in range(a.size):
@@ -24,7 +24,7 @@ def dot(a: Floats, b: Floats) -> float:
     return total
 
 
-@common
+@inner
 def fill_warp(grid: Grid, coefficients: Floats, work: Floats) -> tuple[bool, float, float]:
     """Fill in g, psi = exp_1(g) and the integral of psi^2. Return legality, |g| and a norm."""
     basis, weights, steps = grid.basis, grid.weights, grid.steps
@@ -54,7 +54,7 @@ def fill_warp(grid: Grid, coefficients: Floats, work: Floats) -> tuple[bool, flo
     return negatives == 0 and angle < math.pi / 2, angle, shrink
 
 
-@common
+@inner
 def fill_inverse(grid: Grid, srvf: bool, work: Floats) -> None:
     """Fill in the inverse of the warp, and for an SRVF the root of its slope."""
     time, weights, steps = grid.time, grid.weights, grid.steps
@@ -70,7 +70,7 @@ def fill_inverse(grid: Grid, srvf: bool, work: Floats) -> None:
             work[FACTOR, t] = math.sqrt(0.5 * rise / weights[t])
 
 
-@common
+@inner
 def fill_places(grid: Grid, times: Floats, shift: float, work: Floats) -> None:
     """Fill in where `times` - `shift` fall on the template, from 0 to 1 with its margins."""
     start, scale = grid.margin - shift, 1.0 / (1.0 + 2.0 * grid.margin)
@@ -78,7 +78,7 @@ def fill_places(grid: Grid, times: Floats, shift: float, work: Floats) -> None:
         work[PLACE, t] = min(max((times[t] + start) * scale, 0.0), 1.0)
 
 
-@common
+@inner
 def fill_spline(grid: Grid, pieces: Floats, factors: Floats, work: Floats) -> None:
     """Fill in the value and slope at the places of a cubic on even pieces, times `factors`."""
     n_pieces = pieces.shape[0]

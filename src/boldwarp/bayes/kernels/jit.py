@@ -17,15 +17,14 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
-_PRIVATE: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+# Unless it is inlined, a callee resolves to whichever copy was compiled or loaded first. The copies
+# round differently, so a resumed chain, which loads them in another order, would give other draws.
+_PRIVATE: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
 
-# For functions that only kernels call. All but `allocating` ones skip the reference counting that
-# each of a Model's arrays would cost on every call.
+# For functions that only kernels call. `inner` ones cannot allocate, as they skip the reference
+# counting that each of a Model's arrays would cost on every call.
 allocating: Callable[[Any], Any] = njit(**_PRIVATE)
 inner: Callable[[Any], Any] = njit(**{**_PRIVATE, "_nrt": False})
-# For those that several kernels reach. Unless inlined, the kernels would share whichever copy was
-# loaded first. The copies round differently, so a resumed chain would give other draws.
-common: Callable[[Any], Any] = njit(**{**_PRIVATE, "_nrt": False, "forceinline": True})
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -25,11 +25,11 @@ from boldwarp.bayes.kernels.geometry import (
     fill_spline,
     fill_warp,
 )
-from boldwarp.bayes.kernels.jit import common, kernel
+from boldwarp.bayes.kernels.jit import inner, kernel
 from boldwarp.bayes.state import Model, State
 
 
-@common
+@inner
 def fill_template(model: Model, state: State, point: Floats, work: Floats) -> None:
     """Fill in the template in the curve's own time, for `point`, whose warp is in `work`."""
     fill_inverse(model.grid, model.srvf, work)
@@ -37,7 +37,7 @@ def fill_template(model: Model, state: State, point: Floats, work: Floats) -> No
     fill_spline(model.grid, state.pieces, work[FACTOR], work)
 
 
-@common
+@inner
 def whiten(values: Floats, whitening: Floats, out: Floats) -> None:
     """Turn AR(1) residuals into innovations. 0 scales a gap."""
     previous = 0.0
@@ -47,7 +47,7 @@ def whiten(values: Floats, whitening: Floats, out: Floats) -> None:
         previous = value if scale > 0.0 else previous
 
 
-@common
+@inner
 def own_errors(state: State, i: int, whitening: Floats, work: Floats) -> float:
     """Turn the residuals in SPARE into innovations less the shared ones; return their squares."""
     whiten(work[SPARE], whitening, work[ERROR])
@@ -58,7 +58,7 @@ def own_errors(state: State, i: int, whitening: Floats, work: Floats) -> float:
     return total
 
 
-@common
+@inner
 def fill_errors(model: Model, state: State, i: int, work: Floats) -> float:
     """Curve i's whitened residuals about the warped template, and their sum of squares."""
     curves, offset, gain = model.curves, state.offset[i], state.gain[i]
@@ -67,7 +67,7 @@ def fill_errors(model: Model, state: State, i: int, work: Floats) -> float:
     return own_errors(state, i, state.whitening[i], work)
 
 
-@common
+@inner
 def misfit_at(model: Model, state: State, i: int, point: Floats, work: Floats) -> float:
     """Curve i's sum of squares under the warp `point`; infinite if that is no warp."""
     if not fill_warp(model.grid, point, work)[0]:
@@ -76,7 +76,7 @@ def misfit_at(model: Model, state: State, i: int, point: Floats, work: Floats) -
     return fill_errors(model, state, i, work)
 
 
-@common
+@inner
 def fill_gradient(
     model: Model, state: State, i: int, angle: float, shrink: float, work: Floats, gradient: Floats
 ) -> None:
@@ -173,7 +173,7 @@ def gauss_newton(model: Model, state: State) -> Floats:
     return products
 
 
-@common
+@inner
 def _remove(direction: Floats, values: Floats) -> None:
     along = dot(direction, values) / (dot(direction, direction) + 1e-30)
     for t in range(values.size):

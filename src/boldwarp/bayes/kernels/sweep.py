@@ -78,9 +78,11 @@ def sweep(
     n_nodes, size = state.coefficients.shape
     work, prior = np.empty((N_ROWS, model.curves.shape[1])), np.empty((6, size))
     accepted, likelihood = 0.0, 0.0
-    if not n_sweeps:
-        draw_template(model, state, rng, power, 0.0)
-    for _ in range(n_sweeps):
+    for turn in range(n_sweeps + 1):
+        if turn or not n_sweeps:  # in one place, as each call is compiled anew
+            draw_template(model, state, rng, power, 0.6 if turn else 0.0)
+        if turn == n_sweeps:
+            break
         sums, misfit, likelihood = np.zeros((2, size)), 0.0, 0.0
         for i in range(n_nodes):
             add_to_sums(model, state, i, 1.0, sums)
@@ -100,5 +102,4 @@ def sweep(
             likelihood += state.determinant[i] - spread
         likelihood -= misfit
         _move_jointly(model, state, power, adaptation, misfit, work, rng)
-        draw_template(model, state, rng, power, 0.6)
     return likelihood, accepted
