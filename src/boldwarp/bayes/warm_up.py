@@ -15,6 +15,7 @@ from boldwarp.geometry.warps import compose_warps, invert_warps
 
 ANNEALED = 10  # the steps over which the likelihood's power rises
 RESTART, RESCUE, SEARCHED = ANNEALED, ANNEALED + 2, ANNEALED + 4
+SETTLING = 15  # draws of the template, in which its smoothness finds its level
 MARGIN = 6.0  # twice the uncertainty of one curve's log evidence
 _PER_CURVE = (
     "coefficients",
@@ -103,7 +104,9 @@ class WarmUp:
         sigma = np.sqrt(np.mean(points**2) * self.model.degrees.mean()) + 1e-6
         state = self.design.first_state(self.model, points, sigma, rho)
         state.loading[:] = self.loadings
-        for _ in range(3):  # with a variance that is too large, the warps would drift at once
+        # With a variance that is too large, the warps would drift at once. With a template that is
+        # still rough, thousands of them would fit their noise to its ripples, and so deepen those.
+        for _ in range(SETTLING):
             self._draw_template(state)
             state.variance[:] = self._variances(state)
         return state
