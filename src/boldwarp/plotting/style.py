@@ -130,6 +130,7 @@ def save_plots(
         yield plot, paths
 
 
+@matplotlib.rc_context(STYLE)  # as it may be called after the drawing has ended
 def _write(figure: Figure, paths: list[Path]) -> None:
     _lay_out(figure)
     for path in paths:
