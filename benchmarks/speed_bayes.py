@@ -47,9 +47,13 @@ def _plain_band(post):
     from boldwarp.bayes.draws import aligning_warps
 
     posterior, time = post.posterior_, post.posterior_.problem.unit_time
-    warps = aligning_warps(posterior.problem, posterior.pooled("coefficients"))
-    pairs = zip(posterior.pooled("centring"), warps, strict=True)
-    centred = [[np.interp(inner, time, warp) for warp in draw] for inner, draw in pairs]
+    coefficients = posterior.pooled("coefficients")
+    moves = aligning_warps(posterior.problem, coefficients) - time
+    places = posterior.pooled("centring")[:, None] + coefficients[..., -1:]  # the plain shift
+    centred = [
+        [at + np.interp(at, time, move) for at, move in zip(*draw, strict=True)]
+        for draw in zip(places, moves, strict=True)
+    ]
     return np.quantile(centred, [0.025, 0.975], axis=0)
 
 

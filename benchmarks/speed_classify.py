@@ -181,6 +181,7 @@ def series_case(n_train, n_times):
     def error(model):
         return 1 - model.fit(curves[:n_train], y[:n_train]).score(curves[n_train:], y[n_train:])
 
+    error(MiniRocketClassifier())  # it compiles for so long that the harness would not repeat it
     return Case(
         "ElasticClassifier",
         f"{n_train:,} x 1 x {n_times}, and as many predictions",
