@@ -121,10 +121,10 @@ def _follow(
     x: Floats, y: Floats, bonus: Floats, guide: Ints, n: int, radius: int, strips: Ints
 ) -> float:
     """Limit the strips to `radius` rows around the guide; return the gain of a path inside them."""
-    i = j = taken = np.int64(0)
+    i = j = taken = int(np.int64(0))
     guided, diagonal, lanes = 0.0, 0.0, lanes_of(y)
     while i < n - 1:
-        step = np.int64(guide[taken])
+        step = int(np.int64(guide[taken]))
         a, b = STEPS[step, 0], STEPS[step, 1]
         for column in range(j, j + b):
             if column % lanes == 0:
@@ -226,7 +226,7 @@ def _trace(
     i = j = len(warp) - 1
     taken, total = 0, 0.0
     while i > 0:
-        enough, best, chosen = _look_up(strips, table, i, j) - tie, -np.inf, np.int64(0)
+        enough, best, chosen = _look_up(strips, table, i, j) - tie, -np.inf, int(np.int64(0))
         own = _step_gains(x, y, gains, i, j, np.int64(0))
         for step in range(len(STEPS)):
             gain = _look_up(strips, table, i - STEPS[step, 0], j - STEPS[step, 1])

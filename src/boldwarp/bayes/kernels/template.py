@@ -47,7 +47,7 @@ def _add_to_normal_equations(
 
     Returns the bandwidth needed.
     """
-    vector, following = matrix[-1], np.int64(0)
+    vector, following = matrix[-1], int(np.int64(0))
     whitening, n_pieces = state.whitening[i], state.pieces.shape[0]
     weight, offset = power / state.variance[i], state.offset[i]
     for t in range(work.shape[1]):
@@ -142,7 +142,7 @@ def draw_template(
     It lands `overshoot` times as far past its mean as it stood before it (Adler, 1981).
     """
     (n_nodes, n_times), size, spline = model.curves.shape, state.template.size, state.template
-    matrix, band = np.zeros((size + 1, size)), np.int64(3)
+    matrix, band = np.zeros((size + 1, size)), int(np.int64(3))  # no literal: one compilation
     work, sums = np.empty((N_ROWS, n_times)), new_sums(n_times if model.shared else 0, size)
     for i in range(n_nodes):
         fill_warp(model.grid, state.coefficients[i], work)
