@@ -44,7 +44,12 @@ class Evidence:
         self._loudness[:, ends] *= _TRANSIENT
         observed, paths = self._weigh(np.ones((1, len(coefficients)), np.float32), self._loudness)
         self._path = paths[observed.argmax()]
-        self.null = Null(float(_combined(observed)[0]), self._draw, 2 * n_bins)
+        self._observed = float(_combined(observed)[0])
+
+    @property
+    def null(self) -> Null:
+        """Not kept, as that would be a cycle, and hold these megabytes until one is collected."""
+        return Null(self._observed, self._draw, 2 * self.waves.n_bins)
 
     @property
     def likeliest(self) -> Ints:
