@@ -18,6 +18,7 @@ dependencies:
   - scikit-learn
   - scipy
   - seaborn-base
+  - threadpoolctl
   - tqdm
   - webencodings
   - xarray

@@ -11,6 +11,8 @@ from dataclasses import replace
 from inspect import getfullargspec
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from boldwarp._utils.errors import InputError
 from boldwarp._utils.seeds import derive_seed
 from boldwarp.data.dataset import Dataset, Layout
@@ -129,7 +131,10 @@ def _run(name: str, data: Any, entry: Entry, seed: int, last: Any, extras: Entry
             for given in (data, extras.get("dataset"))
         )
         extras = {**extras, "dataset": joined}
-    return _call(hook(entry, name), extras, data, settings, own_seed, last)
+    function = hook(entry, name)
+    # As in a job: BLAS's sums depend on its threads, and on small matrices these only spin.
+    with threadpool_limits(1, "blas"):
+        return _call(function, extras, data, settings, own_seed, last)
 
 
 def _call(function: Any, extras: Mapping[str, Any], *arguments: Any) -> Any:
